@@ -1,0 +1,1 @@
+"""Segments, features, their geometry, and syllables."""

@@ -1,0 +1,86 @@
+"""Syllabification by maximal onsets: `Syllabifier`, for whole words or a segment at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phonolearn.arrays import Bools, Ints
+
+# Consonants since the last nucleus (the latest few, by kind), and how many of them follow
+# a syllable break. None stands for the start of a word, before any nucleus.
+Cluster = tuple[tuple[int, ...], int] | None
+_UNBROKEN = -1
+_NUCLEUS = 0
+
+
+class Syllabifier:
+    """Each syllabic segment heads a syllable, and takes the longest onset that is allowed.
+
+    Consonants at the edges of a word join the nearest syllable. An onset is a sequence of
+    classes, each given as a mask over the inventory.
+    """
+
+    def __init__(self, syllabic: Bools, onsets: Sequence[Sequence[Bools]]) -> None:
+        self.syllabic = syllabic
+        self._longest = max(map(len, onsets), default=0)
+        # Consonants that no onset tells apart are of one kind, which keeps the states few.
+        profiles = np.array([syllabic, *(mask for onset in onsets for mask in onset)]).T
+        _, kinds = np.unique(profiles, axis=0, return_inverse=True)
+        self._kinds: Ints = np.where(syllabic, _NUCLEUS, kinds.ravel() + 1)
+        self._onsets = [
+            [set(self._kinds[mask & ~syllabic].tolist()) for mask in onset] for onset in onsets
+        ]
+
+    def breaks(self, segments: Ints, word: Ints) -> Bools:
+        """Return which segments begin a syllable other than their word's first.
+
+        `segments` holds many words end to end, and `word` says which each is from.
+        """
+        kinds = self._kinds[segments]
+        nuclei = np.flatnonzero(kinds == _NUCLEUS)
+        later = nuclei[1:][word[nuclei[1:]] == word[nuclei[:-1]]]
+        # A nucleus fits no onset, so it does no harm that a window may reach past one.
+        windows = kinds[np.maximum(later[:, None] + np.arange(-self._longest, 0), 0)]
+        clusters = list(map(tuple, windows.tolist()))
+        sizes = {cluster: self._onset_size(cluster) for cluster in set(clusters)}
+        breaks = np.zeros(len(segments), bool)
+        breaks[later - np.array([sizes[cluster] for cluster in clusters], np.int64)] = True
+        return breaks
+
+    def follow(self, state: Cluster, segment: int | None, broken: bool) -> tuple[Cluster, bool]:
+        """Check a proposed syllabification, left to right; None is the end of the word.
+
+        Returns the next state, and whether `broken` (a break before this segment) may yet be
+        right. Exactly one series of breaks passes for each word.
+        """
+        kind = None if segment is None else int(self._kinds[segment])
+        if state is None:
+            return ((), _UNBROKEN) if kind == _NUCLEUS else None, not broken
+        cluster, onset = state
+        if broken and onset != _UNBROKEN:
+            return None, False
+        onset = 0 if broken else onset
+        if kind is None:
+            return None, onset == _UNBROKEN
+        if kind == _NUCLEUS:
+            return ((), _UNBROKEN), onset == self._onset_size(cluster)
+        cluster = (*cluster, kind)[-self._longest :] if self._longest else ()
+        if onset == _UNBROKEN:
+            return (cluster, onset), True
+        fits = onset < self._longest and any(
+            len(allowed) > onset and _fits(cluster[-onset - 1 :], allowed)
+            for allowed in self._onsets
+        )
+        return (cluster, onset + 1), fits
+
+    def _onset_size(self, cluster: tuple[int, ...]) -> int:
+        sizes = (
+            len(allowed)
+            for allowed in self._onsets
+            if len(allowed) <= len(cluster) and _fits(cluster[-len(allowed) :], allowed)
+        )
+        return max(sizes, default=0)
+
+
+def _fits(cluster: Sequence[int], onset: Sequence[set[int]]) -> bool:
+    return all(kind in kinds for kind, kinds in zip(cluster, onset, strict=False))
