@@ -1,0 +1,1 @@
+"""The constraint language: its trees, their notation, and how they match."""
