@@ -1,0 +1,1 @@
+"""GEN, candidate lattices, and exact sums over them."""

@@ -1,0 +1,147 @@
+"""The automata that read a candidate's output: `Table` runs any of them on arrays.
+
+One counts each markedness constraint. Two more count nothing, and only refuse: a syllabification
+that is not the grammar's, and an insertion outside its context.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phonolearn.arrays import Ints
+from phonolearn.constraints.classes import members
+from phonolearn.constraints.markedness import SYLLABLE_EDGE, Matcher
+from phonolearn.constraints.tree import Mark, Segment
+from phonolearn.engine.gen import Gen
+from phonolearn.errors import TooLargeError
+from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.syllables import Syllabifier
+
+MAX_STATES = 200_000
+MAX_CONSTRAINT_STATES = 5_000
+REFUSED = -1
+SILENT, END = -1, -2
+_UNKNOWN = -2
+
+
+class Event(NamedTuple):
+    """One step of a derivation, as the output shows it."""
+
+    segment: int
+    """The segment written; or SILENT for a deletion or an empty gap; or END."""
+    edges: int = 0
+    """The edges just before it."""
+    rules: int = 0
+    """If it is inserted, a bit for each rule that could insert it here."""
+    extra: bool = False
+    """It is inserted straight after another insertion."""
+
+
+Step = Callable[[Any, Event], tuple[Hashable, int] | None]
+
+
+class Table:
+    """An automaton's transitions, each worked out when first needed. State 0 is the start."""
+
+    def __init__(self, name: str, start: Hashable, step: Step, events: list[Event]) -> None:
+        self.name, self._step, self._events = name, step, events
+        self.states = [start]
+        self._numbers = {start: 0}
+        self._moves = np.full((0, 0, 2), _UNKNOWN, np.int32)
+
+    def step(self, states: Ints, events: Ints) -> tuple[Ints, Ints]:
+        """Return the next states (or REFUSED) and the violations on the way."""
+        self._moves = widened(self._moves, len(self.states), len(self._events), _UNKNOWN)
+        missing = self._moves[states, events, 0] == _UNKNOWN
+        if missing.any():
+            pairs = zip(states[missing].tolist(), events[missing].tolist(), strict=True)
+            for state, event in dict.fromkeys(pairs):
+                self._moves[state, event] = self._work_out(state, event)
+        moves = self._moves[states, events]
+        return moves[:, 0], moves[:, 1]
+
+    def _work_out(self, state: int, event: int) -> tuple[int, int]:
+        result = self._step(self.states[state], self._events[event])
+        if result is None:
+            return REFUSED, 0
+        after, violations = result
+        if after not in self._numbers:
+            if len(self.states) == MAX_CONSTRAINT_STATES:
+                raise TooLargeError(
+                    f"{self.name} needs over {MAX_CONSTRAINT_STATES:,} states to evaluate.\n"
+                    "Give it fewer variables or skips, or narrow GEN."
+                )
+            self._numbers[after] = len(self.states)
+            self.states.append(after)
+        return self._numbers[after], violations
+
+
+def widened(table: Any, rows: int, columns: int, fill: int) -> Any:
+    """Return a table with room for this many rows and columns."""
+    old_rows, old_columns, *rest = table.shape
+    if rows <= old_rows and columns <= old_columns:
+        return table
+    shape = [
+        old if new <= old else new * 3 // 2
+        for old, new in [(old_rows, rows), (old_columns, columns)]
+    ]
+    wider = np.full((*shape, *rest), fill, table.dtype)
+    wider[:old_rows, :old_columns] = table
+    return wider
+
+
+def counting(matcher: Matcher) -> tuple[Hashable, Step]:
+    def step(state: Any, event: Event) -> tuple[Hashable, int]:
+        if event.segment == SILENT:
+            threads, passed = state
+            return (threads, passed | event.edges & matcher.edges), 0
+        return matcher.step(state, event.edges, None if event.segment == END else event.segment)
+
+    return matcher.start, step
+
+
+def syllabifying(syllabifier: Syllabifier) -> tuple[Hashable, Step]:
+    def step(state: Any, event: Event) -> tuple[Hashable, int] | None:
+        if event.segment == SILENT:
+            return state, 0
+        segment = None if event.segment == END else event.segment
+        after, allowed = syllabifier.follow(state, segment, bool(event.edges & SYLLABLE_EDGE))
+        return (after, 0) if allowed else None
+
+    return None, step
+
+
+def inserting(gen: Gen, inventory: Inventory) -> tuple[Hashable, Step]:
+    """The state has a bit for each rule whose left context holds, another set for the rules
+    that await their right context, and whether the last step inserted something."""
+
+    def rules_met(sides: list[Segment | Mark | None]) -> dict[int, int]:
+        met = dict.fromkeys([*range(len(inventory)), END], 0)
+        for rule, side in enumerate(sides):
+            fits = members(side, inventory) if isinstance(side, Segment) else None
+            for segment in met:
+                if fits is None:
+                    met[segment] |= (side is None or segment == END) << rule
+                else:
+                    met[segment] |= (segment != END and bool(fits[segment])) << rule
+        return met
+
+    left = rules_met([rule.before for rule in gen.insertions])
+    right = rules_met([rule.after for rule in gen.insertions])
+    unconditional = sum(1 << i for i, rule in enumerate(gen.insertions) if rule.after is None)
+
+    def step(state: Any, event: Event) -> tuple[Hashable, int] | None:
+        open_rules, awaiting, inserted = state
+        if event.segment == SILENT:
+            return (open_rules, awaiting, False), 0
+        used = event.rules & open_rules
+        # A gap fills from the left, so that each string of insertions is derived once.
+        if (event.rules and not used) or (event.extra and not inserted):
+            return None
+        if awaiting and not awaiting & right[event.segment]:
+            return None
+        awaiting = 0 if used & unconditional else used
+        return (left[event.segment], awaiting, bool(used) and gen.max_insertions > 1), 0
+
+    return (left[END], 0, False), step

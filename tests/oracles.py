@@ -1,0 +1,227 @@
+"""Slow, obvious versions of matching and of GEN, to check the real ones against.
+
+They share with the product only the meaning of a class (`members`) and the table of allowed edits.
+"""
+
+from collections import defaultdict
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from phonolearn.arrays import Ragged
+from phonolearn.constraints import classes
+from phonolearn.constraints.faithfulness import Inputs
+from phonolearn.constraints.tree import Mark, Markedness, Segment
+from phonolearn.engine.gen import build_gen
+
+members = cache(classes.members)
+
+
+def make_inputs(words):
+    """Each word is a list of (segments, is a stem)."""
+    return Inputs(
+        Ragged.of([[segment for morph, _ in word for segment in morph] for word in words]),
+        np.array([i == 0 for word in words for morph, _ in word for i in range(len(morph))], bool),
+        np.array([stem for word in words for morph, stem in word for _ in morph], bool),
+    )
+
+
+def syllable_starts(word, inventory):
+    """Onsets are one consonant, or an obstruent and an approximant."""
+    vowel, approximant = inventory.plus("syllabic"), inventory.plus("approximant")
+    nuclei = [i for i, segment in enumerate(word) if vowel[segment]]
+    starts = {0, len(word)}
+    for nucleus in nuclei[1:]:
+        start = nucleus
+        if not vowel[word[start - 1]]:
+            start -= 1
+            if approximant[word[start]] and not inventory.plus("sonorant")[word[start - 1]]:
+                start -= 1
+        starts.add(start)
+    return starts
+
+
+def count_matches(constraint, word, inventory, morpheme_starts=()):
+    """Try every way of placing the items, and count the distinct placements of the last part."""
+    edges = {
+        Mark.SYLLABLE: syllable_starts(word, inventory),
+        Mark.MORPHEME: {0, len(word), *morpheme_starts},
+    }
+    on_tier = members(constraint.tier or Segment(), inventory)
+    kept = [i for i, segment in enumerate(word) if on_tier[segment]]
+    word = [word[i] for i in kept]
+    edges = {mark: {sum(i < at for i in kept) for at in where} for mark, where in edges.items()}
+    syllables = sorted(edges[Mark.SYLLABLE])
+
+    def place(items, at, placed, last):
+        if not items:
+            if _variables_agree(placed, word, inventory):
+                yield last
+            return
+        item, *rest = items
+        if item is Mark.WORD:
+            if at == (0 if rest else len(word)):
+                yield from place(rest, at, placed, last)
+        elif item is Mark.SKIP:
+            for later in range(at, len(word) + 1):
+                yield from place(rest, later, placed, ())
+        elif isinstance(item, Mark):
+            if at in edges[item]:
+                yield from place(rest, at, placed, last)
+        elif isinstance(item, Segment):
+            if at < len(word) and members(item, inventory)[word[at]]:
+                yield from place(rest, at + 1, [*placed, (item, at)], (*last, at))
+        elif at in syllables[:-1]:
+            end = syllables[syllables.index(at) + 1]
+            for run in _runs(item, at, end):
+                if all(members(segment, inventory)[word[i]] for segment, i in run):
+                    yield from place(rest, end, placed + run, (*last, at, *(i for _, i in run)))
+
+    return len({way for at in range(len(word) + 1) for way in place(constraint.items, at, [], ())})
+
+
+def _runs(syllable, start, end):
+    size = len(syllable.segments)
+    for first in range(start, end - size + 1) if size else [start]:
+        if (first == start or not syllable.left) and (first + size == end or not syllable.right):
+            yield list(zip(syllable.segments, range(first, first + size), strict=True))
+
+
+def _variables_agree(placed, word, inventory):
+    seen = [
+        (term, inventory.columns(term.name), word[at])
+        for segment, at in placed
+        for term in segment.variables
+    ]
+    for (one, node, this), (two, other_node, that) in product(seen, seen):
+        if one.value == one.variable == two.variable:
+            same = (inventory.values[this, node] == inventory.values[that, node]).all()
+            if node != other_node or same != (two.value == two.variable):
+                return False
+    return True
+
+
+def derivations(grammar, inventory, word):
+    """Return {output: [violations of each derivation]}, by listing every one."""
+    gen = build_gen(grammar.gen, grammar.faithfulness, inventory)
+    segments = [segment for morph, _ in word for segment in morph]
+    stem = [is_stem for morph, is_stem in word for _ in morph]
+    boundaries = {0, *np.cumsum([len(morph) for morph, _ in word]).tolist()}
+    nothing = len(inventory)
+
+    insertable = np.flatnonzero(gen.edits[nothing]).tolist()
+    strings = [s for n in range(gen.max_insertions + 1) for s in product(insertable, repeat=n)]
+    anywhere = any(not rule.at_morpheme_edge for rule in gen.insertions)
+    choices = [strings]
+    for i, segment in enumerate(segments, 1):
+        results = np.flatnonzero(gen.edits[segment]).tolist()
+        choices.append([() if result == nothing else (result,) for result in results])
+        choices.append(strings if anywhere or i in boundaries else [()])
+
+    found = defaultdict(list)
+    for parts in product(*choices):
+        output = [segment for part in parts for segment in part]
+        starts = np.cumsum([0, *map(len, parts)]).tolist()
+        inserted = [
+            (gap, starts[2 * gap] + i)
+            for gap, part in enumerate(parts[::2])
+            for i in range(len(part))
+        ]
+        if all(
+            any(
+                _licenses(rule, output, at, gap in boundaries, inventory) for rule in gen.insertions
+            )
+            for gap, at in inserted
+        ):
+            edges = {starts[2 * gap + side] for gap in boundaries for side in (0, 1)}
+            found[tuple(output)].append(
+                [
+                    count_matches(constraint, output, inventory, edges)
+                    if isinstance(constraint, Markedness)
+                    else _count_unfaithful(constraint, segments, stem, boundaries, parts, inventory)
+                    for constraint in grammar.constraints.values()
+                ]
+            )
+    return found
+
+
+def _licenses(rule, output, at, at_boundary, inventory):
+    def fits(side, i):
+        inside = 0 <= i < len(output)
+        if isinstance(side, Segment):
+            return inside and members(side, inventory)[output[i]]
+        return side is None or not inside
+
+    return (
+        (at_boundary or not rule.at_morpheme_edge)
+        and fits(rule.segment, at)
+        and fits(rule.before, at - 1)
+        and fits(rule.after, at + 1)
+    )
+
+
+def _count_unfaithful(constraint, segments, stem, boundaries, parts, inventory):
+    starts = sorted(syllable_starts(segments, inventory))
+    vowel = inventory.plus("syllabic")
+    target = members(constraint.target or Segment(), inventory)
+
+    def in_position(i, name):
+        start = max(start for start in starts if start <= i)
+        after_vowel = any(vowel[segment] for segment in segments[start:i])
+        return {
+            "σ1": start == 0,
+            "σfinal": start == starts[-2],
+            "onset": not vowel[segments[i]] and not after_vowel,
+            "coda": not vowel[segments[i]] and after_vowel,
+            "stem": stem[i],
+            "affix": not stem[i],
+            "long": inventory.plus("long")[segments[i]],
+        }[name]
+
+    def side_fits(items, at, step):
+        word_edge = [len(segments) if step > 0 else 0]
+        edges = {Mark.WORD: word_edge, Mark.MORPHEME: boundaries, Mark.SYLLABLE: starts}
+        for item in items:
+            i = at if step > 0 else at - 1
+            if isinstance(item, Segment):
+                if not (0 <= i < len(segments) and members(item, inventory)[segments[i]]):
+                    return False
+                at += step
+            elif at not in edges[item]:
+                return False
+        return True
+
+    def holds(neighbours, left, right):
+        context = constraint.context
+        return all(in_position(i, name) for name in constraint.positions for i in neighbours) and (
+            not context
+            or (side_fits(context.before[::-1], left, -1) and side_fits(context.after, right, 1))
+        )
+
+    def value(segment, feature):
+        return inventory.values[segment, inventory.columns(feature.name)].tolist()
+
+    def has(segment, feature):
+        return members(Segment((feature,)), inventory)[segment]
+
+    count = 0
+    for i, (segment, part) in enumerate(zip(segments, parts[1::2], strict=True)):
+        changed = [
+            f for f in constraint.features if not part or value(segment, f) != value(*part, f)
+        ]
+        if constraint.kind == "Ident":
+            violated = part and any(not f.value or has(segment, f) for f in changed)
+            violated = violated or (part and not constraint.features and part != (segment,))
+        elif constraint.kind == "Max":
+            violated = any(has(segment, f) for f in changed) or not (part or constraint.features)
+        else:
+            violated = part and any(has(*part, f) for f in changed)
+        owner = part[0] if constraint.kind == "Dep" and part else segment
+        count += bool(violated and target[owner] and holds([i], i, i + 1))
+    for gap, part in enumerate(parts[::2] if constraint.kind == "Dep" else ()):
+        if holds([i for i in (gap - 1, gap) if 0 <= i < len(segments)], gap, gap):
+            for segment in part:
+                named = not constraint.features or any(has(segment, f) for f in constraint.features)
+                count += bool(named and target[segment])
+    return count
