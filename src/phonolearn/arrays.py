@@ -101,6 +101,11 @@ class Ragged:
         values = np.insert(self.values, self.starts[1:], mark)
         return Ragged(values, self.starts + np.arange(len(self.starts)))
 
+    def beside(self, other: "Ragged") -> "Ragged":
+        """Return each row followed by the same row of `other`."""
+        values, rows = np.concatenate((self.values, other.values)), (self.owner, other.owner)
+        return Ragged.grouped(values, np.concatenate(rows), len(self))
+
     def tuples(self) -> list[tuple[int, ...]]:
         values = self.values.tolist()
         return [tuple(values[start:end]) for start, end in pairwise(self.starts.tolist())]

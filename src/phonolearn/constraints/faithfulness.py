@@ -1,14 +1,16 @@
 """What a faithfulness constraint penalises (`unfaithful`) and where it holds (`Positions`)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Ints, Ragged
+from phonolearn.arrays import Bools, Ints, Ragged, offsets
 from phonolearn.constraints.classes import SIGNS, members
 from phonolearn.constraints.tree import Context, Faithfulness, Feature, Mark, Segment
-from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.syllables import Syllabifier
 
 _FEATURE_POSITIONS = {"long": "long", "stressed": "stress"}
@@ -21,6 +23,23 @@ class Inputs:
     segments: Ragged
     begins_morpheme: Bools
     in_stem: Bools
+
+    @classmethod
+    def of(cls, words: Sequence[Sequence[Form]], is_stem: Bools) -> Self:
+        """Make each word from its morphs. `is_stem` runs over all the morphs of all the words."""
+        morphs = Ragged.of([morph for word in words for morph in word])
+        starts = offsets(np.fromiter(map(len, words), np.int64, len(words)))
+        return cls.joined(morphs, is_stem, Ragged(np.arange(len(morphs)), starts))
+
+    @classmethod
+    def joined(cls, morphs: Ragged, is_stem: Bools, words: Ragged) -> Self:
+        """Make each word from the numbered morphs that it lists."""
+        parts = morphs.take(words.values)
+        owner = parts.owner
+        begins = np.arange(len(owner)) == parts.starts[owner]
+        return cls(
+            Ragged(parts.values, parts.starts[words.starts]), begins, is_stem[words.values][owner]
+        )
 
     def __len__(self) -> int:
         return len(self.segments)

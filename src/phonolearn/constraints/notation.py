@@ -52,9 +52,9 @@ _LOOK_ALIKES = str.maketrans("−–‐‑\u00a0", "---- ")
 
 class NotationError(InputError):
     def __init__(self, text: str, index: int, problem: str) -> None:
-        self.column = index + 1
+        self.index, self.problem = index, problem
         pointer = " " * cell_len(text[:index]) + "^"
-        super().__init__(f"column {self.column}: {problem}\n    {text}\n    {pointer}")
+        super().__init__(f"column {index + 1}: {problem}\n    {text}\n    {pointer}")
 
 
 def parse_constraint(text: str, known: Spelling | Inventory | None = None) -> Constraint:

@@ -11,7 +11,8 @@ from enum import Enum
 from typing import Literal
 
 VARIABLES = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ"}
-POSITIONS = ("σ1", "σfinal", "onset", "coda", "stem", "affix", "long", "stressed")
+_SYLLABLE_POSITIONS = ("σ1", "σfinal", "onset", "coda")
+POSITIONS = (*_SYLLABLE_POSITIONS, "stem", "affix", "long", "stressed")
 
 # Characters that mean something in the notation, and so end a bare symbol.
 RESERVED = r"\s\[\](){}#+.…,^/_*~=<>→σ∅-"
@@ -118,6 +119,10 @@ class Markedness:
             for segment in (item.segments if isinstance(item, Syllable) else [item])
         ]
 
+    @property
+    def sees_syllables(self) -> bool:
+        return any(item is Mark.SYLLABLE or isinstance(item, Syllable) for item in self.items)
+
     def __str__(self) -> str:
         return "*" + _sequence(self.items) + (f" on {self.tier}" if self.tier else "")
 
@@ -148,6 +153,11 @@ class Faithfulness:
     target: Segment | None = None
     positions: tuple[str, ...] = ()
     context: Context | None = None
+
+    @property
+    def sees_syllables(self) -> bool:
+        around = (*self.context.before, *self.context.after) if self.context else ()
+        return Mark.SYLLABLE in around or bool({*self.positions} & {*_SYLLABLE_POSITIONS})
 
     def __str__(self) -> str:
         features = f"[{','.join(map(str, self.features))}]" if self.features else ""

@@ -26,6 +26,10 @@ class Grammar:
     def faithfulness(self) -> list[Faithfulness]:
         return [c for c in self.constraints.values() if isinstance(c, Faithfulness)]
 
+    @property
+    def sees_syllables(self) -> bool:
+        return any(constraint.sees_syllables for constraint in self.constraints.values())
+
     def syllabifier(self, inventory: Inventory) -> Syllabifier:
         onsets = self.onsets
         if onsets is None:

@@ -60,11 +60,12 @@ class LatticeStore:
         """Return the part of the store that these nodes need, and their numbers in it."""
         incoming, depth = self._incoming.rows, self._depth.array
         needed = np.zeros(len(depth), bool)
-        needed[ROOT] = True
-        fresh = nodes
-        while len(fresh := np.unique(fresh[~needed[fresh]])):
+        needed[ROOT] = needed[nodes] = True
+        fresh = needed.nonzero()[0]
+        while len(fresh):
+            sources = incoming.take(fresh).values >> 32
+            fresh = np.unique(sources[~needed[sources]])
             needed[fresh] = True
-            fresh = incoming.take(fresh).values >> 32
         kept = needed.nonzero()[0]
         kept = kept[depth[kept].argsort(kind="stable")]
         number = np.zeros(len(depth), np.int64)

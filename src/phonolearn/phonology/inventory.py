@@ -55,6 +55,10 @@ class Inventory:
         """Return the number of a segment, however it is spelt, or None if it is not here."""
         return self._numbers.get(self.spelling.identify(symbol))
 
+    def number(self, symbols: Iterable[str]) -> Form:
+        """Return the numbers of segments that are all here."""
+        return tuple([self._numbers[self.spelling.identify(symbol)] for symbol in symbols])
+
     def spell(self, form: Iterable[int], separator: str = " ") -> str:
         return separator.join([self.symbols[segment] for segment in form])
 

@@ -1,0 +1,1 @@
+"""The objective, its optimiser, and the learners built on them."""

@@ -1,0 +1,91 @@
+"""Joint moves: changes that many morphemes make at once. `propose` lists them.
+
+One stem cannot leave a local optimum alone, since the weights that suit its better form only
+pay when all the stems like it change too.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from phonolearn.arrays import Bools, Floats
+from phonolearn.learners.maxlex.pool import Alternation, Cell, Choice, Pool
+from phonolearn.phonology.inventory import Inventory
+
+MAX_ALTERNATIONS = 40
+MAX_OPTIONS = 8
+MAX_HIDDEN_CHOICES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """Confines each morpheme to those of its forms whose traits score highest."""
+
+    scores: Floats
+    alternation: Alternation | None = None
+    """The one alternation that it is a rival analysis of, if it is."""
+    option: int | None = None
+    """What it puts there; or None, for any concrete forms, several to a morpheme if need be."""
+
+    @property
+    def mixes(self) -> bool:
+        return self.alternation is not None and self.option is None
+
+    def allowed(self, pool: Pool) -> Bools:
+        ranked, totals = pool.arrays.ranked, pool.total(self.scores)
+        best = np.maximum.reduceat(totals[ranked.values], ranked.starts[:-1])
+        return np.asarray(totals == best[pool.arrays.morpheme])
+
+
+def sharing(pool: Pool) -> list[list[int]]:
+    """Return the morphemes that have a candidate with each trait."""
+    traits, size = pool.arrays.traits, len(pool.arrays.ranked)
+    pairs = np.unique(traits.values * size + pool.arrays.morpheme[traits.owner])
+    bounds = np.searchsorted(pairs, np.arange(1, len(pool.traits)) * size)
+    return [morphemes.tolist() for morphemes in np.split(pairs % size, bounds)]
+
+
+def propose(pool: Pool, inventory: Inventory, in_use: set[int]) -> Iterator[Move]:
+    """List the moves for each alternation, and then those that span alternations.
+
+    `in_use` are the numbers of the traits that the lexicon has now.
+    """
+    sizes = list(map(len, sharing(pool)))
+    # Only what GEN can derive is worth a move; the commonest comes first.
+    choices = {
+        trait: number
+        for trait, number in sorted(pool.traits.items(), key=lambda item: -sizes[item[1]])
+        if isinstance(trait, Choice) and trait.option in pool.options(trait.alternation)
+    }
+    groups: dict[Alternation, list[Choice]] = defaultdict(list)
+    hidden = [choice for choice in choices if len(choice.alternation) == 1]
+    for choice in choices:
+        if choice not in hidden[MAX_HIDDEN_CHOICES:] or choices[choice] in in_use:
+            groups[choice.alternation].append(choice)
+
+    def scores(traits: list[Choice]) -> Floats:
+        return np.isin(np.arange(len(pool.traits)), [choices[t] for t in traits]).astype(np.float64)
+
+    for alternation, group in list(groups.items())[:MAX_ALTERNATIONS]:
+        nearest = pool.options(alternation)
+        for rank, choice in enumerate(sorted(group, key=lambda c: nearest.index(c.option))):
+            if rank < MAX_OPTIONS or choices[choice] in in_use:
+                yield Move(scores([choice]), *choice)
+        abstract = [c for c in choices if c.alternation == alternation and pool.is_abstract(*c)]
+        if abstract:
+            yield Move(-scores(abstract), alternation)
+
+    overt = [choice for choice in choices if len(choice.alternation) > 1]
+    for segment in sorted({choice.option for choice in overt}):
+        yield Move(scores([choice for choice in overt if choice.option == segment]))
+    segments = [choice for choice in overt if choice.option != pool.nothing]
+    yield Move(scores(segments))
+    for values in np.unique(inventory.values[[c.option for c in segments]].T, axis=0):
+        for value in (1, -1):
+            # A feature says nothing for or against ∅.
+            yield Move(-scores([c for c, v in zip(segments, values, strict=True) if v == value]))
+    for trait, number in pool.traits.items():
+        if isinstance(trait, Cell):
+            yield Move((np.arange(len(pool.traits)) == number).astype(np.float64))

@@ -1,0 +1,265 @@
+"""MaxLex (O'Hara 2017): `learn` finds weights and underlying forms, in two stages.
+
+Stage 1 fits the weights to map each word to itself. Stage 2 fits them again together with the
+lexicon, trying concrete forms first and opening abstract ones only where those fail.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phonolearn.arrays import Bools, Floats
+from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
+from phonolearn.engine.transducer import Transducer
+from phonolearn.learners.maxlex.descent import Analysis, Descent, Start
+from phonolearn.learners.maxlex.moves import Move, propose, sharing
+from phonolearn.learners.maxlex.pool import Alternation, Choice, Pool
+from phonolearn.learners.maxlex.shares import TIE
+from phonolearn.learners.model import Kind, Underlying
+from phonolearn.learners.newton import Fit, fit_weights
+from phonolearn.learners.objective import Likelihood, Prior
+from phonolearn.learners.paradigms import Paradigms
+from phonolearn.phonology.inventory import Form
+
+FIRST_WEIGHT = 50.0
+MAX_CLIMBS = 30
+RESTARTS = 6
+WRONG = 0.6
+"""A word is wrong when its probability is at most this much of its observed share."""
+_MIXED = 0.99
+_SAME = 20 * TIE
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Rival:
+    """The best analysis that puts `option` under an alternation; None is any concrete forms."""
+
+    option: int | None
+    kind: Kind
+    objective: float
+    wrong_words: int
+    example: list[Underlying]
+    """The forms that it gives to the first of the alternation's morphemes."""
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Contest:
+    alternation: Alternation
+    morphemes: list[int]
+    rivals: list[Rival]
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    phonotactic: Fit
+    fit: Fit
+    lexicon: list[list[Underlying]]
+    word_logs: Floats
+    wrong: Bools
+    contests: list[Contest]
+    unfinished: str | None
+    """Why the search did not converge, if it did not."""
+
+
+def fit_phonotactics(paradigms: Paradigms, transducer: Transducer, prior: Prior) -> Fit:
+    mappings = Mappings(transducer)
+    words = mappings.add(paradigms.surface, paradigms.surface.segments)
+    likelihood = Likelihood(mappings.ratios(words), words, paradigms.counts)
+    return fit_weights(likelihood, prior, np.full(len(prior.mean), FIRST_WEIGHT))
+
+
+def learn(
+    paradigms: Paradigms,
+    transducer: Transducer,
+    prior: Prior,
+    listed: Mapping[int, Sequence[Form]],
+    *,
+    concrete: bool,
+    seed: int,
+    jobs: int,
+    progress: Progress,
+) -> Learned:
+    """Morphemes in `listed` choose among the forms given there; the rest are searched."""
+    progress("fitting the phonotactics")
+    phonotactic = fit_phonotactics(paradigms, transducer, prior)
+    progress("listing underlying forms")
+    pool = Pool(paradigms, transducer.gen.edits, listed)
+    descent = Descent(paradigms, pool, transducer, prior, jobs)
+    guess = descent.first_guess(phonotactic.weights)
+    search = _Search(paradigms, pool, descent, guess, progress)
+
+    if not concrete:
+        pool.open_alternations(np.flatnonzero(search.failing(affixes=True)).tolist())
+        search.climb("abstract forms")
+    in_use = search.best.support
+    failing = search.failing(affixes=False)[pool.arrays.morpheme[in_use]]
+    pool.open_hidden(in_use[failing].tolist(), abstract=not concrete)
+    search.climb("forms with hidden segments")
+    if search.failing(affixes=True).any():
+        highest = 2 * max(FIRST_WEIGHT, phonotactic.weights.mean())
+        draws = np.random.default_rng(seed).uniform(0, highest, (RESTARTS, len(prior.mean)))
+        search.climb(
+            "restarts", [replace(guess, weights=weights, single=True) for weights in draws]
+        )
+    return search.result(phonotactic)
+
+
+class _Search:
+    """Keeps the best analysis so far, and what each move makes of it."""
+
+    def __init__(
+        self, paradigms: Paradigms, pool: Pool, descent: Descent, guess: Start, progress: Progress
+    ) -> None:
+        self._paradigms, self._pool, self._descent = paradigms, pool, descent
+        self._progress = progress
+        self._outcomes: list[tuple[Move, Analysis]] = []
+        self._settled: tuple[Analysis, int] | None = None
+        """The analysis that no move improved, and the size of the pool at the time."""
+        self._doing = "fitting the lexicon"
+        self.best = self._best_of(self._descend([guess, replace(guess, single=True)]))
+        self.climb("concrete forms")
+
+    def climb(self, stage: str, restarts: Sequence[Start] = ()) -> None:
+        """Take joint moves until none is an improvement."""
+        for _ in range(MAX_CLIMBS):
+            self._doing = f"trying {stage} (best objective {self.best.objective:.4f})"
+            self.best = self._best_of([self.best, *self._descend(restarts)])
+            if self._settled == (self.best, len(self._pool)):
+                return
+            before, restarts = self.best, ()
+            self._outcomes = self._apply(self._moves())
+            freed = self._free([before, *(analysis for _, analysis in self._outcomes)])
+            self.best = self._best_of([before, *freed.values()])
+            # Moves on different alternations seldom interfere, so the other good ones are kept.
+            for move, analysis in sorted(self._outcomes, key=lambda pair: freed[pair[1]].objective):
+                if freed[analysis].objective < before.objective - _SAME:
+                    [(_, again)] = self._apply([move])
+                    self.best = self._best_of([self.best, *self._free([again]).values()])
+            if self.best is before:
+                self._settled = (before, len(self._pool))
+
+    def failing(self, *, affixes: bool) -> Bools:
+        """Return the morphemes that need several forms, or are in a word that comes out wrong.
+
+        Unless `affixes`, an affix is blamed only if half of its words do.
+        """
+        words, best = self._paradigms.morphemes, self.best
+        wrong = self._wrong(self._descent.word_logs(best.start()))[words.owner]
+        rate = np.bincount(words.values, wrong) / np.bincount(words.values)
+        failing = np.where(self._paradigms.is_stem | affixes, rate > 0, rate >= 0.5)
+        failing[self._pool.arrays.morpheme[best.support[best.shares < _MIXED]]] = True
+        return failing
+
+    def result(self, phonotactic: Fit) -> Learned:
+        best, unfinished = self.best, None
+        if not (phonotactic.converged and best.fit.converged):
+            unfinished = "the weights were still moving when the optimiser stopped"
+        elif self._settled is None or self._settled[0] is not best:
+            unfinished = f"the lexicon was still improving after {MAX_CLIMBS} rounds of moves"
+        elif self._descent.is_confined(best):
+            unfinished = "some words have too many morphemes with several forms to try more"
+        logs = self._descent.word_logs(best.start())
+        lexicon = self._entries(best, np.ones(len(best.support), bool))
+        return Learned(
+            phonotactic,
+            best.fit,
+            [lexicon[morpheme] for morpheme in range(len(lexicon))],
+            logs,
+            self._wrong(logs),
+            self._contests(),
+            unfinished,
+        )
+
+    def _moves(self) -> list[Move]:
+        in_use = set(self._pool.arrays.traits.take(self.best.support).values.tolist())
+        return list(propose(self._pool, self._paradigms.inventory, in_use))
+
+    def _apply(self, moves: Sequence[Move]) -> list[tuple[Move, Analysis]]:
+        """Return the best analysis within each move. Moves that allow the same forms share one."""
+        starts: dict[tuple[bytes, bool], Start] = {}
+        keys = []
+        for move in moves:
+            allowed = move.allowed(self._pool)
+            keys.append((np.packbits(allowed).tobytes(), not move.mixes))
+            if not allowed[self.best.support].all():
+                starts.setdefault(keys[-1], self.best.start(move, single=not move.mixes))
+        reached = dict(zip(starts, self._descend(list(starts.values())), strict=True))
+        return [(move, reached.get(key, self.best)) for move, key in zip(moves, keys, strict=True)]
+
+    def _free(self, analyses: Sequence[Analysis]) -> dict[Analysis, Analysis]:
+        """Descend from each with no move to confine it."""
+        distinct = list(dict.fromkeys(analyses))
+        return dict(zip(distinct, self._descend([a.start() for a in distinct]), strict=True))
+
+    def _descend(self, starts: Sequence[Start]) -> list[Analysis]:
+        return self._descent.descend(
+            starts, lambda done: self._progress(f"{self._doing}: {done} of {len(starts)}")
+        )
+
+    def _best_of(self, analyses: Sequence[Analysis]) -> Analysis:
+        """Return the best; of those that tie, the most concrete; and of those, the first."""
+        lowest, kinds = min(a.objective for a in analyses), self._pool.arrays.kinds
+        tied = [analysis for analysis in analyses if analysis.objective < lowest + _SAME]
+        return min(tied, key=lambda analysis: int(kinds[analysis.support].sum()))
+
+    def _wrong(self, word_logs: Floats) -> Bools:
+        return np.asarray(np.exp(word_logs) <= WRONG * self._paradigms.observed)
+
+    def _entries(self, analysis: Analysis, wanted: Bools) -> dict[int, list[Underlying]]:
+        pool, entries = self._pool, defaultdict(list)
+        support, shares = analysis.support[wanted], analysis.shares[wanted]
+        order = np.lexsort((pool.arrays.kinds[support], -shares.round(6)))
+        morphemes = pool.arrays.morpheme.tolist()
+        for candidate, share in zip(support[order].tolist(), shares[order].tolist(), strict=True):
+            entry = Underlying(pool.forms[candidate], share, pool.kinds[candidate])
+            entries[morphemes[candidate]].append(entry)
+        return entries
+
+    def _contests(self) -> list[Contest]:
+        pool = self._pool
+        having, in_use = sharing(pool), self._pool.arrays.traits.take(self.best.support)
+        members: dict[Alternation, set[int]] = defaultdict(set)
+        for trait, number in pool.traits.items():
+            if isinstance(trait, Choice) and len(trait.alternation) > 1:
+                members[trait.alternation].update(having[number])
+            elif isinstance(trait, Choice) and number in in_use.values:
+                users = self.best.support[in_use.owner[in_use.values == number]]
+                members[trait.alternation].update(pool.arrays.morpheme[users].tolist())
+
+        found: dict[Alternation, list[tuple[int | None, Analysis]]] = defaultdict(list)
+        for move, analysis in self._outcomes:
+            if move.alternation in members:
+                found[move.alternation].append((move.option, analysis))
+        contests = []
+        for alternation, outcomes in found.items():
+            morphemes = sorted(members[alternation])
+            rivals = self._rivals(morphemes, [*outcomes, (None, self.best)])
+            contests.append(Contest(alternation, morphemes, rivals))
+        return contests
+
+    def _rivals(
+        self, morphemes: list[int], outcomes: list[tuple[int | None, Analysis]]
+    ) -> list[Rival]:
+        pool = self._pool.arrays
+        rivals: dict[bytes, Rival] = {}
+        for option, analysis in outcomes:
+            used = analysis.support[np.isin(pool.morpheme[analysis.support], morphemes)]
+            logs = self._descent.word_logs(analysis.start())
+            if logs.min() < IMPOSSIBLE / 2:
+                continue
+            example = self._entries(analysis, pool.morpheme[analysis.support] == morphemes[0])
+            rival = Rival(
+                option,
+                Kind(pool.kinds[used].max()),
+                analysis.objective,
+                int(self._wrong(logs).sum()),
+                example[morphemes[0]],
+                chosen=analysis is self.best,
+            )
+            rivals.setdefault(used.tobytes(), rival)
+        return sorted(rivals.values(), key=lambda rival: (not rival.chosen, rival.objective))

@@ -1,0 +1,186 @@
+"""A learned grammar and lexicon, and what they predict: `Model`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from phonolearn.arrays import Floats, Ints, Numbering, Ragged, add_by, offsets
+from phonolearn.constraints.faithfulness import Inputs
+from phonolearn.engine.decode import best_candidates
+from phonolearn.engine.gen import GenRules
+from phonolearn.engine.grammar import Grammar
+from phonolearn.engine.mappings import Mappings
+from phonolearn.engine.store import LatticeStore
+from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import TooLargeError
+from phonolearn.learners.objective import Prior
+from phonolearn.phonology.inventory import Form, Inventory
+
+COVERAGE = 0.9999
+NEGLIGIBLE = 1e-6
+MAX_INPUTS = 20_000
+_SEARCH_WIDTHS = (1, 8, 128)
+
+
+class Kind(IntEnum):
+    """How far an underlying form is from the surface."""
+
+    CONCRETE = 0
+    COMPOSITE = 1
+    ABSTRACT = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Underlying(NamedTuple):
+    form: Form
+    probability: float = 1.0
+    kind: Kind = Kind.CONCRETE
+
+
+class Morpheme(NamedTuple):
+    forms: list[Underlying]
+    is_stem: bool
+
+
+class Input(NamedTuple):
+    """One underlying form of a whole word."""
+
+    morphs: tuple[Form, ...]
+    stems: tuple[bool, ...]
+    probability: float
+
+
+class Candidate(NamedTuple):
+    form: Form
+    violations: Floats
+    """Those of its most harmonic derivation."""
+    probability: float
+    """The sum over all its derivations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    inventory: Inventory
+    grammar: Grammar
+    prior: Prior
+    weights: Floats
+    lexicon: dict[str, Morpheme]
+    native: int | None = None
+    """Segments from this number on are borrowed for new words, and GEN never makes them."""
+
+    @cached_property
+    def transducer(self) -> Transducer:
+        return Transducer(self.grammar, self.inventory, self.native)
+
+    def borrowing(self, symbols: Iterable[str]) -> "Model":
+        """Return the model with room for new segments. Words without them are not affected."""
+        inventory = self.inventory.extended(symbols)
+        if len(inventory) == len(self.inventory):
+            return self
+        return replace(self, inventory=inventory, native=self.native or len(self.inventory))
+
+    def inputs(self, labels: Sequence[str]) -> list[Input]:
+        """Return a word's underlying forms. A morpheme that stands twice has one form in it."""
+        distinct = {label: self.lexicon[label].forms for label in labels}
+        if prod(map(len, distinct.values())) > MAX_INPUTS:
+            raise TooLargeError(
+                f"{'-'.join(labels)} has over {MAX_INPUTS:,} underlying forms, which is the limit."
+            )
+        stems = tuple([self.lexicon[label].is_stem for label in labels])
+        inputs = []
+        for forms in product(*distinct.values()):
+            chosen = dict(zip(distinct, forms, strict=True))
+            morphs = tuple([chosen[label].form for label in labels])
+            inputs.append(Input(morphs, stems, prod([form.probability for form in forms])))
+        return inputs
+
+    def probabilities(self, words: Sequence[Sequence[Input]], outputs: Sequence[Form]) -> Floats:
+        """Return the probability of each word's output, summed over the word's inputs."""
+        return _Words(self, words).probabilities(np.arange(len(words)), Ragged.of(outputs))
+
+    def outputs(self, words: Sequence[Sequence[Input]]) -> list[list[tuple[Form, float]]]:
+        """Return each word's likeliest outputs, best first, with their exact probabilities.
+
+        They cover 99.99% of the probability, unless that takes more than 128 for an input.
+        """
+        batch = _Words(self, words)
+        found: list[list[tuple[Form, float]]] = [[] for _ in words]
+        short = np.arange(len(words))
+        for width in _SEARCH_WIDTHS:
+            if len(short):
+                word, outputs = batch.best(short, width)
+                chances = batch.probabilities(word, outputs)
+                for index in short.tolist():
+                    found[index] = []
+                for index, *output in zip(
+                    word.tolist(), outputs.tuples(), chances.tolist(), strict=True
+                ):
+                    found[index].append((output[0], output[1]))
+                short = short[add_by(word, chances, len(words))[short] < COVERAGE]
+        ranked = [
+            sorted(outputs, key=lambda pair: (-round(pair[1], 12), pair[0])) for outputs in found
+        ]
+        return [[best, *(pair for pair in rest if pair[1] >= NEGLIGIBLE)] for best, *rest in ranked]
+
+    def tableau(self, given: Input, observed: Iterable[Form], size: int) -> list[Candidate]:
+        """Return the best candidates for an input, and any observed forms that GEN derives."""
+        inputs = _joined([given])
+        best = best_candidates(self.transducer, inputs, self.weights, size)
+        rows = dict(zip(best.outputs.tuples(), best.violations, strict=True))
+        for form in set(observed) - rows.keys():
+            store = LatticeStore(self.transducer)
+            factors = store.add(inputs, Ragged.of([form]))
+            if factors.possible[0]:
+                lattice, nodes = store.lattice(factors.nodes.values)
+                # Weights this sharp leave only the best derivation.
+                rows[form] = lattice.sums(1e4 * self.weights).expected[nodes].sum(axis=0).round(2)
+        chances = self.probabilities([[given._replace(probability=1)]] * len(rows), list(rows))
+        candidates = map(Candidate, rows, rows.values(), chances.tolist())
+        return sorted(candidates, key=lambda candidate: -candidate.probability)
+
+    def violations(self, words: Sequence[Sequence[Form]]) -> Floats:
+        """Return the markedness violations of surface words, each a list of morphs."""
+        as_is = Transducer(replace(self.grammar, gen=GenRules((), (), ())), self.inventory)
+        inputs = _joined([Input(tuple(morphs), (True,) * len(morphs), 1) for morphs in words])
+        return best_candidates(as_is, inputs, self.weights, 1).violations
+
+
+class _Words:
+    """Many words' inputs, as arrays."""
+
+    def __init__(self, model: Model, words: Sequence[Sequence[Input]]) -> None:
+        self._model, inputs = model, [given for word in words for given in word]
+        self._inputs = _joined(inputs)
+        self._shares = np.array([given.probability for given in inputs], np.float64)
+        self._of_word = Ragged(np.arange(len(inputs)), offsets(np.array(list(map(len, words)))))
+
+    def best(self, words: Ints, width: int) -> tuple[Ints, Ragged]:
+        """Return the distinct outputs that are among the best for some input, and their words."""
+        inputs, which = self._of_word.locate(words)
+        model = self._model
+        best = best_candidates(model.transducer, self._inputs.take(inputs), model.weights, width)
+        word = words[which[best.input]]
+        _, distinct = Numbering().of_ragged(
+            best.outputs.beside(Ragged(word, np.arange(len(word) + 1)))
+        )
+        return word[distinct], best.outputs.take(distinct)
+
+    def probabilities(self, words: Ints, outputs: Ragged) -> Floats:
+        inputs, which = self._of_word.locate(words)
+        mappings = Mappings(self._model.transducer)
+        ratios = mappings.ratios(mappings.add(self._inputs.take(inputs), outputs.take(which)))
+        terms = self._shares[inputs] * np.exp(ratios.at(self._model.weights))
+        return np.minimum(add_by(which, terms, len(words)), 1)
+
+
+def _joined(inputs: Sequence[Input]) -> Inputs:
+    stems = np.array([stem for given in inputs for stem in given.stems], bool)
+    return Inputs.of([given.morphs for given in inputs], stems)

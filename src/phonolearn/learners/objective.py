@@ -1,0 +1,85 @@
+"""What every batch learner minimises: `Likelihood` of the data, plus a Gaussian `Prior`.
+
+    objective(w) = -Σ count · log P(observation) + Σ (w - mean)² / (2 variance)
+
+An observation may have come about in several ways (one for each choice of underlying forms), and
+each way is a ratio of lattice sums. The gradient is observed minus expected violations.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phonolearn.arrays import Floats, Ints, log_sum, runs
+from phonolearn.engine.lattice import Sums
+from phonolearn.engine.mappings import Ratios
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    mean: Floats
+    variance: Floats
+
+    def penalty(self, weights: Floats) -> float:
+        return float(((weights - self.mean) ** 2 / (2 * self.variance)).sum())
+
+
+class Likelihood:
+    """P(observation) is the sum of the ratios of the ways that `observation` gives to it.
+
+    Ways are sorted by observation, and each has its observation's `count`.
+    """
+
+    def __init__(self, ratios: Ratios, observation: Ints, count: Floats) -> None:
+        self.lattice = ratios.lattice
+        ways = np.diff(runs(observation))
+        sole = (ways == 1).repeat(ways)
+        # Observations with one way fold into one product, whose cost is not that of the lexicon.
+        self.exponents = ratios.exponents(count * sole)
+        self.constant = float((count * sole) @ ratios.offset)
+
+        self.shared = (~sole).nonzero()[0]
+        """The ways that share their observation with others. The rest is about these only."""
+        self.ratios, self.count = ratios.take(self.shared), count[self.shared]
+        starts = runs(observation[self.shared])
+        self.firsts = starts[:-1]
+        self.observation = np.arange(len(self.firsts)).repeat(np.diff(starts))
+
+    def at(self, weights: Floats) -> "Point":
+        sums = self.lattice.sums(weights)
+        return Point(self, sums, self.ratios.logs(sums.log_z))
+
+
+class Point:
+    """The log likelihood at some weights, with its derivatives on request.
+
+    `scores` are the log probabilities of the ways that share an observation.
+    """
+
+    def __init__(self, data: Likelihood, sums: Sums, scores: Floats) -> None:
+        self._data, self._sums = data, sums
+        logs, self.posterior = log_sum(scores, data.firsts, data.observation)
+        self.log_likelihood = data.constant + float(
+            data.exponents @ sums.log_z + data.count[data.firsts] @ logs
+        )
+        self.rounding = 1e-15 * (
+            float(np.abs(data.exponents) @ np.abs(sums.log_z)) + abs(self.log_likelihood)
+        )
+        """Roughly the error in `log_likelihood`, which is a difference of large sums."""
+
+    @cached_property
+    def spread(self) -> Floats:
+        """How far each way's gradient is from its observation's, shape (ways, constraints)."""
+        data = self._data
+        terms = self._sums.expected[data.ratios.nodes.values] * data.ratios.signs[:, None]
+        slopes = np.add.reduceat(terms, data.ratios.nodes.starts[:-1])
+        means = np.add.reduceat(slopes * self.posterior[:, None], data.firsts)
+        return np.asarray(slopes - means[data.observation])
+
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """Return the gradient and the Hessian of the negative log likelihood."""
+        times = self._data.count * self.posterior
+        exponents = self._data.exponents + self._data.ratios.exponents(times)
+        between_ways = (self.spread.T * times) @ self.spread
+        return exponents @ self._sums.expected, -self._sums.covariance(exponents) - between_ways

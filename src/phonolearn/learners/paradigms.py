@@ -1,0 +1,69 @@
+"""The data that underlying forms are learned from: `Paradigms`, made of `Word`s."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from phonolearn.arrays import Bools, Floats, Ragged
+from phonolearn.constraints.faithfulness import Inputs
+from phonolearn.phonology.inventory import Form, Inventory
+
+
+class Word(NamedTuple):
+    morphemes: tuple[int, ...]
+    morphs: tuple[Form, ...]
+    tokens: float
+    place: str
+    """Where it is in the user's file."""
+
+    @property
+    def form(self) -> Form:
+        return sum(self.morphs, ())
+
+
+@dataclass(frozen=True, eq=False)
+class Paradigms:
+    """Morphemes and words are sorted, so that the order of a file's rows decides nothing."""
+
+    inventory: Inventory
+    labels: tuple[str, ...]
+    is_stem: Bools
+    words: tuple[Word, ...]
+
+    def gloss(self, word: Word) -> str:
+        return "-".join([self.labels[morpheme] for morpheme in word.morphemes])
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.array([word.tokens for word in self.words], np.float64)
+
+    @cached_property
+    def morphemes(self) -> Ragged:
+        return Ragged.of([word.morphemes for word in self.words])
+
+    @cached_property
+    def surface(self) -> Inputs:
+        """Each word as its own input."""
+        return Inputs.of([word.morphs for word in self.words], self.is_stem[self.morphemes.values])
+
+    @cached_property
+    def observed(self) -> Floats:
+        """Each word's share among the variants that have the same morphemes."""
+        totals: dict[object, float] = defaultdict(float)
+        keys = [(word.morphemes, word.form) for word in self.words]
+        for key, word in zip(keys, self.words, strict=True):
+            totals[key] += word.tokens
+            totals[word.morphemes] += word.tokens
+        return np.array([totals[key] / totals[key[0]] for key in keys])
+
+    @cached_property
+    def allomorphs(self) -> list[dict[Form, float]]:
+        """Each morpheme's surface forms, with their counts."""
+        found: list[dict[Form, float]] = [{} for _ in self.labels]
+        for word in self.words:
+            for morpheme, morph in zip(word.morphemes, word.morphs, strict=True):
+                found[morpheme][morph] = found[morpheme].get(morph, 0) + word.tokens
+        return found
