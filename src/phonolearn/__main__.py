@@ -1,0 +1,3 @@
+from phonolearn.cli.main import main
+
+raise SystemExit(main())

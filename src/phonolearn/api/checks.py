@@ -1,0 +1,93 @@
+"""Checks that catch a mismatch between the settings, the grammar and the data."""
+
+import os
+from collections import Counter
+from numbers import Integral
+
+import numpy as np
+
+from phonolearn.arrays import Floats
+from phonolearn.constraints.classes import members
+from phonolearn.constraints.faithfulness import unfaithful
+from phonolearn.constraints.tree import Faithfulness
+from phonolearn.engine.grammar import Grammar
+from phonolearn.engine.mappings import IMPOSSIBLE
+from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import InputError, some, warn
+from phonolearn.learners.maxlex.pool import alignment_costs
+from phonolearn.learners.model import Model
+from phonolearn.learners.paradigms import Paradigms
+from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.inventory import Form
+from phonolearn.report.text import run_together
+
+
+def check_settings(seed: int, jobs: int) -> int:
+    """Return the number of jobs to run at once."""
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"the seed is {seed}.\nUse a whole number, 0 or more.")
+    if not isinstance(jobs, Integral) or not (jobs >= 1 or jobs == -1):
+        raise InputError(f"the number of jobs is {jobs}.\nUse 1 or more, or -1 for all cores.")
+    cores = os.cpu_count() or 1
+    return cores if jobs == -1 else min(jobs, 4 * cores)
+
+
+def check_grammar(grammar: Grammar, transducer: Transducer, data: Paradigms) -> None:
+    """Warn of constraints that can have no effect, which is usually a slip in a feature."""
+    inventory, edits = transducer.inventory, transducer.gen.edits
+    for name, constraint in grammar.constraints.items():
+        if isinstance(constraint, Faithfulness):
+            reason = "GEN makes no such change"
+            idle = not (unfaithful(constraint, inventory) & edits).any()
+        else:
+            classes = filter(None, [*constraint.segments, constraint.tier])
+            empty = [str(segment) for segment in classes if not members(segment, inventory).any()]
+            reason, idle = f"no segment is {some(empty)}", bool(empty)
+        if idle:
+            warn(f"Nothing can violate {name}: {reason}. Its weight is only its prior's mean.")
+
+    if inventory.chart_only and not inventory.plus("syllabic").any():
+        warn("No segment in the chart is +syllabic, so V matches nothing and C everything.")
+    if any({"stem", "affix"} & set(c.positions) for c in grammar.faithfulness):
+        words = data.morphemes
+        stems = np.add.reduceat(data.is_stem[words.values].astype(int), words.starts[:-1])
+        if (stems == 0).any() or data.is_stem.all():
+            word = data.words[int(stems.argmin())]
+            warn(
+                f"{word.place}: {data.gloss(word)} has no {'affix' if stems.all() else 'stem'}, "
+                "since only labels with a lower-case letter are stems. If that is wrong, name "
+                "them with --stems or --affixes."
+            )
+
+
+def check_reachable(data: Paradigms, model: Model, word_logs: Floats) -> None:
+    """Refuse an analysis in which some word has probability 0, and say why it has."""
+    lost = [data.words[i] for i in np.flatnonzero(word_logs < IMPOSSIBLE / 2)]
+    if not lost:
+        return
+    word, edits = lost[0], model.transducer.gen.edits
+    given = model.inputs([data.labels[morpheme] for morpheme in word.morphemes])[0]
+    aligner = Aligner(alignment_costs(data.inventory, edits))
+    symbols = data.inventory.symbols
+    needs: Counter[str] = Counter()
+    for before, after in zip(*aligner.align([sum(given.morphs, ()), word.form]), strict=True):
+        if before == aligner.gap:
+            needs[f"insert {symbols[after]}" + " there" * bool(edits[before, after])] += 1
+        elif not edits[before, after]:
+            deleted = after == aligner.gap
+            needs[
+                f"delete {symbols[before]}"
+                if deleted
+                else f"change {symbols[before]} to {symbols[after]}"
+            ] += 1
+
+    def written(morphs: tuple[Form, ...]) -> str:
+        return "-".join(run_together(data.inventory.spell(morph)) for morph in morphs)
+
+    others = f" Nor can it derive {some(map(data.gloss, lost[1:]))}." if lost[1:] else ""
+    raise InputError(
+        f"{word.place}: {data.gloss(word)} has probability 0. GEN cannot derive "
+        f"[{written(word.morphs)}] from /{written(given.morphs)}/, because it cannot "
+        f"{some(needs, 3)}.{others}\nAllow the change under [gen] in the grammar, or list "
+        "another underlying form."
+    )

@@ -1,0 +1,105 @@
+"""`lexicon`: from a paradigm table and a grammar to weights and underlying forms."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from phonolearn.api.checks import check_grammar, check_reachable, check_settings
+from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import InputError, warn
+from phonolearn.formats.charts import read_chart
+from phonolearn.formats.files import FilePath
+from phonolearn.formats.grammars import read_grammar
+from phonolearn.formats.paradigms import ListedForms, ParadigmTable
+from phonolearn.formats.tables import Source
+from phonolearn.learners.maxlex.search import learn
+from phonolearn.learners.model import Model, Morpheme
+from phonolearn.phonology.inventory import UnchartedError, build_inventory
+from phonolearn.report.lexicon import LexiconResult
+
+
+def lexicon(
+    paradigms: Source,
+    *,
+    grammar: FilePath | Mapping[str, Any] | None = None,
+    concrete: bool = False,
+    underlying: Source | None = None,
+    features: Source | None = None,
+    stems: Collection[str] = (),
+    affixes: Collection[str] = (),
+    seed: int = 0,
+    jobs: int = 1,
+    progress: Callable[[str], None] | None = None,
+) -> LexiconResult:
+    """Learn underlying forms and MaxEnt weights together (MaxLex; O'Hara 2017).
+
+    Minimises -Σ count · log P(word) + Σ (w - mean)² / (2 variance), over weights of at least 0
+    and a distribution over each morpheme's underlying forms.
+
+    Parameters
+    ----------
+    paradigms
+        A table with columns form and morphemes, and perhaps count.
+    grammar
+        A grammar file, or a dict with its keys.
+    concrete
+        Try only allomorphs and composites of them.
+    underlying
+        A table of the forms to choose among, with columns morpheme and underlying. Morphemes
+        that it leaves out are searched as usual.
+    features
+        A feature chart, which overrides the built-in features.
+    stems, affixes
+        Labels to treat so, whatever their letter case.
+    seed
+        For the restarts, which are tried if some words still come out wrong.
+    jobs
+        Threads for fitting rival analyses; -1 for all cores. The result is the same.
+    progress
+        Called often, with a line on what is being done.
+    """
+    jobs = check_settings(seed, jobs)
+    if grammar is None:
+        raise InputError(
+            "a grammar is needed.\nPass a TOML file that lists the constraints, with --grammar."
+        )
+    written = read_grammar(grammar)
+    table = ParadigmTable(paradigms, read_chart(features), written.segments)
+    listed = None if underlying is None else ListedForms(underlying, table.spelling)
+    columns = [table.forms, *([listed.forms] if listed else [])]
+    symbols = [symbol for column in columns for symbol in column.symbols]
+    try:
+        inventory = build_inventory(table.spelling, symbols + written.symbols(table.spelling))
+    except UnchartedError as error:
+        for column in columns:
+            column.blame(error)
+        raise InputError(f"{written.place(error.symbol)}: {error}") from None
+
+    stems, affixes = (
+        [names] if isinstance(names, str) else list(names) for names in (stems, affixes)
+    )
+    data = table.paradigms(inventory, stems, affixes)
+    built, prior = written.build(inventory)
+    transducer = Transducer(built, inventory)
+    check_grammar(built, transducer, data)
+    if built.sees_syllables:
+        table.forms.check_syllables(inventory, transducer.syllabifier)
+
+    learned = learn(
+        data,
+        transducer,
+        prior,
+        listed.by_morpheme(data) if listed else {},
+        concrete=concrete,
+        seed=seed,
+        jobs=jobs,
+        progress=progress or (lambda line: None),
+    )
+    entries = map(Morpheme, learned.lexicon, data.is_stem.tolist())
+    model = Model(
+        inventory, built, prior, learned.fit.weights, dict(zip(data.labels, entries, strict=True))
+    )
+    check_reachable(data, model, learned.word_logs)
+    if learned.unfinished:
+        warn(f"The search did not converge: {learned.unfinished}. A better analysis may exist.")
+    settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(listed), "seed": seed}
+    return LexiconResult(model, settings, data, learned, [paradigms, grammar, underlying, features])

@@ -1,0 +1,111 @@
+"""`predict`: apply a learned model to new items."""
+
+from collections import defaultdict
+
+from phonolearn.errors import InputError, located, suggest
+from phonolearn.formats.files import FilePath
+from phonolearn.formats.items import read_items
+from phonolearn.formats.models import read_model
+from phonolearn.formats.paradigms import check_parts, looks_like_stem, read_labels
+from phonolearn.formats.tables import Columns, Source
+from phonolearn.formats.transcriptions import Transcriptions
+from phonolearn.learners.model import Input, Model
+from phonolearn.phonology.inventory import Form, UnchartedError
+from phonolearn.report.lexicon import LexiconResult
+from phonolearn.report.predictions import InflectedWord, Output, Predictions, ScoredWord
+
+
+def predict(model: FilePath | LexiconResult, items: Source) -> Predictions:
+    """Score words, or predict the forms of morphemes in new combinations.
+
+    Parameters
+    ----------
+    model
+        A saved model, or a learner's result.
+    items
+        A list of words, each of which gets a harmony: minus its weighted markedness violations.
+        Or a table with a morphemes column, each row of which gets its likeliest outputs. There,
+        a column underlying may give a word's input, and a column form an output to score.
+    """
+    learned = model.model if isinstance(model, LexiconResult) else read_model(model)
+    table = read_items(items)
+    if "morphemes" in table.cells:
+        return Predictions(_inflect(learned, table))
+    return Predictions(_score(learned, table))
+
+
+def _read(model: Model, table: Columns, column: str) -> tuple[Model, list[tuple[Form, ...]]]:
+    """Return a column's morphs, and the model with any new segments among them."""
+    forms = Transcriptions(table, column, model.inventory.spelling)
+    try:
+        model = model.borrowing(forms.symbols)
+    except UnchartedError as error:
+        forms.blame(error)
+        raise
+    if model.grammar.sees_syllables:
+        forms.check_syllables(model.inventory, model.grammar.syllabifier(model.inventory))
+    return model, forms.morphs(model.inventory)
+
+
+def _score(model: Model, table: Columns) -> list[ScoredWord]:
+    model, words = _read(model, table, "form")
+    violations = model.violations(words)
+    names = list(model.grammar.constraints)
+    return [
+        ScoredWord(
+            model.inventory.spell(sum(morphs, ())),
+            0.0 - cost,
+            {name: count for name, count in zip(names, counts, strict=True) if count},
+        )
+        for morphs, counts, cost in zip(
+            words, violations.tolist(), (violations @ model.weights).tolist(), strict=True
+        )
+    ]
+
+
+def _inflect(model: Model, table: Columns) -> list[InflectedWord]:
+    given: dict[str, dict[int, tuple[Form, ...]]] = defaultdict(dict)
+    for column in sorted({"underlying", "form"} & table.cells.keys()):
+        cells = table.cells[column]
+        filled = table.without(row for row, cell in enumerate(cells) if not cell)
+        model, morphs = _read(model, filled, column)
+        given[column] = dict(zip((r for r, cell in enumerate(cells) if cell), morphs, strict=True))
+
+    words = []
+    for row, cell in enumerate(table.cells["morphemes"]):
+        with located(table.place(row, "morphemes")):
+            labels = read_labels(cell)
+            if morphs_given := given["underlying"].get(row):
+                check_parts(table.cells["underlying"][row], len(morphs_given), labels)
+            words.append(_inputs(model, labels, morphs_given))
+
+    spell = model.inventory.spell
+    forms = {row: sum(morphs, ()) for row, morphs in given["form"].items()}
+    chances = model.probabilities([words[row] for row in forms], list(forms.values()))
+    observed = dict(
+        zip(forms, map(Output, map(spell, forms.values()), chances.tolist()), strict=True)
+    )
+    return [
+        InflectedWord(
+            table.cells["morphemes"][row],
+            [Output(spell(form), chance) for form, chance in outputs],
+            observed.get(row),
+        )
+        for row, outputs in enumerate(model.outputs(words))
+    ]
+
+
+def _inputs(model: Model, labels: list[str], morphs: tuple[Form, ...] | None) -> list[Input]:
+    known = model.lexicon
+    if morphs:
+        stems = [
+            known[label].is_stem if label in known else looks_like_stem(label) for label in labels
+        ]
+        return [Input(morphs, tuple(stems), 1)]
+    for label in labels:
+        if label not in known:
+            raise InputError(
+                f'the model has no morpheme "{label}".{suggest(label, known)}\n'
+                'For a new one, give the whole word\'s input in a column "underlying".'
+            )
+    return model.inputs(labels)

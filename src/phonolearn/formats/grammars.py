@@ -1,0 +1,252 @@
+"""Grammar files: `read_grammar` gives a `GrammarFile`, which `build` applies to an inventory."""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from phonolearn.constraints.notation import NotationError, Parser
+from phonolearn.constraints.tree import Constraint, Faithfulness, Segment
+from phonolearn.engine.gen import MAX_INSERTIONS, GenRules, parse_change, parse_insertion
+from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
+from phonolearn.errors import InputError, TooLargeError, located, suggest
+from phonolearn.formats.files import FilePath, read_text
+from phonolearn.learners.objective import Prior
+from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.spelling import Spelling
+
+MAX_RULES = 60
+# O'Hara's bias toward markedness over faithfulness, as (mean, variance).
+DEFAULT_PRIORS = {"markedness": (100.0, 200.0), "faithfulness": (0.0, 1250.0)}
+
+T = TypeVar("T")
+Lines = str | list[str]
+
+
+class PriorSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    mean: Annotated[float, msgspec.Meta(ge=-1e4, le=1e4)] | None = None
+    sd: Annotated[float, msgspec.Meta(ge=1e-4, le=1e6)] | None = None
+    variance: Annotated[float, msgspec.Meta(ge=1e-8, le=1e12)] | None = None
+
+
+class GenSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    delete: Lines | None = None
+    change: Lines | None = None
+    insert: Lines | None = None
+    max_insertions: Annotated[int, msgspec.Meta(ge=0, le=MAX_INSERTIONS)] = 1
+
+
+class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A grammar as it is written, in a TOML file or inside a saved model."""
+
+    constraints: Lines | dict[str, str]
+    segments: Lines = ""
+    onsets: Lines | None = None
+    gen: GenSpec = msgspec.field(default_factory=GenSpec)
+    priors: dict[str, PriorSpec] = {}
+
+
+_KEYS = [key for spec in (GrammarSpec, GenSpec, PriorSpec) for key in spec.__struct_fields__]
+
+
+@dataclass(frozen=True)
+class GrammarFile:
+    spec: GrammarSpec
+    name: str = "the grammar"
+    text: str = ""
+
+    @property
+    def segments(self) -> list[str]:
+        return " ".join(_lines(self.spec.segments)).replace(",", " ").split()
+
+    def symbols(self, spelling: Spelling) -> list[str]:
+        """Return the segments that the grammar adds to the data's: those listed, and GEN's."""
+        for symbol in self.segments:
+            if spelling.identify(symbol) is None:
+                raise InputError(
+                    f'{self.place(symbol)}: "{symbol}" is not a segment.\nPut spaces between '
+                    "segments, or give its features in a chart passed with --features."
+                )
+        named: list[str] = []
+        self._gen(spelling, named)
+        return self.segments + named
+
+    def build(self, inventory: Inventory) -> tuple[Grammar, Prior]:
+        given = self.spec.constraints
+        lines = [*given.items()] if isinstance(given, dict) else list(map(_named, _lines(given)))
+        if not lines:
+            raise InputError(f"{self.name} has no constraints.\nList them after constraints =.")
+        if len(lines) > MAX_CONSTRAINTS:
+            raise TooLargeError(
+                f"{self.name} has {len(lines):,} constraints; the limit is {MAX_CONSTRAINTS}."
+            )
+        constraints: dict[str, Constraint] = {}
+        for name, notation in lines:
+            if name in constraints:
+                raise InputError(
+                    f'{self.place(name, last=True)}: two constraints are named "{name}".\n'
+                    "Remove or rename one."
+                )
+            constraints[name] = self._parse(notation, inventory, Parser.constraint, [])
+        onsets = self._rules(self.spec.onsets, inventory, _parse_onset, [])
+        return Grammar(constraints, self._gen(inventory, []), onsets), self._prior(constraints)
+
+    def place(self, text: str, *, last: bool = False) -> str:
+        at = self._find(text, last=last)
+        return self.name if at < 0 else f"{self.name}, line {self.text.count(chr(10), 0, at) + 1}"
+
+    def _find(self, text: str, *, last: bool = False) -> int:
+        """Return where a string or key stands whole, outside comments; or -1."""
+        whole = rf"(?m)^(?![ \t]*#).*?(?<![^\s\"'=,{{\[])({re.escape(text)})(?![^\s\"'=,\]])"
+        found = [match.start(1) for match in re.finditer(whole, self.text)]
+        return found[-1 if last else 0] if found else -1
+
+    def _gen(self, known: Spelling | Inventory, named: list[str]) -> GenRules:
+        gen = self.spec.gen
+        return GenRules(
+            self._rules(gen.delete, known, Parser.one_class, named),
+            self._rules(gen.change, known, parse_change, named),
+            self._rules(gen.insert, known, parse_insertion, named),
+            gen.max_insertions,
+        )
+
+    def _rules(
+        self,
+        given: Lines | None,
+        known: Spelling | Inventory,
+        phrase: Callable[[Parser], T],
+        named: list[str],
+    ) -> tuple[T, ...] | None:
+        if given is None:
+            return None
+        if len(lines := _lines(given)) > MAX_RULES:
+            raise TooLargeError(
+                f"{self.place(lines[MAX_RULES])}: a list may have {MAX_RULES} rules at most.\n"
+                "Merge some of them, with classes such as [+high] or {p,t,k}."
+            )
+        return tuple(self._parse(line, known, phrase, named) for line in lines)
+
+    def _parse(
+        self,
+        text: str,
+        known: Spelling | Inventory,
+        phrase: Callable[[Parser], T],
+        named: list[str],
+    ) -> T:
+        with self._pointing(text):
+            parser = Parser(text, known)
+            result = phrase(parser)
+            parser.finish()
+        named += parser.symbols
+        return result
+
+    @contextmanager
+    def _pointing(self, text: str) -> Iterator[None]:
+        """Restate an error in a piece of notation as one in its line of the file."""
+        try:
+            yield
+        except InputError as error:
+            at = self._find(text)
+            if isinstance(error, NotationError) and at >= 0:
+                start = self.text.rfind("\n", 0, at) + 1
+                line = self.text[start:].partition("\n")[0].replace("\t", " ")
+                error = NotationError(line, at - start + error.index, error.problem)
+            joint = ", " if isinstance(error, NotationError) else ": "
+            raise InputError(f"{self.place(text)}{joint}{error}") from None
+
+    def _prior(self, constraints: dict[str, Constraint]) -> Prior:
+        priors = self.spec.priors
+        for key, given in priors.items():
+            with located(self.place(key, last=True)):
+                if key not in constraints and key not in DEFAULT_PRIORS:
+                    raise InputError(
+                        f'there is a prior for "{key}", but no such constraint.'
+                        + (suggest(key, [*constraints, *DEFAULT_PRIORS]) or " Use its name.")
+                    )
+                if given.sd and given.variance and not math.isclose(given.sd**2, given.variance):
+                    raise InputError(f'"{key}" has both an sd and a variance.\nGive only one.')
+        rows = []
+        for name, constraint in constraints.items():
+            family = "faithfulness" if isinstance(constraint, Faithfulness) else "markedness"
+            mean, variance = DEFAULT_PRIORS[family]
+            for given in filter(None, map(priors.get, (family, name))):
+                mean = mean if given.mean is None else given.mean
+                variance = given.variance or (given.sd or 0) ** 2 or variance
+            rows.append((mean, variance))
+        return Prior(*np.array(rows).T)
+
+
+def read_grammar(source: FilePath | Mapping[str, Any]) -> GrammarFile:
+    """Read a TOML file, or a dict with the same keys."""
+    name, text, data = "the grammar", "", source
+    if not isinstance(source, Mapping):
+        # Word processors curl quotation marks as they are typed.
+        name, text = os.fspath(source), re.sub("[“”„]", '"', read_text(source))
+        text = re.sub("\r\n?", "\n", text)
+        try:
+            data = tomllib.loads(text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(
+                f"{name} is not valid TOML: {error}.\nPut double quotes around each constraint "
+                'and around names such as "*Coda", and a comma after each item in a list.'
+            ) from None
+    try:
+        return GrammarFile(msgspec.convert(data, GrammarSpec), name, text)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at ")
+        if unknown := re.search("unknown field `(.*)`", problem):
+            key, hint = unknown[1], suggest(unknown[1], _KEYS)
+            if key in _KEYS:
+                hint = " It is under the wrong [heading]; the lists belong above the first one."
+            problem = f'"{key}" is not a setting here.{hint}'
+        elif "missing" in problem:
+            key, problem = (
+                "constraints",
+                'no constraints. Put constraints = ["…"] above any [heading].',
+            )
+        else:
+            key = re.findall(r"\w+", "grammar" + path)[-1]
+            problem = f'"{key}" has a value that cannot be used. {problem.replace("`", "")}.'
+        place = GrammarFile(GrammarSpec(""), name, text).place(key)
+        raise InputError(f"{place}: {problem}") from None
+
+
+def spec_of(grammar: Grammar, prior: Prior) -> GrammarSpec:
+    """Return what to write so that `build` gives this grammar back."""
+
+    def written(rules: tuple[object, ...] | None) -> list[str] | None:
+        return None if rules is None else list(map(str, rules))
+
+    gen, onsets = grammar.gen, grammar.onsets
+    priors = zip(grammar.constraints, prior.mean.tolist(), prior.variance.tolist(), strict=True)
+    return GrammarSpec(
+        {name: str(constraint) for name, constraint in grammar.constraints.items()},
+        "",
+        None if onsets is None else [" ".join(map(str, onset)) for onset in onsets],
+        GenSpec(written(gen.delete), written(gen.change), written(gen.insert), gen.max_insertions),
+        {name: PriorSpec(mean, variance=variance) for name, mean, variance in priors},
+    )
+
+
+def _lines(given: Lines) -> list[str]:
+    lines = given.splitlines() if isinstance(given, str) else given
+    return [line.strip() for line in lines if line.strip()]
+
+
+def _named(line: str) -> tuple[str, str]:
+    name, _, notation = line.rpartition("=")
+    return name.strip() or notation.strip(), notation.strip()
+
+
+def _parse_onset(parser: Parser) -> tuple[Segment, ...]:
+    segments = [parser.one_class()]
+    while segment := parser.segment():
+        segments.append(segment)
+    return tuple(segments)

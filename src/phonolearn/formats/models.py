@@ -1,0 +1,122 @@
+"""Saved models: `write_model` and `read_model`. A model is JSON, and needs no other file."""
+
+import json
+import os
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from phonolearn import __version__
+from phonolearn.errors import InputError
+from phonolearn.formats.files import FilePath, read_text, write_text
+from phonolearn.formats.grammars import GrammarFile, GrammarSpec, spec_of
+from phonolearn.learners.model import Kind, Model, Morpheme, Underlying
+from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.spelling import Spelling
+
+FORMAT = "phonolearn model"
+VERSION = 1
+_MARKS = "0+-"
+
+
+class _Form(msgspec.Struct):
+    form: str
+    probability: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    kind: str
+
+
+class _Morpheme(msgspec.Struct):
+    stem: bool
+    forms: Annotated[list[_Form], msgspec.Meta(min_length=1)]
+
+
+class _File(msgspec.Struct):
+    format: str
+    version: int
+    program: str
+    settings: dict[str, Any]
+    grammar: GrammarSpec
+    weights: dict[str, Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]]
+    lexicon: dict[str, _Morpheme]
+    spelling: Spelling
+    chart_only: bool
+    features: list[str]
+    segments: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[0+-]*\Z")]]
+    """Each segment's values, in the order of `features`."""
+
+
+def write_model(path: FilePath, model: Model, settings: dict[str, Any]) -> None:
+    inventory = model.inventory
+    lexicon = {
+        label: _Morpheme(
+            morpheme.is_stem,
+            [_Form(inventory.spell(f.form), f.probability, str(f.kind)) for f in morpheme.forms],
+        )
+        for label, morpheme in model.lexicon.items()
+    }
+    saved = _File(
+        FORMAT,
+        VERSION,
+        f"phonolearn {__version__}",
+        settings,
+        spec_of(model.grammar, model.prior),
+        dict(zip(model.grammar.constraints, model.weights.tolist(), strict=True)),
+        lexicon,
+        inventory.spelling,
+        inventory.chart_only,
+        list(inventory.features),
+        {
+            symbol: "".join([_MARKS[value] for value in row])
+            for symbol, row in zip(inventory.symbols, inventory.values.tolist(), strict=True)
+        },
+    )
+    write_text(path, msgspec.json.format(msgspec.json.encode(saved), indent=1).decode() + "\n")
+
+
+def read_model(path: FilePath) -> Model:
+    name, text = os.fspath(path), read_text(path)
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError(f"{name} is not a saved model.\nMake one with --save MODEL.json.")
+    if data.get("version") != VERSION:
+        raise InputError(
+            f"{name} is in format version {data.get('version')}, and this program reads up to "
+            f"{VERSION}.\nUpgrade phonolearn."
+        )
+    try:
+        return _model(msgspec.convert(data, _File))
+    except (ValueError, KeyError, msgspec.ValidationError) as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"{name} is damaged: {detail}.\nSave the model again.") from None
+
+
+def _model(saved: _File) -> Model:
+    values = [[(_MARKS.index(mark) + 1) % 3 - 1 for mark in row] for row in saved.segments.values()]
+    inventory = Inventory(
+        saved.spelling,
+        tuple(saved.segments),
+        tuple(saved.features),
+        np.array(values, np.int8).reshape(len(values), len(saved.features)),
+        saved.chart_only,
+    )
+    grammar, prior = GrammarFile(saved.grammar).build(inventory)
+    if saved.weights.keys() != grammar.constraints.keys():
+        raise InputError("its weights and its constraints have different names")
+    number = {symbol: i for i, symbol in enumerate(inventory.symbols)}
+    lexicon = {}
+    for label, morpheme in saved.lexicon.items():
+        if abs(sum(form.probability for form in morpheme.forms) - 1) > 1e-6:
+            raise InputError(f'the probabilities of "{label}" do not add up to 1')
+        forms = [
+            Underlying(
+                tuple([number[s] for s in f.form.split()]), f.probability, Kind[f.kind.upper()]
+            )
+            for f in morpheme.forms
+        ]
+        lexicon[label] = Morpheme(forms, morpheme.stem)
+    weights = np.array([saved.weights[name] for name in grammar.constraints])
+    return Model(inventory, grammar, prior, weights, lexicon)

@@ -1,0 +1,308 @@
+"""What `lexicon` returns: `LexiconResult`, which prints, saves and explains itself."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import exp
+from typing import Any, NamedTuple
+
+from phonolearn.errors import InputError, suggest
+from phonolearn.formats.files import FilePath, check_output
+from phonolearn.formats.models import write_model
+from phonolearn.formats.paradigms import read_labels
+from phonolearn.learners.maxlex.search import Learned
+from phonolearn.learners.model import Input, Model, Underlying
+from phonolearn.learners.paradigms import Paradigms
+from phonolearn.phonology.inventory import Form
+from phonolearn.phonology.spelling import ZERO
+from phonolearn.report.predictions import Output
+from phonolearn.report.tableau import Tableau
+from phonolearn.report.text import MAX_LINES, plural, probability, run_together, table
+
+
+class Entry(NamedTuple):
+    form: str
+    probability: float
+    kind: str
+
+
+class Rival(NamedTuple):
+    underlying: str | None
+    """The segment under the alternation; or None, where the morphemes do not share one."""
+    kind: str
+    objective: float
+    wrong_words: int
+    example: list[Entry]
+    chosen: bool
+
+
+class Alternation(NamedTuple):
+    segments: list[str]
+    morphemes: list[str]
+    rivals: list[Rival]
+
+
+class WrongWord(NamedTuple):
+    morphemes: str
+    form: str
+    observed: float
+    probability: float
+    predicted: Output
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LexiconResult:
+    """Forms are strings with a space between segments, spelt as in the data."""
+
+    model: Model
+    settings: dict[str, Any]
+    _paradigms: Paradigms
+    _learned: Learned
+    _sources: list[object] = field(default_factory=list)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return self._named(self._learned.fit.weights.tolist())
+
+    @property
+    def phonotactic_weights(self) -> dict[str, float]:
+        return self._named(self._learned.phonotactic.weights.tolist())
+
+    @property
+    def objective(self) -> float:
+        return self._learned.fit.objective
+
+    @property
+    def phonotactic_objective(self) -> float:
+        return self._learned.phonotactic.objective
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._learned.fit.log_likelihood
+
+    @property
+    def converged(self) -> bool:
+        return self._learned.unfinished is None
+
+    @cached_property
+    def lexicon(self) -> dict[str, list[Entry]]:
+        return {label: self._entries(entry.forms) for label, entry in self.model.lexicon.items()}
+
+    @cached_property
+    def alternations(self) -> list[Alternation]:
+        """The commonest alternations, each with its rival analyses, best first."""
+        symbols = (*self.model.inventory.symbols, ZERO)
+        return [
+            Alternation(
+                [symbols[segment] for segment in contest.alternation],
+                [self._paradigms.labels[morpheme] for morpheme in contest.morphemes],
+                [
+                    Rival(
+                        None if rival.option is None else symbols[rival.option],
+                        str(rival.kind),
+                        rival.objective,
+                        rival.wrong_words,
+                        self._entries(rival.example),
+                        rival.chosen,
+                    )
+                    for rival in contest.rivals
+                ],
+            )
+            for contest in self._learned.contests
+        ]
+
+    @cached_property
+    def wrong_words(self) -> list[WrongWord]:
+        """Words whose probability is at most 0.6 of their observed share, the worst first."""
+        data, model, logs = self._paradigms, self.model, self._learned.word_logs.tolist()
+        wrong = sorted(self._learned.wrong.nonzero()[0].tolist(), key=lambda i: round(logs[i], 6))
+        glosses = [data.gloss(data.words[i]) for i in wrong]
+        outputs = model.outputs([model.inputs(read_labels(gloss)) for gloss in glosses])
+        spell = model.inventory.spell
+        found = []
+        for i, gloss, ranked in zip(wrong, glosses, outputs, strict=True):
+            form = data.words[i].form
+            rival, chance = next((pair for pair in ranked if pair[0] != form), ranked[0])
+            observed = float(data.observed[i])
+            found.append(
+                WrongWord(gloss, spell(form), observed, exp(logs[i]), Output(spell(rival), chance))
+            )
+        return found
+
+    def tableaux(self, word: str) -> list[Tableau]:
+        """Return a tableau for each underlying form of a word.
+
+        Give its morphemes (deep-PTCP), a form from the data, or an input between slashes.
+        """
+        word, model, data = word.strip(), self.model, self._paradigms
+        if word.startswith("/"):
+            symbols = model.inventory.spelling.read(word).morphs
+            model = model.borrowing(symbol for morph in symbols for symbol in morph)
+            morphs = tuple(model.inventory.number(morph) for morph in symbols)
+            affixes = {f.form for m in model.lexicon.values() if not m.is_stem for f in m.forms}
+            stems = tuple(len(morphs) == 1 or morph not in affixes for morph in morphs)
+            return [Tableau.of(model, word, Input(morphs, stems, 1), {})]
+        tableaux = []
+        for gloss in self._glosses(word):
+            observed = {
+                known.form: float(share)
+                for known, share in zip(data.words, data.observed, strict=True)
+                if data.gloss(known) == gloss
+            }
+            inputs = sorted(model.inputs(read_labels(gloss)), key=lambda given: -given.probability)
+            tableaux += [Tableau.of(model, gloss, given, observed) for given in inputs]
+        return tableaux
+
+    def save(self, path: FilePath) -> None:
+        """Write a model that `predict` can read."""
+        check_output(path, self._sources)
+        write_model(path, self.model, self.settings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "weights": self.weights,
+            "phonotactic_weights": self.phonotactic_weights,
+            "objective": self.objective,
+            "phonotactic_objective": self.phonotactic_objective,
+            "log_likelihood": self.log_likelihood,
+            "converged": self.converged,
+            "lexicon": _plain(self.lexicon),
+            "alternations": _plain(self.alternations),
+            "wrong_words": _plain(self.wrong_words),
+        }
+
+    def to_text(self, *, full: bool = False) -> str:
+        """Unless `full`, long lists are cut short."""
+        most = None if full else MAX_LINES
+        parts = [self._summary(), self._weights_text(), self._lexicon_text(most)]
+        parts += map(alternation_text, self.alternations[: None if full else 12])
+        if len(parts) - 3 < len(self.alternations):
+            parts.append(_left_out(len(self.alternations) - 12, "more alternation").strip())
+        return "\n\n".join([*parts, self._wrong_text(most and most // 2)])
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _named(self, values: list[float]) -> dict[str, float]:
+        return dict(zip(self.model.grammar.constraints, values, strict=True))
+
+    def _entries(self, forms: list[Underlying]) -> list[Entry]:
+        spell = self.model.inventory.spell
+        return [Entry(spell(form), share, str(kind)) for form, share, kind in forms]
+
+    def _glosses(self, word: str) -> list[str]:
+        data, inventory = self._paradigms, self.model.inventory
+        form: Form | None = None
+        try:
+            if all(label in self.model.lexicon for label in read_labels(word)):
+                return ["-".join(read_labels(word))]
+            form = inventory.number(sum(inventory.spelling.read(word).morphs, ()))
+        except (InputError, KeyError):
+            pass
+        glosses = list(dict.fromkeys(data.gloss(w) for w in data.words if w.form == form))
+        if not glosses:
+            raise InputError(
+                f'no tableau for "{word}", which is not a word of the data.'
+                f"{suggest(word, map(data.gloss, data.words))}\nGive its morphemes, as in "
+                f"{data.gloss(data.words[0])}; its form; or an input between slashes."
+            )
+        return glosses
+
+    def _summary(self) -> str:
+        data, unfinished = self._paradigms, self._learned.unfinished
+        status = f"NOT CONVERGED: {unfinished}." if unfinished else "Converged."
+        return (
+            f"{plural(len(data.words), 'word')}, {plural(len(data.labels), 'morpheme')}. "
+            f"Objective {self.objective:.4f}, log likelihood {self.log_likelihood:.4f}. {status}"
+        )
+
+    def _weights_text(self) -> str:
+        first = self.phonotactic_weights
+        rows = [[name, f"{first[name]:.2f}", f"{w:.2f}"] for name, w in self.weights.items()]
+        return "Weights\n" + table(["constraint", "stage 1", "final"], rows, "<>")
+
+    def _lexicon_text(self, most: int | None) -> str:
+        data = self._paradigms
+        shown = list(range(len(data.labels)))
+        if most and len(shown) > most:
+            forms = self._learned.lexicon
+            shown.sort(
+                key=lambda m: (
+                    data.is_stem[m],
+                    -forms[m][0].kind,
+                    -len(forms[m]),
+                    -len(data.allomorphs[m]),
+                )
+            )
+        rows = []
+        for m in sorted(shown[:most], key=lambda m: (not data.is_stem[m], m)):
+            entries, counts = self.lexicon[data.labels[m]], data.allomorphs[m]
+            surface = [run_together(data.inventory.spell(form)) for form in sorted(counts, key=len)]
+            kinds = ", ".join(dict.fromkeys(entry.kind for entry in entries))
+            rows.append([data.labels[m], forms_text(entries), kinds, " ~ ".join(surface)])
+        text = "Lexicon\n" + table(["morpheme", "underlying", "kind", "surface"], rows, "<")
+        if len(rows) < len(shown):
+            kinds_ = Counter(entries[0].kind for entries in self.lexicon.values())
+            totals = ", ".join(f"{count:,} {kind}" for kind, count in kinds_.most_common())
+            text += _left_out(len(shown) - len(rows), "more morpheme") + f" In all: {totals}."
+        return text
+
+    def _wrong_text(self, most: int | None) -> str:
+        wrong = self.wrong_words
+        if not wrong:
+            return "The grammar gets every word right."
+        rows = [
+            [
+                word.morphemes,
+                run_together(word.form),
+                probability(word.observed),
+                probability(word.probability),
+                f"{run_together(word.predicted.form)} {probability(word.predicted.probability)}",
+            ]
+            for word in wrong[:most]
+        ]
+        header = ["word", "form", "observed", "predicted", "strongest rival"]
+        text = f"The grammar gets {plural(len(wrong), 'word')} wrong\n" + table(
+            header, rows, "<<>><"
+        )
+        return text + (_left_out(len(wrong) - len(rows), "more word") if wrong[len(rows) :] else "")
+
+
+def forms_text(entries: list[Entry]) -> str:
+    return ", ".join(
+        f"/{run_together(entry.form)}/" + f" {probability(entry.probability)}" * (len(entries) > 1)
+        for entry in entries
+    )
+
+
+def alternation_text(alternation: Alternation) -> str:
+    segments, morphemes, rivals = alternation
+    pattern = " ~ ".join(segments) + " with no alternation" * (len(segments) == 1)
+    rows = [
+        [
+            "☞" * rival.chosen,
+            f"/{rival.underlying}/" if rival.underlying else "by morpheme",
+            rival.kind,
+            f"{rival.objective:.2f}",
+            str(rival.wrong_words),
+            forms_text(rival.example),
+        ]
+        for rival in rivals
+    ]
+    header = ["", "underlying", "kind", "objective", "words wrong", morphemes[0]]
+    title = f"Rival analyses of {pattern}, in {plural(len(morphemes), 'morpheme')}"
+    return f"{title}\n{table(header, rows, '<<<>><')}"
+
+
+def _left_out(number: int, noun: str) -> str:
+    return f"\n  … and {plural(number, noun)} (--full lists them)."
+
+
+def _plain(value: Any) -> Any:
+    """Turn named tuples into dicts, at any depth."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict | tuple):
+        items = value.items() if isinstance(value, dict) else value._asdict().items()  # type: ignore[attr-defined]
+        return {key: _plain(item) for key, item in items}
+    return value

@@ -1,0 +1,71 @@
+"""What `predict` returns: `Predictions`, a list of `ScoredWord` or of `InflectedWord`."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from phonolearn.report.text import probability, run_together, table
+
+_SHOWN = 0.005
+
+
+class Output(NamedTuple):
+    form: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class ScoredWord:
+    form: str
+    harmony: float
+    violations: dict[str, float]
+    """Only the constraints that it violates."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def cells(self) -> dict[str, str]:
+        marks = [name + f" ×{count:g}" * (count != 1) for name, count in self.violations.items()]
+        return {
+            "word": run_together(self.form),
+            "harmony": f"{self.harmony:.2f}",
+            "violates": ", ".join(marks),
+        }
+
+
+@dataclass(frozen=True)
+class InflectedWord:
+    morphemes: str
+    outputs: list[Output]
+    observed: Output | None = None
+    """The form that the table gave, with the model's probability for it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        observed = {"observed": self.observed._asdict()} if self.observed else {}
+        return {
+            "morphemes": self.morphemes,
+            "outputs": [o._asdict() for o in self.outputs],
+        } | observed
+
+    def cells(self) -> dict[str, str]:
+        best, *rest = self.outputs
+        shown = [best, *(output for output in rest[:5] if output.probability >= _SHOWN)]
+        cells = {"word": self.morphemes, "predicted": ", ".join(map(_written, shown))}
+        return cells | ({"observed": _written(self.observed)} if self.observed else {})
+
+
+@dataclass(frozen=True)
+class Predictions:
+    items: list[ScoredWord] | list[InflectedWord]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"items": [item.to_dict() for item in self.items]}
+
+    def __str__(self) -> str:
+        rows = [item.cells() for item in self.items]
+        header = list({name: None for row in rows for name in row})
+        lines = ([row.get(name, "") for name in header] for row in rows)
+        return table(header, lines, "<><" if "harmony" in header else "<")
+
+
+def _written(output: Output) -> str:
+    return f"{run_together(output.form)} {probability(output.probability)}"

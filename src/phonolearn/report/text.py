@@ -1,0 +1,41 @@
+"""Plain text for the terminal: `table`, and the ways that numbers and forms are written."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+
+from phonolearn.phonology.spelling import ZERO
+
+MAX_LINES = 60
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
+    """Line up columns. `align` has < or > for each, and its last serves for any more."""
+    lines = [header, *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    sides = align.ljust(len(header), align[-1])
+
+    def pad(cell: str, width: int, side: str) -> str:
+        space = " " * (width - cell_len(cell))
+        return cell + space if side == "<" else space + cell
+
+    return "\n".join(("  " + "  ".join(map(pad, line, widths, sides))).rstrip() for line in lines)
+
+
+def probability(value: float) -> str:
+    """Never round to 0 or 1 what is neither."""
+    if 0 < value < 0.0005:
+        return f"{value:.0e}"
+    return ">0.999" if 0.9995 <= value < 1 - 1e-12 else f"{value:.3f}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def run_together(form: str) -> str:
+    """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""
+    spelt_out = any(
+        len(symbol) > 1 and symbol.isascii() and symbol.isupper() for symbol in form.split()
+    )
+    return (form if spelt_out else form.replace(" ", "")) or ZERO
