@@ -172,3 +172,23 @@ class Numbering:
         numbers = np.array([table.setdefault(key, len(table)) for key in keys], np.int64)
         highest = np.maximum.accumulate(np.concatenate(([known - 1], numbers)))
         return numbers, (highest[1:] > highest[:-1]).nonzero()[0]
+
+
+class KeyNumbering:
+    """Numbers distinct integers. It is the faster way when most have been seen before."""
+
+    def __init__(self) -> None:
+        self._keys, self._numbers = np.array([np.iinfo(np.int64).max]), np.array([-1])
+
+    def of(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Return each key's number, and the indices of the keys that are new, in number order."""
+        where = self._keys.searchsorted(keys)
+        missing = (self._keys[where] != keys).nonzero()[0]
+        if not len(missing):
+            return self._numbers[where], missing
+        new = missing[np.unique(keys[missing], return_index=True)[1]]
+        self._numbers = np.insert(
+            self._numbers, where[new], np.arange(len(new)) + len(self._keys) - 1
+        )
+        self._keys = np.insert(self._keys, where[new], keys[new])
+        return self._numbers[self._keys.searchsorted(keys)], new

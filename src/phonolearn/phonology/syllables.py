@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Ints
+from phonolearn.arrays import Bools, Ints, Numbering
 
 # Consonants since the last nucleus (the latest few, by kind), and how many of them follow
 # a syllable break. None stands for the start of a word, before any nucleus.
@@ -41,10 +41,10 @@ class Syllabifier:
         later = nuclei[1:][word[nuclei[1:]] == word[nuclei[:-1]]]
         # A nucleus fits no onset, so it does no harm that a window may reach past one.
         windows = kinds[np.maximum(later[:, None] + np.arange(-self._longest, 0), 0)]
-        clusters = list(map(tuple, windows.tolist()))
-        sizes = {cluster: self._onset_size(cluster) for cluster in set(clusters)}
+        cluster, distinct = Numbering().of_matrix(np.column_stack((kinds[later], windows)))
+        sizes = [self._onset_size(tuple(window)) for window in windows[distinct].tolist()]
         breaks = np.zeros(len(segments), bool)
-        breaks[later - np.array([sizes[cluster] for cluster in clusters], np.int64)] = True
+        breaks[later - np.array(sizes, np.int64)[cluster]] = True
         return breaks
 
     def follow(self, state: Cluster, segment: int | None, broken: bool) -> tuple[Cluster, bool]:

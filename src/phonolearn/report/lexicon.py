@@ -19,6 +19,8 @@ from phonolearn.report.predictions import Output
 from phonolearn.report.tableau import Tableau
 from phonolearn.report.text import MAX_LINES, plural, probability, run_together, table
 
+_TIED = 0.005
+
 
 class Entry(NamedTuple):
     form: str
@@ -38,6 +40,7 @@ class Rival(NamedTuple):
 
 class Alternation(NamedTuple):
     segments: list[str]
+    in_stems: bool
     morphemes: list[str]
     rivals: list[Rival]
 
@@ -94,7 +97,8 @@ class LexiconResult:
         symbols = (*self.model.inventory.symbols, ZERO)
         return [
             Alternation(
-                [symbols[segment] for segment in contest.alternation],
+                [symbols[segment] for segment in contest.site.alternation],
+                contest.site.in_stem,
                 [self._paradigms.labels[morpheme] for morpheme in contest.morphemes],
                 [
                     Rival(
@@ -276,7 +280,7 @@ def forms_text(entries: list[Entry]) -> str:
 
 
 def alternation_text(alternation: Alternation) -> str:
-    segments, morphemes, rivals = alternation
+    segments, in_stems, morphemes, rivals = alternation
     pattern = " ~ ".join(segments) + " with no alternation" * (len(segments) == 1)
     rows = [
         [
@@ -290,8 +294,10 @@ def alternation_text(alternation: Alternation) -> str:
         for rival in rivals
     ]
     header = ["", "underlying", "kind", "objective", "words wrong", morphemes[0]]
-    title = f"Rival analyses of {pattern}, in {plural(len(morphemes), 'morpheme')}"
-    return f"{title}\n{table(header, rows, '<<<>><')}"
+    owners = plural(len(morphemes), "stem" if in_stems else "affix")
+    text = f"Rival analyses of {pattern}, in {owners}\n{table(header, rows, '<<<>><')}"
+    tied = sum(rival.objective < rivals[0].objective + _TIED for rival in rivals)
+    return text + f"\n  The data do not decide among the first {tied}." * (tied > 1)
 
 
 def _left_out(number: int, noun: str) -> str:

@@ -30,7 +30,7 @@ def probability(value: float) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{('es' if noun.endswith('x') else 's') * (number != 1)}"
 
 
 def run_together(form: str) -> str:

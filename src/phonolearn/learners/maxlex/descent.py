@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain, count, cycle, islice
+from itertools import chain, count, cycle, islice, takewhile
 
 import numpy as np
 
@@ -80,7 +80,7 @@ class Descent:
         shares = self._spread(start)
         return self._derivations.ways(self._in_use(shares)).word_logs(start.weights, shares)
 
-    def descend(self, starts: Sequence[Start], report: Callable[[int], None]) -> list[Analysis]:
+    def descend(self, starts: Sequence[Start], tick: Callable[[], None]) -> list[Analysis]:
         """Return the optimum that each start leads to, within its move.
 
         The starts advance in step, and only the fits run in threads, so `jobs` changes nothing.
@@ -88,7 +88,8 @@ class Descent:
         reached: dict[int, Analysis] = {}
         going = dict(enumerate(starts))
         with ThreadPoolExecutor(self._jobs) as threads:
-            steps = (self._step(going, reached, threads) for _ in range(MAX_ROUNDS))
+            rounds = takewhile(lambda _: going, range(MAX_ROUNDS))
+            steps = (self._step(going, reached, threads) for _ in rounds)
             for i, analysis in chain.from_iterable(steps):
                 gain = reached[i].objective - analysis.objective if i in reached else np.inf
                 # A slight loss is a tie that has been settled for a more concrete form.
@@ -98,7 +99,7 @@ class Descent:
                     going[i] = analysis.start(starts[i].move)
                 else:
                     del going[i]
-                report(len(starts) - len(going))
+                tick()
         for i in going:
             reached[i] = replace(reached[i], fit=replace(reached[i].fit, converged=False))
         return [reached[i] for i in range(len(starts))]
@@ -124,12 +125,11 @@ class Descent:
             if i in reached and np.array_equal(support, reached[i].support):
                 yield i, reached[i]
                 continue
-            fit = self._known.get(support.tobytes())
-            fit = fit or threads.submit(self._fitter(shares), start.weights)
-            # With one form to a morpheme the start hardly matters, so one fit serves them all.
-            if len(support) == len(self._colour):
-                self._known[support.tobytes()] = fit
-            fits.append((i, fit))
+            # The starting weights seldom decide where the same forms lead, so one fit serves.
+            key = np.packbits(shares > 0).tobytes().rstrip(b"\0")
+            if key not in self._known:
+                self._known[key] = threads.submit(self._fitter(shares), start.weights)
+            fits.append((i, self._known[key]))
             if len(fits) == self._jobs:
                 i, fit = fits.popleft()
                 yield i, fit.result()
@@ -141,11 +141,12 @@ class Descent:
         shares = self._spread(start)
         while True:
             shares = np.concatenate((shares, np.zeros(len(pool) - len(shares))))
-            allowed = start.move.allowed(pool) if start.move else np.ones(len(pool), bool)
+            awake = pool.awake(start.support)
+            allowed = start.move.allowed(pool, awake) if start.move else awake
             moving = np.ones(len(self._colour), bool)
             if start.move and start.single:
-                moving = np.bincount(pool.arrays.morpheme, ~allowed) > 0
-            moving &= pool.arrays.ranked.lengths > 1
+                moving = np.bincount(pool.arrays.morpheme, allowed != awake) > 0
+            moving &= np.bincount(pool.arrays.morpheme, allowed | awake) > 1
             singles, waiting = np.full(len(moving), NONE), colours
             for colour in islice(cycle(range(colours)), _MAX_SWEEPS * colours):
                 before = shares > 0
@@ -169,8 +170,10 @@ class Descent:
     ) -> None:
         """Update `shares`, and each morpheme's best single form, for the morphemes of a colour."""
         morpheme = self._pool.arrays.morpheme
-        others = (shares > 0) & (self._colour[morpheme] != colour)
-        ratios, blocks = self._blocks(colour, others.tobytes())
+        # The blocks take in forms that the move rules out, so that other moves can reuse them.
+        options = self._pool.awake(start.support) | allowed
+        options = np.where(self._colour[morpheme] == colour, options, shares > 0)
+        ratios, blocks = self._blocks(colour, options.tobytes())
         logs, may_mix = ratios.at(start.weights), self._may_mix(shares) & (not start.single)
         for block in blocks:
             members = morpheme[block.options[:, 0]]
@@ -181,12 +184,8 @@ class Descent:
             changing = block.real & moving[members, None]
             shares[block.options[changing]] = best[changing]
 
-    def _build_blocks(self, colour: int, others: bytes) -> tuple[Ratios, list[Block]]:
-        """Pair every candidate of one colour's morphemes with the forms in use for the rest."""
-        pool = self._pool.arrays
-        options = self._in_use(
-            np.frombuffer(others, bool) | (self._colour[pool.morpheme] == colour)
-        )
+    def _build_blocks(self, colour: int, forms: bytes) -> tuple[Ratios, list[Block]]:
+        options = self._in_use(np.frombuffer(forms, bool))
         choosing = (self._colour == colour) & (options.lengths > 1)
         ways = self._derivations.ways(options, containing=choosing)
         return ways.ratios, self._split(choosing, options, ways.word, ways.candidates)

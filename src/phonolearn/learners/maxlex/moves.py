@@ -5,18 +5,17 @@ pay when all the stems like it change too.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats
-from phonolearn.learners.maxlex.pool import Alternation, Cell, Choice, Pool
+from phonolearn.learners.maxlex.pool import Cell, Choice, Pool, Site
 from phonolearn.phonology.inventory import Inventory
 
 MAX_ALTERNATIONS = 40
 MAX_OPTIONS = 8
-MAX_HIDDEN_CHOICES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +23,20 @@ class Move:
     """Confines each morpheme to those of its forms whose traits score highest."""
 
     scores: Floats
-    alternation: Alternation | None = None
+    site: Site | None = None
     """The one alternation that it is a rival analysis of, if it is."""
     option: int | None = None
     """What it puts there; or None, for any concrete forms, several to a morpheme if need be."""
 
     @property
     def mixes(self) -> bool:
-        return self.alternation is not None and self.option is None
+        return self.site is not None and self.option is None
 
-    def allowed(self, pool: Pool) -> Bools:
+    def allowed(self, pool: Pool, awake: Bools) -> Bools:
+        """Of the forms not `awake`, it takes only those with a hidden segment that it is about."""
         ranked, totals = pool.arrays.ranked, pool.total(self.scores)
+        hidden = self.site is not None and len(self.site.alternation) == 1
+        totals[~awake & ~(hidden & (totals > 0))] = -np.inf
         best = np.maximum.reduceat(totals[ranked.values], ranked.starts[:-1])
         return np.asarray(totals == best[pool.arrays.morpheme])
 
@@ -59,23 +61,22 @@ def propose(pool: Pool, inventory: Inventory, in_use: set[int]) -> Iterator[Move
         for trait, number in sorted(pool.traits.items(), key=lambda item: -sizes[item[1]])
         if isinstance(trait, Choice) and trait.option in pool.options(trait.alternation)
     }
-    groups: dict[Alternation, list[Choice]] = defaultdict(list)
-    hidden = [choice for choice in choices if len(choice.alternation) == 1]
+    groups: dict[Site, list[Choice]] = defaultdict(list)
     for choice in choices:
-        if choice not in hidden[MAX_HIDDEN_CHOICES:] or choices[choice] in in_use:
-            groups[choice.alternation].append(choice)
+        groups[choice.site].append(choice)
 
     def scores(traits: list[Choice]) -> Floats:
         return np.isin(np.arange(len(pool.traits)), [choices[t] for t in traits]).astype(np.float64)
 
-    for alternation, group in list(groups.items())[:MAX_ALTERNATIONS]:
-        nearest = pool.options(alternation)
+    for site in _commonest(groups):
+        group = groups[site]
+        nearest = pool.options(site.alternation)
         for rank, choice in enumerate(sorted(group, key=lambda c: nearest.index(c.option))):
             if rank < MAX_OPTIONS or choices[choice] in in_use:
-                yield Move(scores([choice]), *choice)
-        abstract = [c for c in choices if c.alternation == alternation and pool.is_abstract(*c)]
+                yield Move(scores([choice]), site, choice.option)
+        abstract = [c for c in choices if c.site == site and pool.is_abstract(*c[:2])]
         if abstract:
-            yield Move(-scores(abstract), alternation)
+            yield Move(-scores(abstract), site)
 
     overt = [choice for choice in choices if len(choice.alternation) > 1]
     for segment in sorted({choice.option for choice in overt}):
@@ -89,3 +90,9 @@ def propose(pool: Pool, inventory: Inventory, in_use: set[int]) -> Iterator[Move
     for trait, number in pool.traits.items():
         if isinstance(trait, Cell):
             yield Move((np.arange(len(pool.traits)) == number).astype(np.float64))
+
+
+def _commonest(sites: Collection[Site]) -> list[Site]:
+    overt = [site for site in sites if len(site.alternation) > 1]
+    hidden = [site for site in sites if len(site.alternation) == 1]
+    return overt[:MAX_ALTERNATIONS] + hidden[:MAX_ALTERNATIONS]

@@ -4,11 +4,11 @@ A morpheme's allomorphs are aligned in columns. What surfaces in a column is its
 such as i ~ ∅, and a candidate picks one underlying *option* for each column.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, islice, product, zip_longest
+from itertools import product
 from math import prod
 from typing import NamedTuple
 
@@ -22,16 +22,26 @@ from phonolearn.phonology.inventory import Form, Inventory
 
 MAX_PRODUCT = 64
 MAX_CANDIDATES = 256
-MAX_HIDDEN = 48
+MAX_HIDDEN = 12
 _MAX_CELLS = 8
 
 Alternation = tuple[int, ...]
 """The segments in a column, sorted. The inventory's size stands for ∅."""
 
 
+class Site(NamedTuple):
+    alternation: Alternation
+    in_stem: bool
+
+
 class Choice(NamedTuple):
     alternation: Alternation
     option: int
+    in_stem: bool
+
+    @property
+    def site(self) -> Site:
+        return Site(self.alternation, self.in_stem)
 
 
 class Cell(NamedTuple):
@@ -50,6 +60,7 @@ class _Entry:
     sites: list[int]
     """The columns that alternate."""
     allomorphs: dict[Form, float]
+    is_stem: bool
     listed: bool
     candidates: dict[Form, int] = field(default_factory=dict)
 
@@ -61,6 +72,8 @@ class Snapshot:
     forms: Ragged
     morpheme: Ints
     kinds: Ints
+    hidden: Bools
+    """Forms that differ where nothing alternates. They are many, so only a move tries them."""
     traits: Ragged
     ranked: Ragged
     """Each morpheme's candidates, the most concrete first."""
@@ -84,6 +97,7 @@ class Pool:
         self._morpheme: list[int] = []
         self._order: list[tuple[float, ...]] = []
         self._traits: list[list[int]] = []
+        self._hidden: list[int] = []
         self._opened: set[Alternation] = set()
         # Morphemes with too many combinations to list, and their forms whose neighbours are in.
         self._explored: dict[int, set[int]] = {}
@@ -99,11 +113,11 @@ class Pool:
         for morpheme, allomorphs in enumerate(paradigms.allomorphs):
             surface = sorted(allomorphs, key=lambda form: (-len(form), form))
             given = sorted(listed.get(morpheme, ()))
-            # A column of nothing at each edge leaves room for a segment that never surfaces.
-            rows = [(self.nothing, *row, self.nothing) for row in aligner.align(surface + given)]
+            rows = aligner.align(surface + given)
             columns = list(map(column_of, zip(*rows[: len(surface)], strict=True)))
             sites = [i for i, column in enumerate(columns) if len(column) > 1]
-            self._entries.append(_Entry(columns, sites, allomorphs, bool(given)))
+            is_stem = bool(paradigms.is_stem[morpheme])
+            self._entries.append(_Entry(columns, sites, allomorphs, is_stem, bool(given)))
             for row in rows[len(surface) :] or rows:
                 self._add(morpheme, row)
             self._combine(morpheme)
@@ -118,14 +132,22 @@ class Pool:
             morpheme = np.array(self._morpheme)
             order = np.lexsort(np.array(self._order).T[::-1])
             ranked = Ragged.grouped(order, morpheme[order], len(self._entries))
+            hidden = np.isin(np.arange(len(self)), self._hidden)
             self._snapshot = Snapshot(
                 Ragged.of(self.forms),
                 morpheme,
                 np.array(self.kinds),
+                hidden,
                 Ragged.of(self._traits),
                 ranked,
             )
         return self._snapshot
+
+    def awake(self, support: Ints) -> Bools:
+        """Return the forms that a descent may choose: all but the hidden ones not in use."""
+        awake = ~self.arrays.hidden
+        awake[support] = True
+        return awake
 
     def alternations(self, morpheme: int) -> set[Alternation]:
         entry = self._entries[morpheme]
@@ -158,20 +180,26 @@ class Pool:
                 self._combine(morpheme)
 
     def open_hidden(self, candidates: Iterable[int], *, abstract: bool) -> None:
-        """Add forms that differ from these in one column that does not alternate."""
+        """Add forms that differ from these in one column that does not alternate.
+
+        Only the changes that the most of them have in common are made.
+        """
+        sites: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         for candidate in candidates:
             entry = self._entries[self._morpheme[candidate]]
-            changes = [
-                [
-                    (i, option)
-                    for option in self.options(column)
-                    if option not in column and (abstract or not self.is_abstract(column, option))
-                ]
-                for i, column in enumerate(entry.columns)
-                if len(column) == 1
-            ]
-            in_turn = filter(None, chain.from_iterable(zip_longest(*changes)))
-            self._vary(candidate, islice(in_turn, MAX_HIDDEN))
+            for i, column in enumerate(entry.columns):
+                for option in self.options(column) if len(column) == 1 and not entry.listed else ():
+                    if option not in column and (abstract or not self.is_abstract(column, option)):
+                        sites[column[0], option].append((candidate, i))
+
+        def promise(change: tuple[int, int]) -> tuple[int, float]:
+            return -len(dict(sites[change])), self._distances[change]
+
+        first = len(self)
+        for surface, option in sorted(sites, key=promise)[:MAX_HIDDEN]:
+            for candidate, i in sites[surface, option]:
+                self._vary(candidate, [(i, option)])
+        self._hidden += range(first, len(self))
 
     def explore(self, best: Ints) -> None:
         """Where combinations are too many to list, add the neighbours of the best form, if any."""
@@ -209,14 +237,15 @@ class Pool:
         if form in entry.candidates:
             return
         choices = [
-            Choice(column, option)
+            Choice(column, option, entry.is_stem)
             for column, option in zip(entry.columns, row, strict=True)
             if len(column) > 1 or column[0] != option
         ]
         kind = Kind.CONCRETE
         if form not in entry.allomorphs:
-            kind = Kind.ABSTRACT if any(self.is_abstract(*c) for c in choices) else Kind.COMPOSITE
-        distance = sum(self._distance(*c) for c in choices if c.option not in c.alternation)
+            abstract = any(self.is_abstract(*choice[:2]) for choice in choices)
+            kind = Kind.ABSTRACT if abstract else Kind.COMPOSITE
+        distance = sum(self._distance(*c[:2]) for c in choices if c.option not in c.alternation)
         entry.candidates[form] = len(self)
         self.forms.append(form)
         self.kinds.append(kind)
@@ -232,7 +261,7 @@ class Pool:
             for i, morph in enumerate(word.morphs)
             if (entry := self._entries[word.morphemes[i]]).sites
             and morph in entry.candidates
-            and paradigms.is_stem[word.morphemes[i]]
+            and entry.is_stem
         ]
         commonest = dict(Counter(cell for cell, _ in found).most_common(_MAX_CELLS))
         for cell, candidate in found:

@@ -7,6 +7,7 @@ lexicon, trying concrete forms first and opening abstract ones only where those 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
 from phonolearn.engine.transducer import Transducer
 from phonolearn.learners.maxlex.descent import Analysis, Descent, Start
 from phonolearn.learners.maxlex.moves import Move, propose, sharing
-from phonolearn.learners.maxlex.pool import Alternation, Choice, Pool
+from phonolearn.learners.maxlex.pool import Choice, Pool, Site
 from phonolearn.learners.maxlex.shares import TIE
 from phonolearn.learners.model import Kind, Underlying
 from phonolearn.learners.newton import Fit, fit_weights
@@ -49,7 +50,7 @@ class Rival:
 
 @dataclass(frozen=True)
 class Contest:
-    alternation: Alternation
+    site: Site
     morphemes: list[int]
     rivals: list[Rival]
 
@@ -120,7 +121,7 @@ class _Search:
         self._outcomes: list[tuple[Move, Analysis]] = []
         self._settled: tuple[Analysis, int] | None = None
         """The analysis that no move improved, and the size of the pool at the time."""
-        self._doing = "fitting the lexicon"
+        self._doing, self._tried = "fitting the lexicon", count(1)
         self.best = self._best_of(self._descend([guess, replace(guess, single=True)]))
         self.climb("concrete forms")
 
@@ -135,10 +136,15 @@ class _Search:
             self._outcomes = self._apply(self._moves())
             freed = self._free([before, *(analysis for _, analysis in self._outcomes)])
             self.best = self._best_of([before, *freed.values()])
-            # Moves on different alternations seldom interfere, so the other good ones are kept.
-            for move, analysis in sorted(self._outcomes, key=lambda pair: freed[pair[1]].objective):
-                if freed[analysis].objective < before.objective - _SAME:
-                    [(_, again)] = self._apply([move])
+            # Moves on different morphemes seldom interfere, so the other good ones are tried too.
+            better = {
+                analysis: move
+                for move, analysis in self._outcomes
+                if freed[analysis].objective < before.objective - _SAME and analysis is not before
+            }
+            for analysis in sorted(better, key=lambda analysis: freed[analysis].objective):
+                if (self._changed(before, analysis) & ~self._changed(before, self.best)).any():
+                    [(_, again)] = self._apply([better[analysis]])
                     self.best = self._best_of([self.best, *self._free([again]).values()])
             if self.best is before:
                 self._settled = (before, len(self._pool))
@@ -184,7 +190,7 @@ class _Search:
         starts: dict[tuple[bytes, bool], Start] = {}
         keys = []
         for move in moves:
-            allowed = move.allowed(self._pool)
+            allowed = move.allowed(self._pool, self._pool.awake(self.best.support))
             keys.append((np.packbits(allowed).tobytes(), not move.mixes))
             if not allowed[self.best.support].all():
                 starts.setdefault(keys[-1], self.best.start(move, single=not move.mixes))
@@ -198,7 +204,14 @@ class _Search:
 
     def _descend(self, starts: Sequence[Start]) -> list[Analysis]:
         return self._descent.descend(
-            starts, lambda done: self._progress(f"{self._doing}: {done} of {len(starts)}")
+            starts, lambda: self._progress(f"{self._doing}; {next(self._tried):,} lexicons tried")
+        )
+
+    def _changed(self, before: Analysis, after: Analysis) -> Bools:
+        forms = np.setxor1d(before.support, after.support, assume_unique=True)
+        return (
+            np.bincount(self._pool.arrays.morpheme[forms], minlength=len(self._paradigms.labels))
+            > 0
         )
 
     def _best_of(self, analyses: Sequence[Analysis]) -> Analysis:
@@ -223,23 +236,23 @@ class _Search:
     def _contests(self) -> list[Contest]:
         pool = self._pool
         having, in_use = sharing(pool), self._pool.arrays.traits.take(self.best.support)
-        members: dict[Alternation, set[int]] = defaultdict(set)
+        members: dict[Site, set[int]] = defaultdict(set)
         for trait, number in pool.traits.items():
             if isinstance(trait, Choice) and len(trait.alternation) > 1:
-                members[trait.alternation].update(having[number])
+                members[trait.site].update(having[number])
             elif isinstance(trait, Choice) and number in in_use.values:
                 users = self.best.support[in_use.owner[in_use.values == number]]
-                members[trait.alternation].update(pool.arrays.morpheme[users].tolist())
+                members[trait.site].update(pool.arrays.morpheme[users].tolist())
 
-        found: dict[Alternation, list[tuple[int | None, Analysis]]] = defaultdict(list)
+        found: dict[Site, list[tuple[int | None, Analysis]]] = defaultdict(list)
         for move, analysis in self._outcomes:
-            if move.alternation in members:
-                found[move.alternation].append((move.option, analysis))
+            if move.site in members:
+                found[move.site].append((move.option, analysis))
         contests = []
-        for alternation, outcomes in found.items():
-            morphemes = sorted(members[alternation])
+        for site, outcomes in found.items():
+            morphemes = sorted(members[site])
             rivals = self._rivals(morphemes, [*outcomes, (None, self.best)])
-            contests.append(Contest(alternation, morphemes, rivals))
+            contests.append(Contest(site, morphemes, rivals))
         return contests
 
     def _rivals(

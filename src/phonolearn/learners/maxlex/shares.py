@@ -64,9 +64,9 @@ class Block:
     ) -> tuple[Floats, Ints]:
         """Return the best shares among the allowed forms, and each morpheme's best single form."""
         table = np.where(allowed[self._owner], table, -np.inf)
-        table -= table.max(axis=1, keepdims=True)
+        table -= _highest(table)[:, None]
         alone = np.add.reduceat(table * self._counts[:, None], self._starts)
-        single = (alone >= alone.max(axis=1, keepdims=True) - tie).argmax(axis=1)
+        single = (alone >= _highest(alone)[:, None] - tie).argmax(axis=1)
         every = np.arange(len(single))
         shares = np.zeros(alone.shape)
         shares[every, single] = 1
@@ -76,7 +76,7 @@ class Block:
             np.minimum(table - table[np.arange(len(table)), single[self._owner], None], 50)
         )
         pull = np.add.reduceat((relative - 1) * self._counts[:, None], self._starts)
-        mixing = may_mix & (pull.max(axis=1) > tie)
+        mixing = may_mix & (_highest(pull) > tie)
         if mixing.any():
             rows = mixing[self._owner]
             mixed, gained = _mix(table[rows], self._owner[rows], self._counts[rows], tie)
@@ -112,14 +112,14 @@ def _mix(table: Floats, owner: Ints, counts: Floats, tie: float) -> tuple[Floats
     np.add.at(shares, (owner, (table >= -tie).argmax(axis=1)), weight)
 
     for _ in range(_MAX_STEPS):
-        ratios = chance / (chance * shares[owner]).sum(axis=1, keepdims=True)
+        ratios = chance / np.vecdot(chance, shares[owner])[:, None]
         slope = np.add.reduceat(ratios * weight[:, None], starts) - 1
         free = shares > 0
-        settled = np.abs(slope * free).max(axis=1) < _PRECISION
-        entering = settled & (slope.max(axis=1) > 1000 * _PRECISION)
+        settled = _highest(np.abs(slope * free)) < _PRECISION
+        entering = settled & (_highest(slope) > 1000 * _PRECISION)
         if settled.all() and not entering.any():
             break
-        steepest = (slope >= slope.max(axis=1, keepdims=True) - _PRECISION).argmax(axis=1)
+        steepest = (slope >= _highest(slope)[:, None] - _PRECISION).argmax(axis=1)
         free[every[entering], steepest[entering]] = True
 
         columns = np.argsort(~free, axis=1, kind="stable")[:, : free.sum(axis=1).max()]
@@ -127,14 +127,19 @@ def _mix(table: Floats, owner: Ints, counts: Floats, tie: float) -> tuple[Floats
         ratios = np.take_along_axis(ratios * free[owner], columns[owner], axis=1)
         step = _solve(ratios, weight, starts, (slope * free)[picked][..., None])[..., 0]
         # A step that at most halves each word's probability is sure to be an improvement.
-        fall = -np.minimum.reduceat((ratios * step[owner]).sum(axis=1), starts)
+        fall = -np.minimum.reduceat(np.vecdot(ratios, step[owner]), starts)
         room = np.divide(
             shares[picked], -step, out=np.full(step.shape, np.inf), where=step < -1e-200
         )
         size = np.minimum(1 / np.maximum(2 * fall, 1), room.min(axis=1))[:, None]
         shares[picked] = np.where(room <= size, 0, np.maximum(shares[picked] + size * step, 0))
         shares /= shares.sum(axis=1, keepdims=True)
-    return shares, np.add.reduceat(counts * np.log((chance * shares[owner]).sum(axis=1)), starts)
+    return shares, np.add.reduceat(counts * np.log(np.vecdot(chance, shares[owner])), starts)
+
+
+def _highest(rows: Floats) -> Floats:
+    """Many times faster than rows.max(axis=1), when the rows are short."""
+    return np.asarray(np.ascontiguousarray(rows.T).max(axis=0))
 
 
 def _solve(rows: Floats, weight: Floats, starts: Ints, target: Floats) -> Floats:

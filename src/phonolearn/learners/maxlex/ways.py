@@ -1,10 +1,11 @@
 """The ways to derive each word, one for each choice of its morphemes' forms: `Derivations`."""
 
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Floats, Ints, Numbering, Ragged, log_sum, offsets, runs
+from phonolearn.arrays import Bools, Floats, Ints, KeyNumbering, Ragged, log_sum, offsets, runs
 from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.engine.mappings import IMPOSSIBLE, Mappings, Ratios
 from phonolearn.engine.transducer import Transducer
@@ -36,7 +37,7 @@ def log_shares(shares: Floats, candidates: Ints) -> Floats:
     logs = np.full(len(shares) + 1, IMPOSSIBLE)
     np.log(shares, out=logs[:-1], where=shares > 0)
     logs[NONE] = 0
-    return np.asarray(logs[candidates].sum(axis=1))
+    return np.asarray(logs[candidates] @ np.ones(candidates.shape[1]))
 
 
 def combinations(words: Ragged, options: Ragged) -> tuple[Ints, Ints, Ragged]:
@@ -70,8 +71,8 @@ class Derivations:
 
     def __init__(self, paradigms: Paradigms, pool: Pool, transducer: Transducer) -> None:
         self._paradigms, self._pool = paradigms, pool
-        self._mappings, self._numbers = Mappings(transducer), Numbering()
-        self._width = int(paradigms.morphemes.lengths.max())
+        self._mappings = Mappings(transducer)
+        self._numbers = [KeyNumbering() for _ in range(paradigms.morphemes.lengths.max())]
 
     def ways(self, options: Ragged, containing: Bools | None = None) -> Ways:
         """Return the ways of all the words, or of those containing any of some morphemes."""
@@ -82,10 +83,10 @@ class Derivations:
                 np.logical_or.reduceat(containing[morphemes.values], morphemes.starts[:-1])
             ]
         which, candidates, in_order = combinations(morphemes.take(words), options)
-        word = words[which]
-        keys = np.full((len(word), self._width + 1), NONE, np.int32)
-        keys[:, : candidates.shape[1]], keys[:, -1] = candidates, word
-        mappings, new = self._numbers.of_matrix(keys)
+        mappings = word = words[which]
+        # A way is numbered by its word and its first form, then by that and its second, and so on.
+        for numbers, column in zip(self._numbers, chain(candidates.T, repeat(NONE)), strict=False):
+            mappings, new = numbers.of(mappings << 32 | column + 1)
         if len(new):
             is_stem = paradigms.is_stem[pool.morpheme]
             inputs = Inputs.joined(pool.forms, is_stem, in_order.take(new))
