@@ -15,7 +15,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import LinearConstraint, minimize
 
 MARKEDNESS = np.array([0, 0, 0, 0, 1, 0, 0, 0, 1, 1], bool)
 MEAN, VARIANCE = np.where(MARKEDNESS, 100.0, 0.0), np.where(MARKEDNESS, 200.0, 1250.0)
@@ -88,29 +88,47 @@ class Tableaux:
 
 
 def optimise(tableaux, word, form, stem_of_form, weights, method):
-    """Fit the weights, and a softmax over each stem's forms if any stem has several."""
-    size, free = len(MEAN), len(stem_of_form) > stem_of_form[-1] + 1
+    """Fit the weights, and the probabilities of the forms of each stem that has several.
+
+    SLSQP takes the probabilities as they are, constrained to sum to 1, as in the paper. L-BFGS-B
+    has no such constraints, so it takes their logs.
+    """
+    size, forms_of_stem = len(MEAN), np.bincount(stem_of_form)[stem_of_form]
+    free, direct = forms_of_stem > 1, method == "SLSQP"
 
     def shares_of(x):
-        odds = np.exp(x[size:]) if free else np.ones(len(stem_of_form))
-        return odds / np.bincount(stem_of_form, odds)[stem_of_form]
+        odds = np.ones(len(stem_of_form))
+        odds[free] = x[size:] if direct else np.exp(x[size:])
+        return odds if direct else odds / np.bincount(stem_of_form, odds)[stem_of_form]
 
     def objective(x):
         weights, shares = x[:size], shares_of(x)
         each, observed = tableaux.chances(weights)
-        total = np.bincount(word, shares[form] * observed) + 1e-300
+        total = np.bincount(word, shares[form] * observed) + 1e-100
         pull = shares[form] / total[word]
         slope = pull[tableaux.owner] * each * (tableaux.winner - observed[tableaux.owner])
         gradient = slope @ tableaux.violations + (weights - MEAN) / VARIANCE
-        used = np.bincount(form, pull * observed)
-        by_share = shares * np.bincount(stem_of_form, used)[stem_of_form] - used
+        by_share = -np.bincount(form, observed / total[word])
+        if not direct:
+            by_share = shares * (
+                by_share - np.bincount(stem_of_form, shares * by_share)[stem_of_form]
+            )
         value = ((weights - MEAN) ** 2 / (2 * VARIANCE)).sum() - np.log(total).sum()
-        return value, np.concatenate((gradient, by_share if free else []))
+        return value, np.concatenate((gradient, by_share[free]))
 
-    start = np.concatenate((weights, np.zeros(len(stem_of_form) * free)))
-    bounds = [(0, None)] * size + [(-50, 50)] * (len(start) - size)
-    options = {"maxiter": 5000, "ftol": 1e-12}
-    result = minimize(objective, start, jac=True, method=method, bounds=bounds, options=options)
+    start = np.concatenate((weights, 1 / forms_of_stem[free] * direct))
+    bounds = [(0, None)] * size + [(0, 1) if direct else (-50, 50)] * free.sum()
+    stems = stem_of_form[free]
+    sums = np.pad(np.unique(stems)[:, None] == stems, [(0, 0), (size, 0)]) if direct else []
+    result = minimize(
+        objective,
+        start,
+        jac=True,
+        method=method,
+        bounds=bounds,
+        constraints=[LinearConstraint(sums, 1, 1)] if len(sums) else (),
+        options={"maxiter": 5000, "ftol": 1e-12},
+    )
     return result.x[:size], result.fun, shares_of(result.x)
 
 

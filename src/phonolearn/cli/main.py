@@ -1,5 +1,6 @@
 """The phonolearn command. Each subcommand is a thin shell over the function of the same name."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -145,6 +146,8 @@ def _split(values: Sequence[str]) -> list[str]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code: 2 for bad input, 130 if interrupted."""
+    # Python's default collects garbage so often that it takes a tenth of a short run.
+    gc.set_threshold(100_000)
     with console():
         try:
             app(arguments, exit_on_error=False, print_error=False)

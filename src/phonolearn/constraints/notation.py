@@ -176,13 +176,24 @@ class Parser:
         if tier and any(isinstance(item, Syllable) for item in items):
             self.fail("a tier has no syllables. Leave out one or the other.", starts[-1])
         bound = {term.value for _, term in self._variables}
+        nodes: dict[str, object] = {}
         for at, term in self._variables:
             if term.variable not in bound:
                 self.fail(f"{term.value} needs a plain {term.variable} to differ from.", at)
+            # Such a pattern could never match, where a phonologist would expect it to.
+            if nodes.setdefault(term.variable, self._node(term)) != self._node(term):
+                self.fail(
+                    f"{term.variable} stands for one feature or node throughout. Use another "
+                    "letter, or write a constraint for each value.",
+                    at,
+                )
         markedness = Markedness(tuple(items), tier)
         if max(len(items), len(markedness.segments)) > MAX_ITEMS:
             self.fail(f"a pattern has at most {MAX_ITEMS} parts. Shorten it.", 0)
         return markedness
+
+    def _node(self, feature: Feature) -> object:
+        return self._inventory.columns(feature.name) if self._inventory else None
 
     def _syllable(self) -> Syllable | None:
         if self.take(r"σ|\(\s*\)"):

@@ -199,9 +199,10 @@ def _implied_changes(
 def _needs_only(source: int, named: Bools, inventory: Inventory) -> Bools:
     """Return the segments that reverse some named feature, and change nothing unrelated."""
     values = inventory.values
-    differs = values != values[source]
+    # A feature that stops applying, as strident does from n to m, is not a change of its own.
     privative = (values >= 0).all(axis=0)
-    reversed_ = named & differs & (privative | (values * values[source] < 0))
+    differs = (values != values[source]) & (privative | (values * values[source] < 0))
+    reversed_ = named & differs
     names = [standard_name(feature) for feature in inventory.features]
     allowed = np.tile(named, (len(values), 1))
     for column in np.flatnonzero(named):

@@ -256,13 +256,14 @@ def _spreadsheet(path: FilePath, wanted: str | None) -> list[Sheet]:
                 if wanted is not None and wanted not in names:
                     hint = suggest(wanted, names) or f" It has: {some(names)}."
                     raise InputError(f'{path} has no sheet "{wanted}".{hint}')
-                return [
-                    _sheet(
-                        f"{path}#{name}" if len(names) > 1 else str(path),
-                        enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1),
+                sheets = []
+                for name in [wanted] if wanted else names:
+                    cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                        skip_empty_area=False
                     )
-                    for name in ([wanted] if wanted else names)
-                ]
+                    title = f"{path}#{name}" if len(names) > 1 else str(path)
+                    sheets.append(_sheet(title, enumerate(cells, 1)))
+                return sheets
         except CalamineError:
             raise InputError(
                 f"{path} is not a spreadsheet that can be opened.\n"

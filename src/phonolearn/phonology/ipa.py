@@ -165,7 +165,9 @@ def features_of(symbol: str, *, acute_is_stress: bool = True) -> dict[str, int]:
         _change(values, _PREFIXES[prefix])
     for mark in marks:
         labiodental = mark == "\u032a" and values["coronal"] < 0
+        uvular = mark == "ʲ" and values["high"] < 0 < values["consonantal"]
         _change(values, "+labiodental" if labiodental else _DIACRITICS.get(mark, ""))
+        _change(values, "-high" * uvular)
     if marks.count("ː") > 1:
         values["overlong"] = 1
     if acute_is_stress and ACUTE in marks:
