@@ -87,6 +87,7 @@ def test_counts_read_with_either_decimal_mark(cells, separator, counts, write):
         ("form,morphemes,count\nbat,x,1,5", r"row 2.*past the last named column"),
         ("form;morphemes;count\nbat;x;1,234", "decimals or thousands"),
         ('form,morphemes\n"bat,x\nbad,y\n', "row 2: a quotation mark is not closed"),
+        ('form,morphemes\n"bat\nbad",x', "row 2.*line break"),
         ("form,morphemes\nb?t,x", "lost symbol"),
         ("form,morphemes\n" + "ba" * 600 + ",x", "over 1,000 segments"),
     ],

@@ -96,9 +96,12 @@ def test_a_short_chart_amends_the_built_in_features():
     assert inventory.plus("labial")[inventory.find("v")]
 
 
-def test_a_chart_may_have_its_segments_across_the_top():
+def test_a_chart_may_be_laid_out_in_any_way():
     down = [["", "voice", "nasal"], ["p", "-", "-"], ["m", "+", "+"], ["b", "+", "-"]]
     assert read_chart(zip(*down, strict=True)) == read_chart(down)
+    framed = [["", "name", "nasal", "Segment", "voice"]]
+    framed += [[i, "a stop", nasal, s, voice] for i, (s, voice, nasal) in enumerate(down[1:])]
+    assert read_chart(framed) == read_chart(down)
 
 
 @pytest.mark.filterwarnings("error:.*same features")

@@ -3,7 +3,7 @@
 import unicodedata
 from itertools import zip_longest
 
-from phonolearn.errors import InputError, TooLargeError
+from phonolearn.errors import InputError, TooLargeError, some, warn
 from phonolearn.formats.tables import Row, Sheet, Source, only, read_sheets
 from phonolearn.phonology.features import plain_name
 from phonolearn.phonology.spelling import Chart, Spelling
@@ -32,13 +32,13 @@ def read_chart(source: Source | None) -> Chart:
     first: dict[str, str] = {}
     for row in rows:
         symbol = unicodedata.normalize("NFC", row.cells[0])
-        if not symbol or len(symbol.split()) > 1 or len(row.cells) > len(header) + 1:
+        if len(symbol.split()) != 1:
             raise InputError(
-                f'{sheet.place(row.number)}: the row for "{symbol}" does not fit the header.\n'
-                f"Give one symbol, and then at most {len(header)} values."
+                f'{sheet.place(row.number)}: "{symbol}" is not a symbol.\n'
+                "Give each row one symbol, with no spaces in it."
             )
         values = {}
-        for feature, cell in zip(header, row.cells[1:], strict=False):
+        for feature, cell in zip(header, row.cells[1:], strict=True):
             if cell and cell not in _VALUES:
                 raise InputError(
                     f'{sheet.place(row.number, feature)}: "{cell}" is not a value.\nUse +, - or 0.'
@@ -67,21 +67,31 @@ def _header(sheet: Sheet) -> int | None:
 
 def _layout(sheet: Sheet) -> tuple[int, list[str], list[Row]]:
     """Return the header's row number, the features, and rows that begin with their segment."""
-    rows = sheet.rows[_header(sheet) :]
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    (number, header), *rows = [Row(row.number, row.cells[margin:]) for row in rows]
+    (number, header), *rows = sheet.rows[_header(sheet) :]
     # Some programs write no heading, not even an empty one, above the segments.
     if plain_name(header[0]) not in _SEGMENT_HEADINGS and all(
-        len(row.cells) == len(header) + 1 for row in rows
+        len(row.cells) == len(header) + 1 and row.cells[0] not in _VALUES for row in rows
     ):
         header = ["", *header]
-    sideways = all(Spelling().identify(cell) for cell in header[1:]) and not any(
-        Spelling().identify(row.cells[0]) for row in rows
+    columns = list(filter(any, zip_longest(header, *(row.cells for row in rows), fillvalue="")))
+    text = [column for column in columns if not any(cell in _VALUES for cell in column[1:])]
+    named = [column for column in columns if plain_name(column[0]) in _SEGMENT_HEADINGS]
+    # R and pandas put row numbers first, under no heading.
+    numbered = [column for column in named if all(cell.isdigit() for cell in column[1:])]
+    symbols = next(iter([c for c in named if c not in numbered] or text or columns))
+    if unused := [column[0] for column in text if column is not symbols]:
+        warn(f"{sheet.name}: columns with no +, - or 0 are not used: {some(unused)}.")
+    features = [column for column in columns if column not in [*text, symbols, *numbered]]
+
+    is_ipa = Spelling().identify
+    if all(is_ipa(column[0]) for column in features) and not any(map(is_ipa, symbols[1:])):
+        return number, list(symbols[1:]), [Row(number, list(column)) for column in features]
+    header, *cells = map(list, zip(symbols, *features, strict=True))
+    return (
+        number,
+        header[1:],
+        [Row(row.number, row_cells) for row, row_cells in zip(rows, cells, strict=True)],
     )
-    if sideways:
-        header, *columns = map(list, zip_longest(header, *(r.cells for r in rows), fillvalue=""))
-        rows = [Row(number, cells) for cells in columns]
-    return number, header[1:], rows
 
 
 def _check_names(features: list[str], place: str) -> None:

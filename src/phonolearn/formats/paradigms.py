@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from phonolearn.errors import InputError, located, some, suggest, warn
-from phonolearn.formats.tables import Source, read_columns
+from phonolearn.formats.tables import Source, check_one_line, read_columns
 from phonolearn.formats.transcriptions import Transcriptions
 from phonolearn.learners.paradigms import Paradigms, Word
 from phonolearn.phonology.inventory import Form, Inventory
@@ -24,6 +24,7 @@ _JOINS = re.compile(r"\s*[-‐‑–—=]\s*")
 
 def read_labels(cell: str) -> list[str]:
     """Split a gloss such as deep-PTCP into its morphemes' labels."""
+    check_one_line(cell)
     labels = _JOINS.split(unicodedata.normalize("NFC", cell))
     if not all(labels):
         problem = f'"{cell}" has an empty label' if cell else "the cell is empty"

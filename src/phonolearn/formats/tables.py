@@ -151,6 +151,14 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     return None if separator == ";" or any("," in cell for cell in marked) else "."
 
 
+def check_one_line(cell: str) -> None:
+    if not cell.isprintable() and (mark := re.search("[\x00-\x1f\x7f]", cell)):
+        raise InputError(
+            f"{cell!r} has a line break, tab or other control character ({mark[0]!r}).\n"
+            "Remove it, and give each variant its own row."
+        )
+
+
 def read_number(cell: str, point: str | None = ".") -> float:
     if cell.isascii() and cell.isdigit():
         return float(cell)

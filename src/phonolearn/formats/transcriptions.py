@@ -8,7 +8,7 @@ import numpy as np
 
 from phonolearn.arrays import Ragged
 from phonolearn.errors import InputError
-from phonolearn.formats.tables import Columns
+from phonolearn.formats.tables import Columns, check_one_line
 from phonolearn.phonology.inventory import Form, Inventory, UnchartedError
 from phonolearn.phonology.spelling import Spelling, Transcription
 from phonolearn.phonology.syllables import Syllabifier
@@ -24,6 +24,7 @@ class Transcriptions:
             for cell in table.cells[column]:
                 if not cell:
                     raise InputError("the cell is empty.\nGive a form, or ∅ for a silent one.")
+                check_one_line(cell)
                 self._read.append(spelling.read(cell[: 20 * MAX_SEGMENTS_IN_WORD]))
                 size = max(sum(map(len, self._read[-1].morphs)), len(cell) // 20)
                 if size > MAX_SEGMENTS_IN_WORD:
