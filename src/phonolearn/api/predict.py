@@ -1,6 +1,7 @@
 """`predict`: apply a learned model to new items."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from phonolearn.errors import InputError, located, suggest
 from phonolearn.formats.files import FilePath
@@ -27,7 +28,8 @@ def predict(model: FilePath | LexiconResult, items: Source) -> Predictions:
         Or a table with a morphemes column, each row of which gets its likeliest outputs. There,
         a column underlying may give a word's input, and a column form an output to score.
     """
-    learned = model.model if isinstance(model, LexiconResult) else read_model(model)
+    # A fresh copy, so that what was asked of it before cannot reorder tied candidates.
+    learned = replace(model.model) if isinstance(model, LexiconResult) else read_model(model)
     table = read_items(items)
     if "morphemes" in table.cells:
         return Predictions(_inflect(learned, table))
