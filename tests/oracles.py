@@ -74,11 +74,13 @@ def count_matches(constraint, word, inventory, morpheme_starts=()):
                 yield from place(rest, at + 1, [*placed, (item, at)], (*last, at))
         elif at in syllables[:-1]:
             end = syllables[syllables.index(at) + 1]
-            for run in _runs(item, at, end):
+            stressed = inventory.plus("stress")[word[at:end]].any()
+            for run in _runs(item, at, end) if stressed or not item.head else ():
                 if all(members(segment, inventory)[word[i]] for segment, i in run):
                     yield from place(rest, end, placed + run, (*last, at, *(i for _, i in run)))
 
-    return len({way for at in range(len(word) + 1) for way in place(constraint.items, at, [], ())})
+    ways = {way for at in range(len(word) + 1) for way in place(constraint.items, at, [], ())}
+    return -len(ways) if constraint.rewards else len(ways)
 
 
 def _runs(syllable, start, end):

@@ -6,7 +6,7 @@ from phonolearn.engine.grammar import Grammar
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling
 
-INVENTORY = build_inventory(Spelling(), ["p", "b", "t", "d", "n", "l", "a", "i", "u", "iː"])
+INVENTORY = build_inventory(Spelling(), ["p", "b", "t", "d", "n", "l", "a", "i", "u", "iː", "ˈa"])
 
 CLASSES = [
     *("C", "V", "[]", "[-son]", "[+voice]", "[-son,+voice]", "[+high]", "[C,^n]", "[^+son]"),
@@ -27,7 +27,8 @@ def random_markedness(rng):
 
     def syllable():
         inside = " ".join(segment() for _ in range(rng.randint(0, 2)))
-        return f"({rng.choice(['', '.'])} {inside} {rng.choice(['', '.'])})" if inside else "σ"
+        text = f"({rng.choice(['', '.'])} {inside} {rng.choice(['', '.'])})" if inside else "σ"
+        return rng.choice(["", "", "ˈ"]) + text
 
     tier = rng.random() < 0.2
     parts = [rng.choice(["", "", "", "#", "+", "."])]
@@ -35,7 +36,11 @@ def random_markedness(rng):
         parts.append(rng.choice(["", "", "", "+", ".", "..."]) if i else "")
         parts.append(syllable() if not tier and rng.random() < 0.25 else segment())
     parts.append(rng.choice(["", "", "", "#", "+", "."]))
-    return "*" + " ".join(parts) + (" on " + rng.choice(["V", "C", "[-son]"]) if tier else "")
+    return (
+        rng.choice(["*", "*", "Reward "])
+        + " ".join(parts)
+        + (" on " + rng.choice(["V", "C", "[-son]"]) if tier else "")
+    )
 
 
 def random_faithfulness(rng):

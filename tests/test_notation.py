@@ -48,7 +48,6 @@ def test_other_ways_of_typing_print_alike(typed, printed):
         ("Max[V]", 5, "round brackets"),
         ("NoCoda", 1, "Name = constraint"),
         ("*[+Place]", 3, "class node"),
-        ("*[αback][αround]", 10, "one feature"),
     ],
 )
 def test_errors_point_at_the_column(text, column, problem):
@@ -68,6 +67,7 @@ def test_errors_point_at_the_column(text, column, problem):
         ("*[+nas,αPlace][-αPlace,C]", "anpanta", 1),
         ("*[αback][-αback] on V", "pitunli", 2),
         ("*[αRoot][αRoot]", "attda", 1),
+        ("*[αCor]...[αLar]", "tat", 0),
         ("*l...l", "lalalt", 2),
         ("*#σ#", "blat", 1),
     ],

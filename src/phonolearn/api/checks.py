@@ -1,8 +1,6 @@
-"""Checks that catch a mismatch between the settings, the grammar and the data."""
+"""Checks that catch a mismatch between a grammar and the paradigms."""
 
-import os
 from collections import Counter
-from numbers import Integral
 
 import numpy as np
 
@@ -22,16 +20,6 @@ from phonolearn.phonology.inventory import Form
 from phonolearn.report.text import run_together
 
 
-def check_settings(seed: int, jobs: int) -> int:
-    """Return the number of jobs to run at once."""
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed is {seed}.\nUse a whole number, 0 or more.")
-    if not isinstance(jobs, Integral) or not (jobs >= 1 or jobs == -1):
-        raise InputError(f"the number of jobs is {jobs}.\nUse 1 or more, or -1 for all cores.")
-    cores = os.cpu_count() or 1
-    return cores if jobs == -1 else min(jobs, 4 * cores)
-
-
 def check_grammar(grammar: Grammar, transducer: Transducer, data: Paradigms) -> None:
     """Warn of constraints that can have no effect, which is usually a slip in a feature."""
     inventory, edits = transducer.inventory, transducer.gen.edits
@@ -43,11 +31,13 @@ def check_grammar(grammar: Grammar, transducer: Transducer, data: Paradigms) -> 
             classes = filter(None, [*constraint.segments, constraint.tier])
             empty = [str(segment) for segment in classes if not members(segment, inventory).any()]
             reason, idle = f"no segment is {some(empty)}", bool(empty)
+            terms = [term for segment in constraint.segments for term in segment.variables]
+            bound = {(term.variable, *inventory.columns(term.name)) for term in terms}
+            if len(bound) > len({term.variable for term in terms}):
+                reason, idle = "a variable cannot stand for two different features", True
         if idle:
             warn(f"Nothing can violate {name}: {reason}. Its weight is only its prior's mean.")
 
-    if inventory.chart_only and not inventory.plus("syllabic").any():
-        warn("No segment in the chart is +syllabic, so V matches nothing and C everything.")
     if any({"stem", "affix"} & set(c.positions) for c in grammar.faithfulness):
         words = data.morphemes
         stems = np.add.reduceat(data.is_stem[words.values].astype(int), words.starts[:-1])

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from phonolearn.api.checks import check_grammar, check_reachable, check_settings
+from phonolearn.api.checks import check_grammar, check_reachable
+from phonolearn.api.settings import check_jobs
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import InputError, warn
 from phonolearn.formats.charts import read_chart
@@ -11,9 +12,10 @@ from phonolearn.formats.files import FilePath
 from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.paradigms import ListedForms, ParadigmTable
 from phonolearn.formats.tables import Source
+from phonolearn.formats.transcriptions import inventory_of
 from phonolearn.learners.maxlex.search import learn
 from phonolearn.learners.model import Model, Morpheme
-from phonolearn.phonology.inventory import UnchartedError, build_inventory
+from phonolearn.phonology.inventory import UnchartedError
 from phonolearn.report.lexicon import LexiconResult
 
 
@@ -57,7 +59,7 @@ def lexicon(
     progress
         Called often, with a line on what is being done.
     """
-    jobs = check_settings(seed, jobs)
+    jobs = check_jobs(seed, jobs)
     if grammar is None:
         raise InputError(
             "a grammar is needed.\nPass a TOML file that lists the constraints, with --grammar."
@@ -66,12 +68,9 @@ def lexicon(
     table = ParadigmTable(paradigms, read_chart(features), written.segments)
     listed = None if underlying is None else ListedForms(underlying, table.spelling)
     columns = [table.forms, *([listed.forms] if listed else [])]
-    symbols = [symbol for column in columns for symbol in column.symbols]
     try:
-        inventory = build_inventory(table.spelling, symbols + written.symbols(table.spelling))
+        inventory = inventory_of(table.spelling, columns, written.symbols(table.spelling))
     except UnchartedError as error:
-        for column in columns:
-            column.blame(error)
         raise InputError(f"{written.place(error.symbol)}: {error}") from None
 
     stems, affixes = (
@@ -102,4 +101,4 @@ def lexicon(
     if learned.unfinished:
         warn(f"The search did not converge: {learned.unfinished}. A better analysis may exist.")
     settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(listed), "seed": seed}
-    return LexiconResult(model, settings, data, learned, [paradigms, grammar, underlying, features])
+    return LexiconResult(settings, [paradigms, grammar, underlying, features], model, data, learned)

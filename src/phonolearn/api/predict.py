@@ -9,14 +9,14 @@ from phonolearn.formats.items import read_items
 from phonolearn.formats.models import read_model
 from phonolearn.formats.paradigms import check_parts, looks_like_stem, read_labels
 from phonolearn.formats.tables import Columns, Source
-from phonolearn.formats.transcriptions import Transcriptions
+from phonolearn.formats.transcriptions import Transcriptions, inventory_of
 from phonolearn.learners.model import Input, Model
-from phonolearn.phonology.inventory import Form, UnchartedError
-from phonolearn.report.lexicon import LexiconResult
+from phonolearn.phonology.inventory import Form
 from phonolearn.report.predictions import InflectedWord, Output, Predictions, ScoredWord
+from phonolearn.report.result import Result
 
 
-def predict(model: FilePath | LexiconResult, items: Source) -> Predictions:
+def predict(model: FilePath | Result, items: Source) -> Predictions:
     """Score words, or predict the forms of morphemes in new combinations.
 
     Parameters
@@ -29,21 +29,21 @@ def predict(model: FilePath | LexiconResult, items: Source) -> Predictions:
         a column underlying may give a word's input, and a column form an output to score.
     """
     # A fresh copy, so that what was asked of it before cannot reorder tied candidates.
-    learned = replace(model.model) if isinstance(model, LexiconResult) else read_model(model)
+    learned = replace(model.model) if isinstance(model, Result) else read_model(model)
     table = read_items(items)
-    if "morphemes" in table.cells:
+    if "morphemes" in table.cells and learned.lexicon:
         return Predictions(_inflect(learned, table))
-    return Predictions(_score(learned, table))
+    if "form" not in table.cells:
+        raise InputError(f"{table.name} has morphemes, but the model has no lexicon.\nList words.")
+    return Predictions(
+        _score_evolved(learned, table) if learned.evolved else _score(learned, table)
+    )
 
 
 def _read(model: Model, table: Columns, column: str) -> tuple[Model, list[tuple[Form, ...]]]:
     """Return a column's morphs, and the model with any new segments among them."""
     forms = Transcriptions(table, column, model.inventory.spelling)
-    try:
-        model = model.borrowing(forms.symbols)
-    except UnchartedError as error:
-        forms.blame(error)
-        raise
+    model = model.borrowing(inventory_of(model.inventory, [forms]))
     if model.grammar.sees_syllables:
         forms.check_syllables(model.inventory, model.grammar.syllabifier(model.inventory))
     return model, forms.morphs(model.inventory)
@@ -62,6 +62,18 @@ def _score(model: Model, table: Columns) -> list[ScoredWord]:
         for morphs, counts, cost in zip(
             words, violations.tolist(), (violations @ model.weights).tolist(), strict=True
         )
+    ]
+
+
+def _score_evolved(model: Model, table: Columns) -> list[ScoredWord]:
+    from phonolearn.learners.evolution.runs import harmonies
+
+    forms = Transcriptions(table, "form", model.inventory.spelling)
+    inventory = inventory_of(model.inventory, [forms])
+    words, begins = forms.syllabified(inventory, model.grammar.syllabifier(inventory))
+    values = harmonies(model.borrowing(inventory), words, begins).tolist()
+    return [
+        ScoredWord(inventory.spell(w), h, {}) for w, h in zip(words.tuples(), values, strict=True)
     ]
 
 

@@ -9,7 +9,8 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 import phonolearn
-from phonolearn.cli.console import Progress, console, emit
+from phonolearn.cli.console import Progress, console
+from phonolearn.cli.output import Output
 
 app = App(
     name="phonolearn",
@@ -74,30 +75,107 @@ def lexicon(
     jobs
         Threads to use; -1 for all cores.
     """
-    from phonolearn.formats.files import check_output
-
-    if save:
-        check_output(save, [paradigms, grammar, underlying, features])
-    result = phonolearn.lexicon(
-        paradigms,
-        grammar=grammar,
-        concrete=concrete,
-        underlying=underlying,
-        features=features,
-        stems=_split(stems),
-        affixes=_split(affixes),
-        seed=seed,
-        jobs=jobs,
-        progress=Progress(),
-    )
+    stems, affixes = _split(stems), _split(affixes)
+    options = dict(locals())
+    output = Output.take(options)
+    del options["tableau"]
+    result = phonolearn.lexicon(**options, progress=Progress())
     # A long run is not lost to a slip in --tableau.
-    if save:
-        result.save(save)
+    output.write_files(result)
     tableaux = [one for word in tableau for one in result.tableaux(word)]
-    if json:
-        emit(result.to_dict() | ({"tableaux": [t.to_dict() for t in tableaux]} if tableaux else {}))
-    else:
-        emit("\n\n".join([result.to_text(full=full), *map(str, tableaux)]))
+    output.show(result, tableaux=tableaux)
+
+
+@app.command
+def evolve(
+    legal: Path,
+    illegal: Path,
+    /,
+    *,
+    copies: int | None = None,
+    population: int | None = None,
+    trials: int | None = None,
+    runs: int = 10,
+    start: Path | None = None,
+    test: Path | None = None,
+    features: Path | None = None,
+    long_distance: bool = False,
+    grow: bool = False,
+    target: float = 1.0,
+    learning_rate: float = 0.25,
+    breeding: float = 1.0,
+    deletion: float = 0.02,
+    mutation: float = 0.002,
+    tying: float = 0.1,
+    sign_flip: float = 0.02,
+    segment_variables: bool = False,
+    full: bool = False,
+    json: bool = False,
+    save: Path | None = None,
+    plot: Path | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+) -> None:
+    """Evolve constraints that tell two word lists apart.
+
+    Example: phonolearn evolve legal.txt illegal.txt --runs 20 --plot curves.png
+
+    Parameters
+    ----------
+    legal
+        A list of the words that follow the pattern.
+    illegal
+        A list of those that do not.
+    copies
+        Copies of each word in the starting population. By default, enough for about 200.
+    population
+        The number N of constraints, in place of --copies.
+    trials
+        Trials in each run. By default 50 a word, but from 2,000 to 40,000.
+    runs
+        Independent runs.
+    start
+        A grammar or model whose constraints are the starting population, in place of the words.
+    test
+        Pairs of words, for which to predict the choice.
+    features
+        A feature chart, which overrides the built-in features.
+    long_distance
+        Let constraints ignore syllables and skip material.
+    grow
+        Let the population grow to 20 N.
+    target
+        The margin that stops learning, as a multiple of N.
+    learning_rate
+        The delta rule's rate, times N.
+    breeding
+        The chance that a child has two parents.
+    deletion
+        The chance that each node of a child is deleted.
+    mutation
+        The chance of each other change to each node.
+    tying
+        The chance that a child gains a pair of variables.
+    sign_flip
+        The chance that a child rewards what its parents punished, or the reverse.
+    segment_variables
+        Let mutation put a variable on a whole segment.
+    full
+        List and draw every common type of constraint.
+    json
+        Print the result as JSON.
+    save
+        Write the model to this file, for predict.
+    plot
+        Draw the curves and shares in this .png, .pdf or .svg file.
+    seed
+        Seed for the random numbers.
+    jobs
+        Runs at a time; -1 for all cores.
+    """
+    options = dict(locals())
+    output = Output.take(options)
+    output.deliver(phonolearn.evolve(**options, progress=Progress()))
 
 
 @app.command
@@ -115,12 +193,21 @@ def predict(model: Path, items: Path, /, *, json: bool = False) -> None:
     json
         Print the result as JSON.
     """
-    result = phonolearn.predict(model, items)
-    emit(result.to_dict() if json else str(result))
+    Output(json=json).deliver(phonolearn.predict(model, items))
 
 
 @app.command
-def reproduce(paper: str, /, *, json: bool = False, seed: int = 0, jobs: int = 1) -> None:
+def reproduce(
+    paper: str,
+    /,
+    *,
+    runs: int = 20,
+    shepard: Path | None = None,
+    json: bool = False,
+    plot: Path | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+) -> None:
     """Rerun a paper, with the published figures beside ours.
 
     Example: phonolearn reproduce klamath
@@ -128,20 +215,27 @@ def reproduce(paper: str, /, *, json: bool = False, seed: int = 0, jobs: int = 1
     Parameters
     ----------
     paper
-        klamath, for Tables I to III of O'Hara (2017).
+        klamath, for O'Hara (2017); or simplicity, for Moreton (2010).
+    runs
+        For simplicity: runs in each condition.
+    shepard
+        For simplicity: eight words that cross three features, in the order 000, 001, 010 and so on.
     json
         Print the result as JSON.
+    plot
+        For simplicity: draw the learning curves in this .png, .pdf or .svg file.
     seed
-        Seed for the restarts.
+        Seed for the random numbers.
     jobs
         Threads to use; -1 for all cores.
     """
-    result = phonolearn.reproduce(paper, seed=seed, jobs=jobs)
-    emit(result.to_dict() if json else str(result))
+    options = dict(locals())
+    output = Output.take(options)
+    output.deliver(phonolearn.reproduce(**options, progress=Progress()))
 
 
-def _split(values: Sequence[str]) -> list[str]:
-    return [label.strip() for value in values for label in value.split(",") if label.strip()]
+def _split(values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, ",".join(values).split(","))))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

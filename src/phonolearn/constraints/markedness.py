@@ -23,6 +23,7 @@ MatchState = tuple[_Threads, int]
 """The matches under way, and the edges that have passed since the tier's last segment."""
 
 _NO_FACTS: frozenset[_Facts] = frozenset([frozenset()])
+_STRESSED: _Facts = frozenset([("ˈ", True, ((), b""))])
 
 
 class _Edge(NamedTuple):
@@ -38,6 +39,12 @@ class _Read:
     variables: list[tuple[str, bool, list[Binding]]]
 
 
+class _Head(NamedTuple):
+    """Ends a syllable that must be stressed, and that began so many steps ago."""
+
+    steps: int
+
+
 class _Loop(Enum):
     """Takes any number of segments."""
 
@@ -46,7 +53,7 @@ class _Loop(Enum):
     SYLLABLE_END = auto()
 
 
-_Step = _Edge | _Read | _Loop
+_Step = _Edge | _Read | _Loop | _Head
 
 
 class Matcher:
@@ -65,15 +72,19 @@ class Matcher:
         # Facts about a variable that is not used again would only multiply the states.
         used = [step.variables if isinstance(step, _Read) else [] for step in self._steps]
         self._needed = [
-            {name for variables in used[i:] for name, _, _ in variables}
+            {"ˈ", *(name for variables in used[i:] for name, _, _ in variables)}
             for i in range(len(used) + 1)
         ]
+        self._stressed = inventory.plus("stress").tolist()
+        heads = [(i, step) for i, step in enumerate(self._steps) if isinstance(step, _Head)]
+        self._in_head = {end - back for end, head in heads for back in range(head.steps + 1)}
+        self._sign = -1 if constraint.rewards else 1
         self.start: MatchState = (frozenset(), (_START | _INNER_EDGES) & self.edges)
 
     def step(self, state: MatchState, edges: int, segment: int | None) -> tuple[MatchState, int]:
         """Read the edges before a segment, then the segment, or None for the end of the word.
 
-        Returns the next state and the number of matches that are now complete.
+        Returns the next state and the violations of the matches that are now complete.
         """
         threads, passed = state
         edges = (passed | edges | (_END | _INNER_EDGES if segment is None else 0)) & self.edges
@@ -93,6 +104,10 @@ class Matcher:
             if isinstance(step, _Edge):
                 if bool(edges & step.bit) == step.wanted:
                     waiting[index + 1].update(here)
+            elif isinstance(step, _Head):
+                for facts, count in here.items():
+                    if all(known >= _STRESSED for known in facts):
+                        waiting[index + 1][frozenset(known - _STRESSED for known in facts)] += count
             elif step is _Loop.ANYWHERE:
                 merged = frozenset().union(*here)
                 waiting[index + 1][merged] += 1
@@ -106,7 +121,11 @@ class Matcher:
                     if after := self._bind(facts, step, segment, self._needed[index + 1]):
                         moved[index + 1, after] += count
         matches = waiting[-1].total() + moved.pop((len(self._steps), _NO_FACTS), 0)
-        return (frozenset(() if segment is None else moved.items()), 0), matches
+        if segment is not None and self._stressed[segment]:
+            for index, facts in [thread for thread in moved if thread[0] in self._in_head]:
+                count = moved.pop((index, facts))
+                moved[index, frozenset(known | _STRESSED for known in facts)] += count
+        return (frozenset(() if segment is None else moved.items()), 0), self._sign * matches
 
     @staticmethod
     def _bind(
@@ -127,7 +146,8 @@ class Matcher:
                 case Segment():
                     yield self._read(item)
                 case Syllable():
-                    yield from self._flatten_syllable(item)
+                    steps = list(self._flatten_syllable(item))
+                    yield from [*steps, _Head(len(steps) - 1)] if item.head else steps
                 case Mark.SKIP:
                     yield _Loop.ANYWHERE
                 case Mark.WORD:

@@ -29,13 +29,14 @@ from phonolearn.errors import InputError, suggest
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.spelling import Spelling
 
-MAX_LENGTH = 1_000
-MAX_ITEMS = 40
+MAX_LENGTH = 100_000
+MAX_ITEMS = 2_000
 
 _VALUE = rf"(?:[+-]?(?:[αβγδ]|(?:{'|'.join(VARIABLES)})\s)|[+0-])(?=\s*[^\W\d])"
-_NAME = r"[^\[\]{},^()]*?[^\s\[\]{},^()]"
+_NAME = r"[^\[\]{},^()]{0,60}?[^\s\[\]{},^()]"
 # A name may have spaces in it (spread glottis), so only a comma or a new value ends it.
 _TERM = re.compile(rf"({_VALUE})?\s*({_NAME})(?=\s*[,\]^]|\s+{_VALUE}|\s*$|\s*[\[{{()])")
+_SYMBOLS = re.compile(f"(?:(?!ˈ[σ(])[^{RESERVED}]){{1,40}}")
 _TIER = re.compile(r"(?<=\s)on\s+(?=\S)")
 _POSITIONS = {name: name for name in POSITIONS} | {
     "s1": "σ1",
@@ -99,11 +100,11 @@ class Parser:
             self.fail(f'"{self.text[self.at]}" does not belong here.')
 
     def constraint(self) -> Constraint:
-        if self.take(r"\*"):
-            return self._markedness()
+        if sign := self.take(r"\*|(?i:reward)\b"):
+            return self._markedness(rewards=sign[0] != "*")
         kind = self.expect(
             r"(?i)(ident|max|dep)(-io)?(?![a-z])",
-            "* and a banned pattern, or Ident, Max or Dep. To name it, write Name = constraint",
+            "* or Reward and a pattern, or Ident, Max or Dep. To name it, write Name = constraint",
         )
         return self._faithfulness(cast(Kind, kind[1].title()))
 
@@ -117,7 +118,7 @@ class Parser:
         if self.take(r"\{"):
             return Segment((self._listed(),))
         start = self.at
-        run = None if _TIER.match(self.text, start) else self.take(f"[^{RESERVED}]+")
+        run = None if _TIER.match(self.text, start) else self.take(_SYMBOLS)
         if not run:
             return None
         symbol, *rest = self._spelling.scan(run[0])
@@ -154,7 +155,7 @@ class Parser:
         mark = self.take(r"\.\.\.|…|[#+.]")
         return mark and Mark(mark[0].replace("…", "..."))
 
-    def _markedness(self) -> Markedness:
+    def _markedness(self, *, rewards: bool) -> Markedness:
         items: list[Item] = []
         starts = []
         while True:
@@ -176,28 +177,18 @@ class Parser:
         if tier and any(isinstance(item, Syllable) for item in items):
             self.fail("a tier has no syllables. Leave out one or the other.", starts[-1])
         bound = {term.value for _, term in self._variables}
-        nodes: dict[str, object] = {}
         for at, term in self._variables:
             if term.variable not in bound:
                 self.fail(f"{term.value} needs a plain {term.variable} to differ from.", at)
-            # Such a pattern could never match, where a phonologist would expect it to.
-            if nodes.setdefault(term.variable, self._node(term)) != self._node(term):
-                self.fail(
-                    f"{term.variable} stands for one feature or node throughout. Use another "
-                    "letter, or write a constraint for each value.",
-                    at,
-                )
-        markedness = Markedness(tuple(items), tier)
+        markedness = Markedness(tuple(items), tier, rewards)
         if max(len(items), len(markedness.segments)) > MAX_ITEMS:
             self.fail(f"a pattern has at most {MAX_ITEMS} parts. Shorten it.", 0)
         return markedness
 
-    def _node(self, feature: Feature) -> object:
-        return self._inventory.columns(feature.name) if self._inventory else None
-
     def _syllable(self) -> Syllable | None:
+        head = bool(self.take(r"[ˈ'](?=[σ(])"))
         if self.take(r"σ|\(\s*\)"):
-            return Syllable()
+            return Syllable(head=head)
         if not self.take(r"\("):
             return None
         left = bool(self.take(r"\."))
@@ -208,7 +199,7 @@ class Parser:
             self.fail("expected a segment. Brackets hold the contents of a syllable.")
         right = bool(self.take(r"\."))
         self.expect(r"\)", '")" to close the syllable')
-        return Syllable(tuple(segments), left, right)
+        return Syllable(tuple(segments), left, right, head)
 
     def _faithfulness(self, kind: Kind) -> Faithfulness:
         features: tuple[Feature, ...] = ()

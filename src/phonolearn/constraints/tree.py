@@ -93,11 +93,12 @@ class Syllable:
     segments: tuple[Segment, ...] = ()
     left: bool = False
     right: bool = False
+    head: bool = False
+    """It must be stressed."""
 
     def __str__(self) -> str:
-        if not self.segments:
-            return "σ"
-        return "(" + "." * self.left + _sequence(self.segments) + "." * self.right + ")"
+        inside = "." * self.left + _sequence(self.segments) + "." * self.right
+        return "ˈ" * self.head + (f"({inside})" if self.segments else "σ")
 
 
 Item = Segment | Syllable | Mark
@@ -105,10 +106,14 @@ Item = Segment | Syllable | Mark
 
 @dataclass(frozen=True)
 class Markedness:
-    """Violated once for each placement of `items` in the output, or on its `tier`."""
+    """Violated once for each placement of `items` in the output, or on its `tier`.
+
+    One that `rewards` its placements has negative violations.
+    """
 
     items: tuple[Item, ...]
     tier: Segment | None = None
+    rewards: bool = False
 
     @property
     def segments(self) -> list[Segment]:
@@ -124,7 +129,11 @@ class Markedness:
         return any(item is Mark.SYLLABLE or isinstance(item, Syllable) for item in self.items)
 
     def __str__(self) -> str:
-        return "*" + _sequence(self.items) + (f" on {self.tier}" if self.tier else "")
+        return (
+            ("Reward " if self.rewards else "*")
+            + _sequence(self.items)
+            + (f" on {self.tier}" if self.tier else "")
+        )
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def read_chart(source: Source | None) -> Chart:
             f"{sheets[0].name} is not a feature chart.\nName the features in a header row, and "
             "give each segment a row of +, - and 0."
         )
-    sheet: Sheet = only(charts, charts)
+    sheet = only(charts, charts)
     number, header, rows = _layout(sheet)
     _check_names(header, sheet.place(number))
 

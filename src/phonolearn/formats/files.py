@@ -56,11 +56,15 @@ def check_output(path: FilePath, inputs: Iterable[object] = ()) -> None:
 
 
 def write_text(path: FilePath, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: FilePath, data: bytes) -> None:
     """Write all of the file or none of it."""
     file = Path(path).resolve()
     draft = file.with_name(f".{file.name}.{os.getpid()}.part")
     try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_bytes(data)
         draft.replace(file)
     except OSError as error:
         raise InputError(

@@ -78,12 +78,12 @@ class GrammarFile:
         self._gen(spelling, named)
         return self.segments + named
 
-    def build(self, inventory: Inventory) -> tuple[Grammar, Prior]:
+    def build(self, inventory: Inventory, most: float = MAX_CONSTRAINTS) -> tuple[Grammar, Prior]:
         given = self.spec.constraints
         lines = [*given.items()] if isinstance(given, dict) else list(map(_named, _lines(given)))
         if not lines:
             raise InputError(f"{self.name} has no constraints.\nList them after constraints =.")
-        if len(lines) > MAX_CONSTRAINTS:
+        if len(lines) > most:
             raise TooLargeError(
                 f"{self.name} has {len(lines):,} constraints; the limit is {MAX_CONSTRAINTS}."
             )
@@ -218,20 +218,21 @@ def read_grammar(source: FilePath | Mapping[str, Any]) -> GrammarFile:
         raise InputError(f"{place}: {problem}") from None
 
 
-def spec_of(grammar: Grammar, prior: Prior) -> GrammarSpec:
+def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
     """Return what to write so that `build` gives this grammar back."""
 
     def written(rules: tuple[object, ...] | None) -> list[str] | None:
         return None if rules is None else list(map(str, rules))
 
     gen, onsets = grammar.gen, grammar.onsets
-    priors = zip(grammar.constraints, prior.mean.tolist(), prior.variance.tolist(), strict=True)
+    moments = np.column_stack((prior.mean, prior.variance)).tolist() if prior else []
+    priors = zip(grammar.constraints, moments, strict=False)
     return GrammarSpec(
         {name: str(constraint) for name, constraint in grammar.constraints.items()},
         "",
         None if onsets is None else [" ".join(map(str, onset)) for onset in onsets],
         GenSpec(written(gen.delete), written(gen.change), written(gen.insert), gen.max_insertions),
-        {name: PriorSpec(mean, variance=variance) for name, mean, variance in priors},
+        {name: PriorSpec(mean, variance=variance) for name, (mean, variance) in priors},
     )
 
 

@@ -1,4 +1,4 @@
-"""What a model is applied to: `read_items` reads a table of morphemes, or a list of words."""
+"""Lists of words (`read_word_list`), of pairs (`read_pairs`), and of either words or glosses."""
 
 import re
 
@@ -15,6 +15,34 @@ def read_items(source: Source) -> Columns:
     return table or _word_list(sheets)
 
 
+def read_word_list(source: Source, what: str) -> Columns:
+    """Return the columns form and perhaps count, for the words that have a count above 0."""
+    return _word_list(read_sheets(source, what, spaces_separate=False)).seen()
+
+
+def read_pairs(source: Source) -> Columns:
+    """Two words a row, with or without a header."""
+    sheet = _filled(read_sheets(source, "the test pairs"))
+    for names in (["first", "second"], ["legal", "illegal"]):
+        if table := find_columns([sheet], names):
+            return table
+    for number, cells in sheet.rows:
+        if len(cells) != 2:
+            raise InputError(
+                f"{sheet.place(number)}: this is not a pair of words.\nPut two on each row, "
+                "with a tab or comma between."
+            )
+    first, second = map(list, zip(*(row.cells for row in sheet.rows), strict=True))
+    return Columns(sheet, [row.number for row in sheet.rows], {"first": first, "second": second})
+
+
+def _filled(sheets: list[Sheet]) -> Sheet:
+    filled = [sheet for sheet in sheets if sheet.rows]
+    if not filled:
+        raise InputError(f"{sheets[0].name}: there are no words.\nPut one on each line.")
+    return only(filled, filled)
+
+
 def _word_list(sheets: list[Sheet]) -> Columns:
     """One word a line, with or without a header, and perhaps a count after it."""
     if table := find_columns(sheets, ["form"], ["count"]):
@@ -22,11 +50,7 @@ def _word_list(sheets: list[Sheet]) -> Columns:
         if first.cells[0] in ("form", "forms", "word", "words") and len(first.cells) == 1:
             warn(f'{table.sheet.place(first.number)}: "{first.cells[0]}" is read as a header.')
         return table
-    filled = [sheet for sheet in sheets if sheet.rows]
-    if not filled:
-        raise InputError(f"{sheets[0].name} is empty.\nPut one word on each line.")
-    sheet: Sheet = only(filled, filled)
-    forms = []
+    sheet, forms, counts = _filled(sheets), [], []
     for number, cells in sheet.rows:
         form, *rest = filter(None, cells)
         if not rest and (counted := _COUNTED.fullmatch(form)):
@@ -37,4 +61,5 @@ def _word_list(sheets: list[Sheet]) -> Columns:
                 'Put one word on each line, or head the column of words "form".'
             )
         forms.append(form)
-    return Columns(sheet, [row.number for row in sheet.rows], {"form": forms})
+        counts.append(rest[0] if rest else "1")
+    return Columns(sheet, [row.number for row in sheet.rows], {"form": forms, "count": counts})

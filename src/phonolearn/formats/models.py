@@ -1,6 +1,7 @@
 """Saved models: `write_model` and `read_model`. A model is JSON, and needs no other file."""
 
 import json
+import math
 import os
 from typing import Annotated, Any
 
@@ -103,7 +104,7 @@ def _model(saved: _File) -> Model:
         np.array(values, np.int8).reshape(len(values), len(saved.features)),
         saved.chart_only,
     )
-    grammar, prior = GrammarFile(saved.grammar).build(inventory)
+    grammar, prior = GrammarFile(saved.grammar).build(inventory, most=math.inf)
     if saved.weights.keys() != grammar.constraints.keys():
         raise InputError("its weights and its constraints have different names")
     number = {symbol: i for i, symbol in enumerate(inventory.symbols)}
@@ -119,4 +120,7 @@ def _model(saved: _File) -> Model:
         ]
         lexicon[label] = Morpheme(forms, morpheme.stem)
     weights = np.array([saved.weights[name] for name in grammar.constraints])
-    return Model(inventory, grammar, prior, weights, lexicon)
+    evolved = saved.settings.get("learner") == "evolve"
+    return Model(
+        inventory, grammar, prior if saved.grammar.priors else None, weights, lexicon, evolved
+    )

@@ -51,17 +51,8 @@ class ParadigmTable:
     """A long table: columns form and morphemes, and perhaps count."""
 
     def __init__(self, source: Source, chart: Chart, declared: Iterable[str]) -> None:
-        table = read_columns(source, "the paradigms", ["form", "morphemes"], ["count"])
-        if gaps := [row for row, form in enumerate(table.cells["form"]) if not form]:
-            warn(f"{table.name}: no form, so left out: row {table.numbers(gaps)}.")
-            table = table.without(gaps)
-        counts = table.counts()
-        if unseen := [row for row, count in enumerate(counts) if not count]:
-            warn(f"{table.name}: a count of 0, so left out: row {table.numbers(unseen)}.")
-            table = table.without(unseen)
-        if not table.rows:
-            raise InputError(f"{table.name} has no words.\nGive some a form and a count above 0.")
-        self._table, self._counts = table, [count for count in counts if count]
+        table = read_columns(source, "the paradigms", ["form", "morphemes"], ["count"]).seen()
+        self._table, self._counts = table, table.counts()
         with located(table.name):
             self.spelling = infer_spelling(table.cells["form"], chart, declared)
         self.forms = Transcriptions(table, "form", self.spelling)

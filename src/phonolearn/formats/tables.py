@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from phonolearn.errors import InputError, TooLargeError, some, suggest, warn
 from phonolearn.formats.files import FilePath, read_text, reading, split_sheet
@@ -19,6 +19,8 @@ from phonolearn.phonology.features import plain_name
 
 Source = FilePath | Iterable[Any]
 """A path, a DataFrame, a dict of columns, or rows (dicts, or sequences under a header row)."""
+
+T = TypeVar("T")
 
 MAX_ROWS = 1_000_000
 _HEADER_ROWS = 50
@@ -74,6 +76,19 @@ class Columns:
         cells = {name: [column[i] for i in kept] for name, column in self.cells.items()}
         return Columns(self.sheet, [self.rows[i] for i in kept], cells)
 
+    def seen(self) -> "Columns":
+        """Leave out the rows with no form or a count of 0, and say so."""
+        table = self
+        if gaps := [row for row, form in enumerate(table.cells["form"]) if not form]:
+            warn(f"{table.name}: no form, so left out: row {table.numbers(gaps)}.")
+            table = table.without(gaps)
+        if unseen := [row for row, count in enumerate(table.counts()) if not count]:
+            warn(f"{table.name}: a count of 0, so left out: row {table.numbers(unseen)}.")
+            table = table.without(unseen)
+        if not table.rows:
+            raise InputError(f"{table.name} has no words.\nGive some a form and a count above 0.")
+        return table
+
     def counts(self) -> list[float]:
         """Return the count column as numbers, or 1 for each row if there is none."""
         cells = self.cells.get("count", ["1"] * len(self.rows))
@@ -128,7 +143,7 @@ def find_columns(
     return _under_header(*only(tables, [sheet for sheet, _, _ in tables])) if tables else None
 
 
-def only(tables: Sequence[Any], sheets: Sequence[Sheet]) -> Any:
+def only(tables: Sequence[T], sheets: Sequence[Sheet]) -> T:
     """Return the one table that a workbook offers, or ask which of its sheets is meant."""
     if len(tables) > 1:
         raise InputError(

@@ -1,17 +1,18 @@
 """A table's column of transcriptions, split into segments: `Transcriptions`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from phonolearn.arrays import Ragged
+from phonolearn.arrays import Bools, Ragged
 from phonolearn.errors import InputError
 from phonolearn.formats.tables import Columns, check_one_line
-from phonolearn.phonology.inventory import Form, Inventory, UnchartedError
+from phonolearn.phonology.inventory import Form, Inventory, UnchartedError, build_inventory
 from phonolearn.phonology.spelling import Spelling, Transcription
-from phonolearn.phonology.syllables import Syllabifier
+from phonolearn.phonology.syllables import Syllabifier, with_marks
 
 MAX_SEGMENTS_IN_WORD = 1_000
 
@@ -49,6 +50,23 @@ class Transcriptions:
         forms = {morph: tuple([number[symbol] for symbol in morph]) for morph in self._morphs}
         return [tuple([forms[morph] for morph in form.morphs]) for form in self._read]
 
+    def syllabified(self, inventory: Inventory, syllabifier: Syllabifier) -> tuple[Ragged, Bools]:
+        """Return the words, and which segments begin a syllable. The user's marks prevail."""
+        words = Ragged.of([sum(morphs, ()) for morphs in self.morphs(inventory)])
+        if not words.lengths.all():
+            row = int(words.lengths.argmin())
+            raise InputError(f"{self._table.place(row)}: the word has no segments.\nRemove it.")
+        begins = syllabifier.breaks(words.values, words.owner)
+        for row, form in enumerate(self._read):
+            if form.dots or form.stresses:
+                span = slice(*words.starts[row : row + 2])
+                nuclei = np.flatnonzero(syllabifier.syllabic[words.values[span]]).tolist()
+                breaks = np.flatnonzero(begins[span]).tolist()
+                marked = with_marks(breaks, nuclei, form.dots, form.stresses)
+                begins[span] = np.isin(np.arange(span.stop - span.start), marked)
+        begins[words.starts[:-1]] = True
+        return words, begins
+
     def blame(self, error: UnchartedError) -> None:
         """Raise the error again with its row, if its symbol is in this column."""
         for row, form in enumerate(self._read):
@@ -74,3 +92,20 @@ class Transcriptions:
                     f'"{self._table.cells[self._column][row]}" as {ours}.\nList the '
                     'language\'s onsets in the grammar (onsets = ["C", "s C"]), or move the dots.'
                 )
+
+
+def inventory_of(
+    start: Spelling | Inventory, columns: Sequence[Transcriptions], more: Sequence[str] = ()
+) -> Inventory:
+    """Build an inventory, or extend one, to cover these columns."""
+    symbols = [*(symbol for column in columns for symbol in column.symbols), *more]
+    try:
+        return (
+            start.extended(symbols)
+            if isinstance(start, Inventory)
+            else build_inventory(start, symbols)
+        )
+    except UnchartedError as error:
+        for column in columns:
+            column.blame(error)
+        raise

@@ -70,9 +70,11 @@ class Candidate(NamedTuple):
 class Model:
     inventory: Inventory
     grammar: Grammar
-    prior: Prior
+    prior: Prior | None
     weights: Floats
     lexicon: dict[str, Morpheme]
+    evolved: bool = False
+    """Its constraints are a population, too large for a lattice, and it only scores words."""
     native: int | None = None
     """Segments from this number on are borrowed for new words, and GEN never makes them."""
 
@@ -80,9 +82,8 @@ class Model:
     def transducer(self) -> Transducer:
         return Transducer(self.grammar, self.inventory, self.native)
 
-    def borrowing(self, symbols: Iterable[str]) -> "Model":
-        """Return the model with room for new segments. Words without them are not affected."""
-        inventory = self.inventory.extended(symbols)
+    def borrowing(self, inventory: Inventory) -> "Model":
+        """Return the model on an extended inventory. Words with no new segment are not affected."""
         if len(inventory) == len(self.inventory):
             return self
         return replace(self, inventory=inventory, native=self.native or len(self.inventory))

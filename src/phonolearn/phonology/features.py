@@ -70,6 +70,7 @@ _NODES = {node.lower(): node for node in GEOMETRY} | {
 }
 
 
+@cache
 def plain_name(name: str) -> str:
     """Return a name without the case, spaces and punctuation that users vary."""
     return re.sub(r"[\W_]", "", name).casefold()

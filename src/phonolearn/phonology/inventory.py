@@ -205,4 +205,7 @@ def build_inventory(spelling: Spelling, symbols: Sequence[str]) -> Inventory:
         if chart:
             warn(f"Not in the chart, so given built-in features: {some(sorted(unlisted), 40)}.")
     empty = np.zeros((0, len(features)), np.int8)
-    return Inventory(spelling, (), tuple(features), empty, chart_only).extended(symbols)
+    inventory = Inventory(spelling, (), tuple(features), empty, chart_only).extended(symbols)
+    if chart_only and not inventory.plus("syllabic").any():
+        warn("No segment in the chart is +syllabic, so nothing is V, and a word is one syllable.")
+    return inventory

@@ -33,10 +33,11 @@ _CHART_REMEDY = "Correct it, or give its features in a chart passed with --featu
 
 
 class Transcription(NamedTuple):
-    """A form's symbols, morph by morph, and how many of them precede each `.` in it."""
+    """A form's symbols, morph by morph, and how many of them precede each `.` and stress mark."""
 
     morphs: tuple[tuple[str, ...], ...]
     dots: tuple[int, ...] = ()
+    stresses: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ class Spelling:
     def _prosody(self, morphs: Sequence[Sequence[str]]) -> Transcription:
         """Move each stress mark to the next vowel, and each tone letter to the last one."""
         result: list[list[str]] = [[] for _ in morphs]
-        dots, stress, nucleus = [], "", None
+        dots, stresses, stress, nucleus = [], [], "", None
         for done, morph in zip(result, morphs, strict=True):
             for symbol in morph:
                 if symbol in self.chart or symbol not in _PROSODY:
@@ -150,6 +151,7 @@ class Spelling:
                     dots.append(sum(map(len, result)))
                 elif symbol in ipa.STRESS_MARKS and not stress:
                     stress = symbol
+                    stresses.append(sum(map(len, result)))
                 elif symbol in _TONE_LETTERS and nucleus:
                     nucleus[0][nucleus[1]] += symbol
                 else:
@@ -158,7 +160,7 @@ class Spelling:
             raise _stray(stress)
         for symbol in (symbol for done in result for symbol in done):
             self._check(symbol)
-        return Transcription(tuple(map(tuple, result)), tuple(dots))
+        return Transcription(tuple(map(tuple, result)), tuple(dots), tuple(stresses))
 
     def _is_syllabic(self, symbol: str) -> bool:
         for feature, value in self.chart.get(self.identify(symbol) or "", {}).items():

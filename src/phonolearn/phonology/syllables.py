@@ -1,6 +1,7 @@
 """Syllabification by maximal onsets: `Syllabifier`, for whole words or a segment at a time."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -84,3 +85,20 @@ class Syllabifier:
 
 def _fits(cluster: Sequence[int], onset: Sequence[set[int]]) -> bool:
     return all(kind in kinds for kind, kinds in zip(cluster, onset, strict=False))
+
+
+def with_marks(
+    breaks: Sequence[int], nuclei: Sequence[int], dots: Sequence[int], stresses: Sequence[int]
+) -> list[int]:
+    """Return where one word's later syllables begin, when the user has marked some of them.
+
+    `breaks` are the automatic ones, one between each pair of `nuclei`. A stress mark is a break
+    unless it stands right on its vowel. In a word with dots, vowels in a row share a syllable.
+    """
+    marked = {*dots, *(at for at in stresses if at not in nuclei or at - 1 in nuclei)}
+    for (before, after), at in zip(pairwise(nuclei), breaks, strict=True):
+        if not any(before < mark <= after for mark in marked) and not (
+            dots and after == before + 1
+        ):
+            marked.add(at)
+    return sorted(marked)

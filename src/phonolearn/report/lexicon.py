@@ -1,14 +1,12 @@
 """What `lexicon` returns: `LexiconResult`, which prints, saves and explains itself."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from math import exp
 from typing import Any, NamedTuple
 
 from phonolearn.errors import InputError, suggest
-from phonolearn.formats.files import FilePath, check_output
-from phonolearn.formats.models import write_model
 from phonolearn.formats.paradigms import read_labels
 from phonolearn.learners.maxlex.search import Learned
 from phonolearn.learners.model import Input, Model, Underlying
@@ -16,6 +14,7 @@ from phonolearn.learners.paradigms import Paradigms
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.spelling import ZERO
 from phonolearn.report.predictions import Output
+from phonolearn.report.result import Result, plain
 from phonolearn.report.tableau import Tableau
 from phonolearn.report.text import MAX_LINES, plural, probability, run_together, table
 
@@ -54,14 +53,16 @@ class WrongWord(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LexiconResult:
+class LexiconResult(Result):
     """Forms are strings with a space between segments, spelt as in the data."""
 
-    model: Model
-    settings: dict[str, Any]
+    _model: Model
     _paradigms: Paradigms
     _learned: Learned
-    _sources: list[object] = field(default_factory=list)
+
+    @property
+    def model(self) -> Model:
+        return self._model
 
     @property
     def weights(self) -> dict[str, float]:
@@ -141,7 +142,7 @@ class LexiconResult:
         word, model, data = word.strip(), self.model, self._paradigms
         if word.startswith("/"):
             symbols = model.inventory.spelling.read(word).morphs
-            model = model.borrowing(symbol for morph in symbols for symbol in morph)
+            model = model.borrowing(model.inventory.extended(sum(symbols, ())))
             morphs = tuple(model.inventory.number(morph) for morph in symbols)
             affixes = {f.form for m in model.lexicon.values() if not m.is_stem for f in m.forms}
             stems = tuple(len(morphs) == 1 or morph not in affixes for morph in morphs)
@@ -157,11 +158,6 @@ class LexiconResult:
             tableaux += [Tableau.of(model, gloss, given, observed) for given in inputs]
         return tableaux
 
-    def save(self, path: FilePath) -> None:
-        """Write a model that `predict` can read."""
-        check_output(path, self._sources)
-        write_model(path, self.model, self.settings)
-
     def to_dict(self) -> dict[str, Any]:
         return {
             "weights": self.weights,
@@ -170,9 +166,9 @@ class LexiconResult:
             "phonotactic_objective": self.phonotactic_objective,
             "log_likelihood": self.log_likelihood,
             "converged": self.converged,
-            "lexicon": _plain(self.lexicon),
-            "alternations": _plain(self.alternations),
-            "wrong_words": _plain(self.wrong_words),
+            "lexicon": plain(self.lexicon),
+            "alternations": plain(self.alternations),
+            "wrong_words": plain(self.wrong_words),
         }
 
     def to_text(self, *, full: bool = False) -> str:
@@ -183,9 +179,6 @@ class LexiconResult:
         if len(parts) - 3 < len(self.alternations):
             parts.append(_left_out(len(self.alternations) - 12, "more alternation").strip())
         return "\n\n".join([*parts, self._wrong_text(most and most // 2)])
-
-    def __repr__(self) -> str:
-        return self.to_text()
 
     def _named(self, values: list[float]) -> dict[str, float]:
         return dict(zip(self.model.grammar.constraints, values, strict=True))
@@ -302,13 +295,3 @@ def alternation_text(alternation: Alternation) -> str:
 
 def _left_out(number: int, noun: str) -> str:
     return f"\n  … and {plural(number, noun)} (--full lists them)."
-
-
-def _plain(value: Any) -> Any:
-    """Turn named tuples into dicts, at any depth."""
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict | tuple):
-        items = value.items() if isinstance(value, dict) else value._asdict().items()  # type: ignore[attr-defined]
-        return {key: _plain(item) for key, item in items}
-    return value

@@ -25,11 +25,8 @@ class ScoredWord:
 
     def cells(self) -> dict[str, str]:
         marks = [name + f" ×{count:g}" * (count != 1) for name, count in self.violations.items()]
-        return {
-            "word": run_together(self.form),
-            "harmony": f"{self.harmony:.2f}",
-            "violates": ", ".join(marks),
-        }
+        cells = {"word": run_together(self.form), "harmony": f"{self.harmony:.2f}"}
+        return cells | ({"violates": ", ".join(marks)} if marks else {})
 
 
 @dataclass(frozen=True)
@@ -53,14 +50,17 @@ class InflectedWord:
         return cells | ({"observed": _written(self.observed)} if self.observed else {})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Predictions:
     items: list[ScoredWord] | list[InflectedWord]
 
     def to_dict(self) -> dict[str, Any]:
         return {"items": [item.to_dict() for item in self.items]}
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def to_text(self, *, full: bool = True) -> str:
         rows = [item.cells() for item in self.items]
         header = list({name: None for row in rows for name in row})
         lines = ([row.get(name, "") for name in header] for row in rows)

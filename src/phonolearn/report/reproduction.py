@@ -37,6 +37,9 @@ class KlamathReproduction:
         return {"source": self.published["source"], "tables": tables}
 
     def __repr__(self) -> str:
+        return self.to_text()
+
+    def to_text(self, *, full: bool = True) -> str:
         parts = [f"{self.published['source']}\n{self.published['note'].strip()}"]
         for data in self.to_dict()["tables"]:
             rows = [

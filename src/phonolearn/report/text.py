@@ -39,3 +39,7 @@ def run_together(form: str) -> str:
         len(symbol) > 1 and symbol.isascii() and symbol.isupper() for symbol in form.split()
     )
     return (form if spelt_out else form.replace(" ", "")) or ZERO
+
+
+def bar(share: float) -> str:
+    return "█" * round(30 * min(max(share, 0), 1.5))

@@ -1,0 +1,1 @@
+"""Moreton's constraint induction: subtree constraints, with the delta rule as fitness."""

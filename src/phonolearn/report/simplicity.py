@@ -1,0 +1,99 @@
+"""What `reproduce simplicity` returns: the model's results beside the handout's."""
+
+from dataclasses import dataclass
+from statistics import mean
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from phonolearn.report.evolution import EvolveResult
+from phonolearn.report.text import table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LARGE = 0.2
+
+
+class Condition(NamedTuple):
+    name: str
+    result: EvolveResult
+    published: str
+
+    def to_dict(self) -> dict[str, Any]:
+        result = self.result
+        useful = [[one for one in run.constraints if one.right > one.wrong] for run in result.runs]
+        return {
+            "margin": result.margin,
+            "sd": float(result.margins.std()),
+            "accuracy": result.accuracy,
+            "test_margin": mean(test.margin for test in result.tests) if result.tests else None,
+            "runs": len(useful),
+            "runs_with_a_perfect_majority": sum(
+                sum(one.share for one in types if one.right == 1) > 0.5 for types in useful
+            ),
+            "runs_with_two_large_types": sum(
+                sum(one.share >= _LARGE for one in types) > 1 for types in useful
+            ),
+            "commonest": [one.constraint for one in result.constraints if one.right > one.wrong][
+                :2
+            ],
+            "checkpoints": result.checkpoints,
+            "curve": result.curves.mean(axis=0).tolist(),
+            "published": self.published,
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class SimplicityReproduction:
+    source: str
+    experiments: dict[str, list[Condition]]
+
+    def to_dict(self) -> dict[str, Any]:
+        experiments = {
+            title: {condition.name: condition.to_dict() for condition in conditions}
+            for title, conditions in self.experiments.items()
+        }
+        return {"source": self.source, "experiments": experiments}
+
+    def figure(self) -> "Figure":
+        from phonolearn.report.plots import comparison_figure
+
+        panels = {
+            title: (conditions[0].result.checkpoints, {c.name: c.result.curves for c in conditions})
+            for title, conditions in self.experiments.items()
+        }
+        return comparison_figure(panels)
+
+    def to_text(self, *, full: bool = True) -> str:
+        parts = [
+            f"{self.source}\n"
+            "  final  the margin over the last quarter, as a share of the target\n"
+            "  P      the probability of choosing the legal word of a pair\n"
+            "  one    runs in which constraints that are always right are a majority\n"
+            f"  two    runs in which two types each hold {_LARGE:.0%}\n"
+            "  test   the margin on unseen words; for blocking, on the second cue alone"
+        ]
+        header = ["", "trial 200", "1,000", "final", "P", "one", "two", "test", "the handout"]
+        for title, conditions in self.to_dict()["experiments"].items():
+            rows = [
+                [
+                    name,
+                    *(f"{data['curve'][data['checkpoints'].index(t)]:.2f}" for t in (200, 1000)),
+                    f"{data['margin']:.2f} ± {data['sd']:.2f}",
+                    f"{data['accuracy']:.2f}",
+                    f"{data['runs_with_a_perfect_majority']}/{data['runs']}",
+                    f"{data['runs_with_two_large_types']}/{data['runs']}",
+                    "" if data["test_margin"] is None else f"{data['test_margin']:.2f}",
+                    data["published"],
+                ]
+                for name, data in conditions.items()
+            ]
+            types = [
+                f"\n  {name}: {';  '.join(data['commonest'])}" for name, data in conditions.items()
+            ]
+            parts.append(
+                f"{title}\n{table(header, rows, '<>>>>>>><')}\n  Commonest types{''.join(types)}"
+            )
+        return "\n\n".join(parts)
+
+    def __repr__(self) -> str:
+        return self.to_text()
