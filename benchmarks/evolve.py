@@ -47,7 +47,9 @@ def against_plain_trees(name, lists, size):
     plain, margins = call(
         lambda: plain_evolution.evolve(legal, illegal, geometry, size, TRIALS, 0), 1
     )
-    ours, result = call(lambda: phonolearn.evolve(*forms, population=size, runs=20, jobs=1))
+    ours, result = call(
+        lambda: phonolearn.evolve(*forms, population=size, trials=TRIALS, runs=20, jobs=1)
+    )
     rates = (20 * TRIALS / ours, TRIALS / plain)
     finals = (result.margin, mean(margins[-TRIALS // 4 :]))
     row(

@@ -127,7 +127,7 @@ def _rows(constraint: Markedness, geometry: Geometry) -> Iterator[tuple[int, NDA
         before, after = _marks(items[:i][::-1]), _marks(items[i + 1 :])
         flags = OPENS | SKIP * (Mark.SKIP in before)
         if isinstance(item, Segment):
-            left, right = (marks[:1] == [Mark.SYLLABLE] for marks in (before, after))
+            left, right = (Mark.SYLLABLE in marks[:1] for marks in (before, after))
             yield flags | LOOSE | LEFT * left | RIGHT * right, _states(item, geometry)
         else:
             flags |= LEFT * item.left | RIGHT * item.right | HEAD * item.head
