@@ -19,9 +19,9 @@ def model(klamath, tmp_path):
     return tmp_path / "model.json"
 
 
-@pytest.mark.parametrize("name", [name for name in phonolearn.__all__ if name.islower()])
+@pytest.mark.parametrize("name", main.COMMANDS)
 def test_each_command_has_its_functions_defaults(name):
-    command = inspect.signature(getattr(main, name)).parameters
+    command = inspect.signature(main.COMMANDS[name]).parameters
     function = inspect.signature(getattr(phonolearn, name)).parameters
     for parameter in function.keys() - {"progress"}:
         assert command[parameter].default == function[parameter].default

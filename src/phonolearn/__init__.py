@@ -1,7 +1,9 @@
 """Learn constraint-based phonological grammars.
 
-`lexicon` learns underlying forms and weights, and `evolve` induces constraints. `predict` applies
-a model to new items, and `reproduce` reruns a paper. Input that cannot be used raises `InputError`.
+`lexicon` learns underlying forms and weights; `evolve` induces constraints. `fit` and `simulate`
+weight the constraints of listed tableaux, which `read_tableaux` reads and `convert` writes.
+`predict` applies a model to new items, and `reproduce` reruns a paper. Input that cannot be used
+raises `InputError`.
 """
 
 from importlib import import_module
@@ -10,13 +12,28 @@ from typing import TYPE_CHECKING, Any
 from phonolearn.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from phonolearn.api.convert import convert
     from phonolearn.api.evolve import evolve
+    from phonolearn.api.fit import fit
     from phonolearn.api.lexicon import lexicon
     from phonolearn.api.predict import predict
+    from phonolearn.api.read_tableaux import read_tableaux
     from phonolearn.api.reproduce import reproduce
+    from phonolearn.api.simulate import simulate
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "InputWarning", "evolve", "lexicon", "predict", "reproduce"]
+__all__ = [
+    "InputError",
+    "InputWarning",
+    "convert",
+    "evolve",
+    "fit",
+    "lexicon",
+    "predict",
+    "read_tableaux",
+    "reproduce",
+    "simulate",
+]
 
 
 def __getattr__(name: str) -> Any:

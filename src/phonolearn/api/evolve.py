@@ -24,6 +24,7 @@ from phonolearn.learners.evolution.geometry import Geometry, build_geometry
 from phonolearn.learners.evolution.population import Selection
 from phonolearn.learners.evolution.runs import SPARE_ROWS, Plan, Task, run_all
 from phonolearn.learners.evolution.variation import Rates
+from phonolearn.learners.model import Model
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.spelling import infer_spelling
 from phonolearn.report.evolution import EvolveResult
@@ -210,6 +211,8 @@ def _starting(start: Start | None, inventory: Inventory) -> tuple[Grammar, Float
     is_path = isinstance(start, str | os.PathLike)
     if isinstance(start, EvolveResult) or (is_path and Path(str(start)).suffix.lower() == ".json"):
         model = start.model if isinstance(start, EvolveResult) else read_model(str(start))
+        if not isinstance(model, Model):
+            raise InputError(f"{start} has only the names of its constraints.\nUse a grammar file.")
         return model.grammar, model.weights
     written = (
         start if isinstance(start, str | os.PathLike | Mapping) else {"constraints": list(start)}

@@ -3,20 +3,33 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
+from phonolearn.api.settings import check_between, check_jobs, check_whole
 from phonolearn.errors import InputError, located, suggest
 from phonolearn.formats.files import FilePath
 from phonolearn.formats.items import read_items
 from phonolearn.formats.models import read_model
 from phonolearn.formats.paradigms import check_parts, looks_like_stem, read_labels
+from phonolearn.formats.tableaux.files import read_tableaux, weights_for
 from phonolearn.formats.tables import Columns, Source
 from phonolearn.formats.transcriptions import Transcriptions, inventory_of
 from phonolearn.learners.model import Input, Model
+from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
 from phonolearn.phonology.inventory import Form
-from phonolearn.report.predictions import InflectedWord, Output, Predictions, ScoredWord
+from phonolearn.report.distributions import distributions
+from phonolearn.report.predictions import Evaluated, InflectedWord, Output, Predictions, ScoredWord
 from phonolearn.report.result import Result
 
 
-def predict(model: FilePath | Result, items: Source) -> Predictions:
+def predict(
+    model: FilePath | Result,
+    items: Source | Tableaux,
+    *,
+    temperature: float = 1.0,
+    samples: int | None = None,
+    seed: int = 0,
+) -> Predictions:
     """Score words, or predict the forms of morphemes in new combinations.
 
     Parameters
@@ -27,9 +40,22 @@ def predict(model: FilePath | Result, items: Source) -> Predictions:
         A list of words, each of which gets a harmony: minus its weighted markedness violations.
         Or a table with a morphemes column, each row of which gets its likeliest outputs. There,
         a column underlying may give a word's input, and a column form an output to score.
+        A model from `fit` or `simulate` takes tableaux, and gives each its outputs.
+    temperature
+        The weights are divided by it, so above 1 choices are more even. Noise is multiplied.
+    samples, seed
+        Evaluations of each tableau, for a model with noise; and the seed for that noise.
     """
-    # A fresh copy, so that what was asked of it before cannot reorder tied candidates.
-    learned = replace(model.model) if isinstance(model, Result) else read_model(model)
+    check_between(1e-6, 1e6, temperature=temperature)
+    check_whole(1, 10**9, samples=samples)
+    check_jobs(seed, 1)
+    learned = model.model if isinstance(model, Result) else read_model(model)
+    if isinstance(learned, WeightedConstraints):
+        return Predictions(_choose(learned, read_tableaux(items), temperature, samples, seed))
+    if isinstance(items, Tableaux):
+        raise InputError("this model applies to words, and not to tableaux.")
+    # This is a fresh copy, so what was asked of it before cannot reorder tied candidates.
+    learned = replace(learned, weights=learned.weights / temperature)
     table = read_items(items)
     if "morphemes" in table.cells and learned.lexicon:
         return Predictions(_inflect(learned, table))
@@ -38,6 +64,21 @@ def predict(model: FilePath | Result, items: Source) -> Predictions:
     return Predictions(
         _score_evolved(learned, table) if learned.evolved else _score(learned, table)
     )
+
+
+def _choose(
+    model: WeightedConstraints, data: Tableaux, temperature: float, samples: int | None, seed: int
+) -> list[Evaluated]:
+    weights = weights_for(data, model)
+    if model.framework == "maxent":
+        chances = data.probabilities(weights / temperature)
+    else:
+        from phonolearn.learners.online import Learner, output_distribution, usual_samples
+
+        learner = Learner.of(replace(model, noise=model.noise * temperature))
+        rng = np.random.default_rng(seed)
+        chances = output_distribution(data, learner, weights, samples or usual_samples(data), rng)
+    return [Evaluated(*one) for one in distributions(data, chances)]
 
 
 def _read(model: Model, table: Columns, column: str) -> tuple[Model, list[tuple[Form, ...]]]:

@@ -27,6 +27,7 @@ SHEPARD_TYPES = {
     "V": "000 001 010 111",
     "VI": "000 011 101 110",
 }
+FIXED_SETTINGS: dict[str, Any] = {"trials": 1000, "rate": 0.1, "final_rate": 0.1}
 
 
 def reproduce(
@@ -77,8 +78,9 @@ def _simplicity(
     shepard: Source | None, progress: Callable[[str], None], **options: Any
 ) -> "SimplicityReproduction":
     from phonolearn.api.evolve import evolve
+    from phonolearn.api.simulate import simulate
     from phonolearn.report.evolution import EvolveResult
-    from phonolearn.report.simplicity import Condition, SimplicityReproduction
+    from phonolearn.report.simplicity import Condition, Fixed, SimplicityReproduction
 
     folder = EXAMPLES / "simplicity"
     published = _published(folder)
@@ -127,4 +129,10 @@ def _simplicity(
     }
     for paper, results in [(published["shepard"], types), (published["blocking"], blocking)]:
         experiments[paper["title"]] = described(paper, results)
-    return SimplicityReproduction(published["source"], experiments)
+    fixed = [
+        Fixed(name, simulate(folder / name / "tableau.txt", **FIXED_SETTINGS, **options), note)
+        for name, note in published["fixed"]["conditions"].items()
+    ]
+    return SimplicityReproduction(
+        published["source"], experiments, published["fixed"]["title"], fixed
+    )

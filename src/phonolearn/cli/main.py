@@ -3,14 +3,14 @@
 import gc
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
 import phonolearn
-from phonolearn.cli.console import Progress, console
-from phonolearn.cli.output import Output
+from phonolearn.cli.console import console
+from phonolearn.cli.learners import evolve, lexicon
+from phonolearn.cli.results import predict, reproduce
+from phonolearn.cli.tableaux import convert, fit, simulate
 
 app = App(
     name="phonolearn",
@@ -21,221 +21,12 @@ app = App(
     result_action="return_value",
 )
 
-Labels = Annotated[tuple[str, ...], Parameter(show_default=False)]
-
-
-@app.command
-def lexicon(
-    paradigms: Path,
-    /,
-    *,
-    grammar: Path | None = None,
-    concrete: bool = False,
-    underlying: Path | None = None,
-    features: Path | None = None,
-    stems: Labels = (),
-    affixes: Labels = (),
-    tableau: Labels = (),
-    full: bool = False,
-    json: bool = False,
-    save: Path | None = None,
-    seed: int = 0,
-    jobs: int = 1,
-) -> None:
-    """Learn underlying forms and weights from paradigms.
-
-    Example: phonolearn lexicon verbs.tsv --grammar grammar.toml --tableau deep-PTCP
-
-    Parameters
-    ----------
-    paradigms
-        A table (text or Excel) with columns form and morphemes, and perhaps count.
-    grammar
-        A TOML file with the constraints, and perhaps GEN and priors.
-    concrete
-        Try only allomorphs and composites of them.
-    underlying
-        A table of forms to choose among, with columns morpheme and underlying.
-    features
-        A feature chart, which overrides the built-in features.
-    stems
-        Labels of stems that have no lower-case letter, with commas between.
-    affixes
-        Labels of affixes that have a lower-case letter, with commas between.
-    tableau
-        Show a tableau for a word: its morphemes, its form, or an input between slashes.
-    full
-        List every morpheme, alternation and wrong word.
-    json
-        Print the result as JSON.
-    save
-        Write the model to this file, for predict.
-    seed
-        Seed for the restarts.
-    jobs
-        Threads to use; -1 for all cores.
-    """
-    stems, affixes = _split(stems), _split(affixes)
-    options = dict(locals())
-    output = Output.take(options)
-    del options["tableau"]
-    result = phonolearn.lexicon(**options, progress=Progress())
-    # A long run is not lost to a slip in --tableau.
-    output.write_files(result)
-    tableaux = [one for word in tableau for one in result.tableaux(word)]
-    output.show(result, tableaux=tableaux)
-
-
-@app.command
-def evolve(
-    legal: Path,
-    illegal: Path,
-    /,
-    *,
-    copies: int | None = None,
-    population: int | None = None,
-    trials: int | None = None,
-    runs: int = 10,
-    start: Path | None = None,
-    test: Path | None = None,
-    features: Path | None = None,
-    long_distance: bool = False,
-    grow: bool = False,
-    target: float = 1.0,
-    learning_rate: float = 0.25,
-    breeding: float = 1.0,
-    deletion: float = 0.02,
-    mutation: float = 0.002,
-    tying: float = 0.1,
-    sign_flip: float = 0.02,
-    segment_variables: bool = False,
-    full: bool = False,
-    json: bool = False,
-    save: Path | None = None,
-    plot: Path | None = None,
-    seed: int = 0,
-    jobs: int = -1,
-) -> None:
-    """Evolve constraints that tell two word lists apart.
-
-    Example: phonolearn evolve legal.txt illegal.txt --runs 20 --plot curves.png
-
-    Parameters
-    ----------
-    legal
-        A list of the words that follow the pattern.
-    illegal
-        A list of those that do not.
-    copies
-        Copies of each word in the starting population. By default, enough for about 200.
-    population
-        The number N of constraints, in place of --copies.
-    trials
-        Trials in each run. By default 50 a word, but from 2,000 to 40,000.
-    runs
-        Independent runs.
-    start
-        A grammar or model whose constraints are the starting population, in place of the words.
-    test
-        Pairs of words, for which to predict the choice.
-    features
-        A feature chart, which overrides the built-in features.
-    long_distance
-        Let constraints ignore syllables and skip material.
-    grow
-        Let the population grow to 20 N.
-    target
-        The margin that stops learning, as a multiple of N.
-    learning_rate
-        The delta rule's rate, times N.
-    breeding
-        The chance that a child has two parents.
-    deletion
-        The chance that each node of a child is deleted.
-    mutation
-        The chance of each other change to each node.
-    tying
-        The chance that a child gains a pair of variables.
-    sign_flip
-        The chance that a child rewards what its parents punished, or the reverse.
-    segment_variables
-        Let mutation put a variable on a whole segment.
-    full
-        List and draw every common type of constraint.
-    json
-        Print the result as JSON.
-    save
-        Write the model to this file, for predict.
-    plot
-        Draw the curves and shares in this .png, .pdf or .svg file.
-    seed
-        Seed for the random numbers.
-    jobs
-        Runs at a time; -1 for all cores.
-    """
-    options = dict(locals())
-    output = Output.take(options)
-    output.deliver(phonolearn.evolve(**options, progress=Progress()))
-
-
-@app.command
-def predict(model: Path, items: Path, /, *, json: bool = False) -> None:
-    """Apply a saved model to new items.
-
-    Example: phonolearn predict model.json new_words.tsv
-
-    Parameters
-    ----------
-    model
-        A file written by --save.
-    items
-        A list of words to score, or a table with a morphemes column to inflect.
-    json
-        Print the result as JSON.
-    """
-    Output(json=json).deliver(phonolearn.predict(model, items))
-
-
-@app.command
-def reproduce(
-    paper: str,
-    /,
-    *,
-    runs: int = 20,
-    shepard: Path | None = None,
-    json: bool = False,
-    plot: Path | None = None,
-    seed: int = 0,
-    jobs: int = -1,
-) -> None:
-    """Rerun a paper, with the published figures beside ours.
-
-    Example: phonolearn reproduce klamath
-
-    Parameters
-    ----------
-    paper
-        klamath, for O'Hara (2017); or simplicity, for Moreton (2010).
-    runs
-        For simplicity: runs in each condition.
-    shepard
-        For simplicity: eight words that cross three features, in the order 000, 001, 010 and so on.
-    json
-        Print the result as JSON.
-    plot
-        For simplicity: draw the learning curves in this .png, .pdf or .svg file.
-    seed
-        Seed for the random numbers.
-    jobs
-        Threads to use; -1 for all cores.
-    """
-    options = dict(locals())
-    output = Output.take(options)
-    output.deliver(phonolearn.reproduce(**options, progress=Progress()))
-
-
-def _split(values: Sequence[str]) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, ",".join(values).split(","))))
+COMMANDS = {
+    command.__name__: command
+    for command in (lexicon, evolve, fit, simulate, predict, convert, reproduce)
+}
+for order, command in enumerate(COMMANDS.values()):
+    app.command(command, sort_key=order)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ints, log_sum, offsets, runs
 
-_ARCS_AT_ONCE = 50_000
+_CELLS_AT_ONCE = 100_000
 
 
 class _Level(NamedTuple):
@@ -40,8 +40,9 @@ class Lattice:
         self.violations = violations
         self.nodes, self.arcs = len(depth) + 1, len(source)
         starts = offsets(degree)
-        # Wide levels are cut up, to bound the memory that moments take.
-        bounds = runs(depth * (self.arcs + 1) + starts[:-1] // _ARCS_AT_ONCE).tolist()
+        # Wide levels are cut up, so that their moments fit in the processor's cache.
+        piece = starts[:-1] * violations.shape[1] // _CELLS_AT_ONCE
+        bounds = runs(depth * (piece.max(initial=0) + 1) + piece).tolist()
         self.levels = []
         for first, last in pairwise(bounds):
             arcs = slice(int(starts[first]), int(starts[last]))
@@ -75,12 +76,11 @@ class Sums:
     @cached_property
     def expected(self) -> Floats:
         """Expected violations, shape (nodes, constraints). They are -∇ log_z."""
-        violations = self.lattice.violations
-        means = np.zeros((self.lattice.nodes, violations.shape[1]))
-        for nodes, arcs, source, marks, firsts, _ in self.lattice.levels:
-            along = violations[marks] + means[source]
-            along *= self.shares[arcs, None]
-            means[nodes] = np.add.reduceat(along, firsts)
+        means = np.zeros((self.lattice.nodes, self.lattice.violations.shape[1]))
+        for level in self.lattice.levels:
+            along = self._along(level, means)
+            along *= self.shares[level.arcs, None]
+            means[level.nodes] = np.add.reduceat(along, level.firsts)
         return means
 
     def covariance(self, coefficients: Floats) -> Floats:
@@ -89,12 +89,19 @@ class Sums:
         By the law of total variance, each arc adds the square of its surprise, times the chance
         that a path goes through it.
         """
-        violations, means = self.lattice.violations, self.expected
-        total = np.zeros((violations.shape[1],) * 2)
-        flow = coefficients.copy()
-        for nodes, arcs, source, marks, _, owner in reversed(self.lattice.levels):
-            through = flow[nodes][owner] * self.shares[arcs]
-            np.add.at(flow, source, through)
-            surprise = violations[marks] + means[source] - means[nodes][owner]
+        means, flow = self.expected, coefficients.copy()
+        total = np.zeros((means.shape[1],) * 2)
+        for level in reversed(self.lattice.levels):
+            through = flow[level.nodes][level.owner] * self.shares[level.arcs]
+            np.add.at(flow, level.source, through)
+            surprise = self._along(level, means)
+            surprise -= means[level.nodes].take(level.owner, axis=0)
             total += (surprise.T * through) @ surprise
         return total
+
+    def _along(self, level: _Level, means: Floats) -> Floats:
+        """Return the expected violations of the paths that end with each arc."""
+        along = self.lattice.violations.take(level.marks, axis=0)
+        if level.source.any():
+            along += means.take(level.source, axis=0)
+        return along

@@ -76,6 +76,6 @@ def write_bytes(path: FilePath, data: bytes) -> None:
 
 
 def split_sheet(path: FilePath) -> tuple[Path, str | None]:
-    """Read book.xlsx#Verbs as a file and one of its sheets."""
+    """Read book.xlsx#Verbs or book.xlsx#Verbs!A1:F20 as a file and a part of it."""
     book, mark, sheet = os.fspath(path).rpartition("#")
     return (Path(book), sheet) if mark and not os.path.lexists(path) else (Path(path), None)

@@ -13,6 +13,7 @@ from phonolearn.errors import InputError
 from phonolearn.formats.files import FilePath, read_text, write_text
 from phonolearn.formats.grammars import GrammarFile, GrammarSpec, spec_of
 from phonolearn.learners.model import Kind, Model, Morpheme, Underlying
+from phonolearn.learners.tableaux import FRAMEWORKS, WeightedConstraints
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.spelling import Spelling
 
@@ -32,13 +33,27 @@ class _Morpheme(msgspec.Struct):
     forms: Annotated[list[_Form], msgspec.Meta(min_length=1)]
 
 
-class _File(msgspec.Struct):
+class _Common(msgspec.Struct):
     format: str
     version: int
     program: str
     settings: dict[str, Any]
+    weights: dict[str, Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]]
+
+
+class _TableauFile(_Common):
+    """A model of listed tableaux."""
+
+    framework: str
+    abbreviations: list[str]
+    noise: Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+    negative: bool
+
+
+class _File(_Common):
+    """A model whose constraints are in the notation."""
+
     grammar: GrammarSpec
-    weights: dict[str, Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]]
     lexicon: dict[str, _Morpheme]
     spelling: Spelling
     chart_only: bool
@@ -47,7 +62,17 @@ class _File(msgspec.Struct):
     """Each segment's values, in the order of `features`."""
 
 
-def write_model(path: FilePath, model: Model, settings: dict[str, Any]) -> None:
+def write_model(
+    path: FilePath, model: Model | WeightedConstraints, settings: dict[str, Any]
+) -> None:
+    common = (FORMAT, VERSION, f"phonolearn {__version__}", settings)
+    saved = (
+        _saved(model, common) if isinstance(model, Model) else _TableauFile(*common, **vars(model))
+    )
+    write_text(path, msgspec.json.format(msgspec.json.encode(saved), indent=1).decode() + "\n")
+
+
+def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
     inventory = model.inventory
     lexicon = {
         label: _Morpheme(
@@ -56,13 +81,10 @@ def write_model(path: FilePath, model: Model, settings: dict[str, Any]) -> None:
         )
         for label, morpheme in model.lexicon.items()
     }
-    saved = _File(
-        FORMAT,
-        VERSION,
-        f"phonolearn {__version__}",
-        settings,
-        spec_of(model.grammar, model.prior),
+    return _File(
+        *common,
         dict(zip(model.grammar.constraints, model.weights.tolist(), strict=True)),
+        spec_of(model.grammar, model.prior),
         lexicon,
         inventory.spelling,
         inventory.chart_only,
@@ -72,10 +94,9 @@ def write_model(path: FilePath, model: Model, settings: dict[str, Any]) -> None:
             for symbol, row in zip(inventory.symbols, inventory.values.tolist(), strict=True)
         },
     )
-    write_text(path, msgspec.json.format(msgspec.json.encode(saved), indent=1).decode() + "\n")
 
 
-def read_model(path: FilePath) -> Model:
+def read_model(path: FilePath) -> Model | WeightedConstraints:
     name, text = os.fspath(path), read_text(path)
     try:
         data = json.loads(text)
@@ -89,10 +110,20 @@ def read_model(path: FilePath) -> Model:
             f"{VERSION}.\nUpgrade phonolearn."
         )
     try:
+        if "framework" in data:
+            return _tableau_model(msgspec.convert(data, _TableauFile))
         return _model(msgspec.convert(data, _File))
     except (ValueError, KeyError, msgspec.ValidationError) as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{name} is damaged: {detail}.\nSave the model again.") from None
+
+
+def _tableau_model(saved: _TableauFile) -> WeightedConstraints:
+    if saved.framework not in FRAMEWORKS or len(saved.abbreviations) != len(saved.weights):
+        raise InputError("its framework or its abbreviations are wrong")
+    return WeightedConstraints(
+        saved.framework, saved.weights, saved.abbreviations, saved.noise, saved.negative
+    )
 
 
 def _model(saved: _File) -> Model:

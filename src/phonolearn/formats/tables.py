@@ -27,7 +27,7 @@ _HEADER_ROWS = 50
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = "\t;,|"
 # Marks that web pages and word processors leave behind, which nobody can see.
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u00ad]")
 _SYNONYMS = {
     "form": ("forms", "word", "words", "surface", "surfaceform", "transcription"),
     "morphemes": ("morpheme", "gloss"),
@@ -108,10 +108,18 @@ def read_sheets(source: Source, what: str, *, spaces_separate: bool = True) -> l
     """Return a source's sheets. `what` names one that is not a file, in messages."""
     if not isinstance(source, str | os.PathLike):
         return [_sheet(what, enumerate(_in_memory(source), 1))]
-    path, wanted = split_sheet(source)
-    if path.suffix.lower() in _SPREADSHEETS:
-        return _spreadsheet(path, wanted)
-    return [_delimited(os.fspath(source), read_text(source), spaces_separate)]
+    if is_spreadsheet(source):
+        return _spreadsheet(*split_sheet(source))
+    return [delimited(os.fspath(source), read_text(source), spaces_separate=spaces_separate)]
+
+
+def is_spreadsheet(path: FilePath) -> bool:
+    return split_sheet(path)[0].suffix.lower() in _SPREADSHEETS
+
+
+def column_name(index: int) -> str:
+    """Return a spreadsheet's letters for a column, counted from 0."""
+    return (column_name(index // 26 - 1) if index > 25 else "") + chr(ord("A") + index % 26)
 
 
 def read_columns(
@@ -172,6 +180,16 @@ def check_one_line(cell: str) -> None:
             f"{cell!r} has a line break, tab or other control character ({mark[0]!r}).\n"
             "Remove it, and give each variant its own row."
         )
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """An apostrophe keeps a spreadsheet from taking text such as -ta or =ka for a formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        ["'" + c if isinstance(c, str) and c.lstrip("'")[:1] in tuple("=+-@") else c for c in row]
+        for row in rows
+    )
+    return text.getvalue()
 
 
 def read_number(cell: str, point: str | None = ".") -> float:
@@ -272,6 +290,11 @@ def _in_memory(data: Any) -> Iterable[Iterable[Any]]:
 def _spreadsheet(path: FilePath, wanted: str | None) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    top, bottom, left, right = 0, None, 0, None
+    if area := re.search(r"(?i)(?:^|!)([A-Z]{1,3})(\d*):([A-Z]{1,3})(\d*)$", wanted or ""):
+        wanted, letters = area.string[: area.start()] or None, list(map(column_name, range(18_278)))
+        left, right = letters.index(area[1].upper()), letters.index(area[3].upper()) + 1
+        top, bottom = max(0, int(area[2] or 1) - 1), int(area[4] or 0) or None
     with reading(path):
         try:
             with CalamineWorkbook.from_path(path) as book:
@@ -285,7 +308,8 @@ def _spreadsheet(path: FilePath, wanted: str | None) -> list[Sheet]:
                         skip_empty_area=False
                     )
                     title = f"{path}#{name}" if len(names) > 1 else str(path)
-                    sheets.append(_sheet(title, enumerate(cells, 1)))
+                    rows = ([""] * left + row[left:right] for row in cells[top:bottom])
+                    sheets.append(_sheet(title, enumerate(rows, top + 1)))
                 return sheets
         except CalamineError:
             raise InputError(
@@ -294,17 +318,24 @@ def _spreadsheet(path: FilePath, wanted: str | None) -> list[Sheet]:
             ) from None
 
 
-def _delimited(name: str, text: str, spaces_separate: bool) -> Sheet:
-    if not text.isascii() and any(chr(mark) in text for mark in _INVISIBLE):
-        text = text.translate(_INVISIBLE)
-    lines = io.StringIO(text, newline=None)
-    sample = [re.sub('"[^"]*"', "", line) for line in islice(filter(str.strip, lines), 200)]
-    lines.seek(0)
-    # The separator is the mark that most rows have. A title may have any, so a few do not count.
+def visible(text: str) -> str:
+    return text if text.isascii() or not _INVISIBLE.search(text) else _INVISIBLE.sub("", text)
+
+
+def separator_of(text: str) -> tuple[str, bool]:
+    """Return the mark that the most rows have, and whether most have it. A title may have any."""
+    lines = filter(str.strip, io.StringIO(text[:200_000], newline=None))
+    sample = [re.sub('"[^"\t]*"', "", line) for line in islice(lines, 200)]
     found = {mark: sum(mark in line for line in sample) for mark in _SEPARATORS}
     separator = max(found, key=found.__getitem__)
-    if 2 * found[separator] < len(sample) and spaces_separate and not found["\t"]:
-        gap = r"\s{2,}" if any("  " in line.strip() for line in sample) else r"\s"
+    return separator, 2 * found[separator] >= len(sample) or found["\t"] > 0
+
+
+def delimited(name: str, text: str, *, spaces_separate: bool = True) -> Sheet:
+    text = visible(text)
+    lines, (separator, usual) = io.StringIO(text, newline=None), separator_of(text)
+    if spaces_separate and not usual:
+        gap = r"\s{2,}" if re.search(r"\S  +\S", text) else r"\s"
         return _sheet(name, enumerate((re.split(gap, line.strip()) for line in lines), 1))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []

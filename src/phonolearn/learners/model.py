@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from math import prod
 from typing import NamedTuple
 
@@ -131,21 +131,35 @@ class Model:
         ]
         return [[best, *(pair for pair in rest if pair[1] >= NEGLIGIBLE)] for best, *rest in ranked]
 
-    def tableau(self, given: Input, observed: Iterable[Form], size: int) -> list[Candidate]:
-        """Return the best candidates for an input, and any observed forms that GEN derives."""
-        inputs = _joined([given])
-        best = best_candidates(self.transducer, inputs, self.weights, size)
-        rows = dict(zip(best.outputs.tuples(), best.violations, strict=True))
-        for form in set(observed) - rows.keys():
-            store = LatticeStore(self.transducer)
-            factors = store.add(inputs, Ragged.of([form]))
-            if factors.possible[0]:
-                lattice, nodes = store.lattice(factors.nodes.values)
-                # Weights this sharp leave only the best derivation.
-                rows[form] = lattice.sums(1e4 * self.weights).expected[nodes].sum(axis=0).round(2)
-        chances = self.probabilities([[given._replace(probability=1)]] * len(rows), list(rows))
-        candidates = map(Candidate, rows, rows.values(), chances.tolist())
-        return sorted(candidates, key=lambda candidate: -candidate.probability)
+    def tableaux(
+        self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int
+    ) -> list[list[Candidate]]:
+        """Return the best candidates for each input, and any observed forms that GEN derives."""
+        joined = _joined(inputs)
+        best = best_candidates(self.transducer, joined, self.weights, size)
+        rows = dict(
+            zip(
+                zip(best.input.tolist(), best.outputs.tuples(), strict=True),
+                best.violations,
+                strict=True,
+            )
+        )
+        if missing := sorted(
+            {(i, form) for i, forms in enumerate(observed) for form in forms} - rows.keys()
+        ):
+            store, (which, forms) = LatticeStore(self.transducer), zip(*missing, strict=True)
+            factors = store.add(joined.take(np.array(which)), Ragged.of(forms))
+            lattice, nodes = store.lattice(factors.nodes.values)
+            # Weights this sharp leave only the best derivation.
+            marks = np.zeros((len(missing), len(self.weights)))
+            np.add.at(marks, factors.nodes.owner, lattice.sums(1e4 * self.weights).expected[nodes])
+            rows.update(compress(zip(missing, marks.round(2), strict=True), factors.possible))
+        words = [[inputs[i]._replace(probability=1)] for i, _ in rows]
+        chances = self.probabilities(words, [form for _, form in rows]).tolist()
+        tableaux: list[list[Candidate]] = [[] for _ in inputs]
+        for ((i, form), violations), chance in zip(rows.items(), chances, strict=True):
+            tableaux[i].append(Candidate(form, violations, chance))
+        return [sorted(candidates, key=lambda one: -one.probability) for candidates in tableaux]
 
     def violations(self, words: Sequence[Sequence[Form]]) -> Floats:
         """Return the markedness violations of surface words, each a list of morphs."""

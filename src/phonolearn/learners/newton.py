@@ -1,4 +1,4 @@
-"""Fitting non-negative weights by Newton's method: `fit_weights`.
+"""Fitting weights, non-negative by default, by Newton's method: `fit_weights`.
 
 Constraints are few and each has a prior, so the exact Hessian is cheap and well behaved. It also
 copes with what defeats first-order methods here: curvatures that differ by many powers of ten.
@@ -28,11 +28,13 @@ class Fit:
     converged: bool
 
 
-def fit_weights(likelihood: Data, prior: Prior, start: Floats) -> Fit:
+def fit_weights(likelihood: Data, prior: Prior, start: Floats, *, negative: bool = False) -> Fit:
     """Descend from `start` until a full step would gain under 1e-9, or under rounding error."""
 
+    lowest = -np.inf if negative else 0.0
+
     def evaluate(weights: Floats) -> tuple[float, Floats, Point]:
-        weights = np.maximum(weights, 0)
+        weights = np.maximum(weights, lowest)
         point = likelihood.at(weights)
         return prior.penalty(weights) - point.log_likelihood, weights, point
 
@@ -41,7 +43,7 @@ def fit_weights(likelihood: Data, prior: Prior, start: Floats) -> Fit:
     for _ in range(MAX_STEPS):
         gradient, hessian = point.derivatives()
         gradient = gradient + (weights - prior.mean) / prior.variance
-        step = _bounded_step(gradient, _positive(hessian, 1 / prior.variance), weights)
+        step = _bounded_step(gradient, _positive(hessian, 1 / prior.variance), weights - lowest)
         gain = -float(gradient @ step)
         if gain < _GAIN + 10 * point.rounding:
             converged = True

@@ -33,6 +33,7 @@ class Likelihood:
 
     def __init__(self, ratios: Ratios, observation: Ints, count: Floats) -> None:
         self.lattice = ratios.lattice
+        self._last: tuple[Floats, Point] | None = None
         ways = np.diff(runs(observation))
         sole = (ways == 1).repeat(ways)
         # Observations with one way fold into one product, whose cost is not that of the lexicon.
@@ -47,8 +48,12 @@ class Likelihood:
         self.observation = np.arange(len(self.firsts)).repeat(np.diff(starts))
 
     def at(self, weights: Floats) -> "Point":
-        sums = self.lattice.sums(weights)
-        return Point(self, sums, self.ratios.logs(sums.log_z))
+        # Whatever follows a fit starts where it ended.
+        last = self._last
+        if last is None or not np.array_equal(last[0], weights):
+            sums = self.lattice.sums(weights)
+            last = self._last = weights.copy(), Point(self, sums, self.ratios.logs(sums.log_z))
+        return last[1]
 
 
 class Point:
@@ -79,6 +84,10 @@ class Point:
 
     def derivatives(self) -> tuple[Floats, Floats]:
         """Return the gradient and the Hessian of the negative log likelihood."""
+        return self._derivatives
+
+    @cached_property
+    def _derivatives(self) -> tuple[Floats, Floats]:
         times = self._data.count * self.posterior
         exponents = self._data.exponents + self._data.ratios.exponents(times)
         between_ways = (self.spread.T * times) @ self.spread

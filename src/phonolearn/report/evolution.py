@@ -140,7 +140,7 @@ class EvolveResult(Result):
 
         return evolution_figure(self.checkpoints, self.curves, self._notable)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         keys = ("margin", "accuracy", "checkpoints", "constraints", "runs", "tests")
         return {key: plain(getattr(self, key)) for key in keys}
 

@@ -1,22 +1,28 @@
 """What `lexicon` returns: `LexiconResult`, which prints, saves and explains itself."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
 from typing import Any, NamedTuple
 
-from phonolearn.errors import InputError, suggest
+import numpy as np
+
+from phonolearn.arrays import offsets
+from phonolearn.errors import InputError, suggest, warn
+from phonolearn.formats.files import FilePath
 from phonolearn.formats.paradigms import read_labels
+from phonolearn.formats.tableaux.files import write_tableaux
 from phonolearn.learners.maxlex.search import Learned
 from phonolearn.learners.model import Input, Model, Underlying
 from phonolearn.learners.paradigms import Paradigms
+from phonolearn.learners.tableaux import Tableaux
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.spelling import ZERO
 from phonolearn.report.predictions import Output
 from phonolearn.report.result import Result, plain
 from phonolearn.report.tableau import Tableau
-from phonolearn.report.text import MAX_LINES, plural, probability, run_together, table
+from phonolearn.report.text import MAX_LINES, left_out, plural, probability, run_together, table
 
 _TIED = 0.005
 
@@ -158,7 +164,50 @@ class LexiconResult(Result):
             tableaux += [Tableau.of(model, gloss, given, observed) for given in inputs]
         return tableaux
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_tableaux(self, size: int = 10) -> Tableaux:
+        """Return each word's best candidates from its likeliest input, for `fit` or `convert`."""
+        data, model = self._paradigms, self.model
+        counts: dict[str, dict[Form, float]] = defaultdict(lambda: defaultdict(float))
+        for word in data.words:
+            counts[data.gloss(word)][word.form] += word.tokens
+        inputs = [
+            max(model.inputs(read_labels(gloss)), key=lambda one: one.probability)
+            for gloss in counts
+        ]
+        listed = model.tableaux(inputs, list(counts.values()), size)
+        tokens = [
+            own.get(one.form, 0.0)
+            for own, rows in zip(counts.values(), listed, strict=True)
+            for one in rows
+        ]
+        if np.count_nonzero(tokens) < sum(map(len, counts.values())):
+            warn("Words that GEN cannot derive from their likeliest input are not in the tableaux.")
+
+        def written(form: Form) -> str:
+            return run_together(data.inventory.spell(form))
+
+        names = list(self.weights)
+        return Tableaux(
+            "the lexicon's tableaux",
+            names,
+            names,
+            [
+                f"{gloss} /{'-'.join(map(written, one.morphs))}/"
+                for gloss, one in zip(counts, inputs, strict=True)
+            ],
+            offsets(np.array(list(map(len, listed)))),
+            [written(one.form) for rows in listed for one in rows],
+            np.array(tokens),
+            np.arange(len(tokens) + 1),
+            None,
+            np.array([one.violations for rows in listed for one in rows]),
+        )
+
+    def export(self, path: FilePath) -> None:
+        """Write `to_tableaux` in the format that the name's ending implies."""
+        write_tableaux(self.to_tableaux(), path, sources=self._sources)
+
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         return {
             "weights": self.weights,
             "phonotactic_weights": self.phonotactic_weights,
@@ -177,7 +226,7 @@ class LexiconResult(Result):
         parts = [self._summary(), self._weights_text(), self._lexicon_text(most)]
         parts += map(alternation_text, self.alternations[: None if full else 12])
         if len(parts) - 3 < len(self.alternations):
-            parts.append(_left_out(len(self.alternations) - 12, "more alternation").strip())
+            parts.append(left_out(len(self.alternations) - 12, "more alternation").strip())
         return "\n\n".join([*parts, self._wrong_text(most and most // 2)])
 
     def _named(self, values: list[float]) -> dict[str, float]:
@@ -241,7 +290,7 @@ class LexiconResult(Result):
         if len(rows) < len(shown):
             kinds_ = Counter(entries[0].kind for entries in self.lexicon.values())
             totals = ", ".join(f"{count:,} {kind}" for kind, count in kinds_.most_common())
-            text += _left_out(len(shown) - len(rows), "more morpheme") + f" In all: {totals}."
+            text += left_out(len(shown) - len(rows), "more morpheme") + f" In all: {totals}."
         return text
 
     def _wrong_text(self, most: int | None) -> str:
@@ -262,7 +311,7 @@ class LexiconResult(Result):
         text = f"The grammar gets {plural(len(wrong), 'word')} wrong\n" + table(
             header, rows, "<<>><"
         )
-        return text + (_left_out(len(wrong) - len(rows), "more word") if wrong[len(rows) :] else "")
+        return text + (left_out(len(wrong) - len(rows), "more word") if wrong[len(rows) :] else "")
 
 
 def forms_text(entries: list[Entry]) -> str:
@@ -291,7 +340,3 @@ def alternation_text(alternation: Alternation) -> str:
     text = f"Rival analyses of {pattern}, in {owners}\n{table(header, rows, '<<<>><')}"
     tied = sum(rival.objective < rivals[0].objective + _TIED for rival in rivals)
     return text + f"\n  The data do not decide among the first {tied}." * (tied > 1)
-
-
-def _left_out(number: int, noun: str) -> str:
-    return f"\n  … and {plural(number, noun)} (--full lists them)."

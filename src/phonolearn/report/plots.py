@@ -17,6 +17,7 @@ from phonolearn.formats.files import FilePath, write_bytes
 FORMATS = (".png", ".pdf", ".svg")
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", "#000000")
+_MOST_NAMED = 2 * len(COLOURS)
 _GREY = "#BBBBBB"
 
 
@@ -59,6 +60,32 @@ def evolution_figure(trials: Sequence[int], curves: Floats, types: Sequence[Shar
     right.set(title="Constraint types", xlabel="trial", ylabel="share of the population")
     right.set(xlim=(0, trials[-1]), ylim=(0, 1))
     right.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def simulation_figure(
+    trials: Sequence[int], errors: Mapping[str, Floats], paths: Mapping[str, Floats], noun: str
+) -> Figure:
+    named = sorted(paths, key=lambda name: -paths[name][-1])[:_MOST_NAMED]
+    figure = Figure(figsize=(10, 4.4 + 0.1 * len(named)), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    draw_curves(left, trials[1:], errors, "The learner's errors")
+    highest = max(curves.max() for curves in errors.values())
+    left.set(ylabel="share of trials", ylim=(0, 1.05 * highest or 1))
+    for name in paths.keys() - named:
+        right.plot(trials, paths[name], color=_GREY, linewidth=0.6)
+    for i, name in enumerate(named):
+        dashed, colour = divmod(i, len(COLOURS))
+        right.plot(
+            trials,
+            paths[name],
+            "--" if dashed else "-",
+            color=COLOURS[colour],
+            label=_literal(name),
+        )
+    right.set(title=f"{noun.capitalize()}s", xlabel="trial", ylabel=noun, xlim=(0, trials[-1]))
+    right.spines[["top", "right"]].set_visible(False)
+    right.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, -0.17), ncols=2)
     return figure
 
 

@@ -1,8 +1,9 @@
-"""What `predict` returns: `Predictions`, a list of `ScoredWord` or of `InflectedWord`."""
+"""What `predict` returns: `Predictions`, a list of scored words, inflected words or tableaux."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from phonolearn.report.distributions import Outcome
 from phonolearn.report.text import probability, run_together, table
 
 _SHOWN = 0.005
@@ -50,11 +51,30 @@ class InflectedWord:
         return cells | ({"observed": _written(self.observed)} if self.observed else {})
 
 
-@dataclass(frozen=True, repr=False)
-class Predictions:
-    items: list[ScoredWord] | list[InflectedWord]
+@dataclass(frozen=True)
+class Evaluated:
+    """A listed tableau."""
+
+    input: str
+    outputs: list[Outcome]
 
     def to_dict(self) -> dict[str, Any]:
+        return {"input": self.input, "outputs": [output._asdict() for output in self.outputs]}
+
+    def cells(self) -> dict[str, str]:
+        shown = [
+            f"{one.form} {probability(one.probability)}"
+            for one in self.outputs
+            if one.probability >= _SHOWN
+        ]
+        return {"input": self.input, "predicted": ", ".join(shown)}
+
+
+@dataclass(frozen=True, repr=False)
+class Predictions:
+    items: list[ScoredWord] | list[InflectedWord] | list[Evaluated]
+
+    def to_dict(self, *, full: bool = True) -> dict[str, Any]:
         return {"items": [item.to_dict() for item in self.items]}
 
     def __repr__(self) -> str:

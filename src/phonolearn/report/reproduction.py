@@ -15,7 +15,7 @@ class KlamathReproduction:
     abstract: LexiconResult
     published: dict[str, Any]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         first = self.abstract
         ours = [
             (first.phonotactic_weights, first.phonotactic_objective, []),

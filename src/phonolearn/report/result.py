@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from phonolearn.formats.files import FilePath, check_output
 from phonolearn.formats.models import write_model
 from phonolearn.learners.model import Model
+from phonolearn.learners.tableaux import WeightedConstraints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,7 +18,7 @@ class Result:
     if TYPE_CHECKING:
 
         @property
-        def model(self) -> Model: ...
+        def model(self) -> Model | WeightedConstraints: ...
 
         def to_text(self, *, full: bool = False) -> str: ...
 

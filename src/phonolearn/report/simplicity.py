@@ -4,7 +4,11 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from phonolearn.arrays import Floats
 from phonolearn.report.evolution import EvolveResult
+from phonolearn.report.simulation import SimulationResult
 from phonolearn.report.text import table
 
 if TYPE_CHECKING:
@@ -42,17 +46,43 @@ class Condition(NamedTuple):
         }
 
 
+class Fixed(NamedTuple):
+    """A condition whose constraints are given, so that only their weights are learned."""
+
+    name: str
+    result: SimulationResult
+    published: str
+
+    @property
+    def curves(self) -> Floats:
+        """The probability of a legal output: (runs, checkpoints)."""
+        data = self.result.tableaux
+        return np.array(
+            [
+                [data.probabilities(w) @ (data.counts > 0) for w in path]
+                for path in self.result.paths
+            ]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        curve = self.curves.mean(axis=0).tolist()
+        return {"checkpoints": self.result.checkpoints, "curve": curve, "published": self.published}
+
+
 @dataclass(frozen=True, repr=False)
 class SimplicityReproduction:
     source: str
     experiments: dict[str, list[Condition]]
+    fixed_title: str
+    fixed: list[Fixed]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         experiments = {
             title: {condition.name: condition.to_dict() for condition in conditions}
             for title, conditions in self.experiments.items()
         }
-        return {"source": self.source, "experiments": experiments}
+        fixed = {condition.name: condition.to_dict() for condition in self.fixed}
+        return {"source": self.source, "experiments": experiments, "fixed_constraints": fixed}
 
     def figure(self) -> "Figure":
         from phonolearn.report.plots import comparison_figure
@@ -61,7 +91,13 @@ class SimplicityReproduction:
             title: (conditions[0].result.checkpoints, {c.name: c.result.curves for c in conditions})
             for title, conditions in self.experiments.items()
         }
-        return comparison_figure(panels)
+        panels[self.fixed_title] = (
+            self.fixed[0].result.checkpoints,
+            {c.name: c.curves for c in self.fixed},
+        )
+        figure = comparison_figure(panels)
+        figure.axes[-1].set_ylabel("probability of a legal output")
+        return figure
 
     def to_text(self, *, full: bool = True) -> str:
         parts = [
@@ -93,7 +129,17 @@ class SimplicityReproduction:
             parts.append(
                 f"{title}\n{table(header, rows, '<>>>>>>><')}\n  Commonest types{''.join(types)}"
             )
-        return "\n\n".join(parts)
+        trials = (0, 50, 100, 200, 500, 1000)
+        rows = [
+            [
+                name,
+                *(f"{data['curve'][data['checkpoints'].index(t)]:.3f}" for t in trials),
+                data["published"],
+            ]
+            for name, data in self.to_dict()["fixed_constraints"].items()
+        ]
+        header = ["P at trial", *(f"{trial:,}" for trial in trials), "the handout"]
+        return "\n\n".join([*parts, f"{self.fixed_title}\n{table(header, rows, '<>>>>>><')}"])
 
     def __repr__(self) -> str:
         return self.to_text()

@@ -42,7 +42,7 @@ class Tableau:
                 chance,
                 observed.get(form, 0.0) if observed else None,
             )
-            for form, violations, chance in model.tableau(given, observed, SIZE)
+            for form, violations, chance in model.tableaux([given], [observed], SIZE)[0]
         ]
         weights = dict(zip(names, model.weights.tolist(), strict=True))
         return cls(word, list(map(spell, given.morphs)), given.probability, weights, candidates)

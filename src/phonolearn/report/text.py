@@ -11,7 +11,7 @@ MAX_LINES = 60
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     """Line up columns. `align` has < or > for each, and its last serves for any more."""
-    lines = [header, *rows]
+    lines = [[cell.replace("\n", " ") for cell in line] for line in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     sides = align.ljust(len(header), align[-1])
 
@@ -43,3 +43,7 @@ def run_together(form: str) -> str:
 
 def bar(share: float) -> str:
     return "█" * round(30 * min(max(share, 0), 1.5))
+
+
+def left_out(number: int, noun: str) -> str:
+    return f"\n  … and {plural(number, noun)} (--full lists them)."

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phonolearn.arrays import Bools, Ints, Ragged, runs
-from phonolearn.learners.evolution.compiling import compiled, inlined
+from phonolearn.learners.compiling import compiled, inlined
 from phonolearn.learners.evolution.genomes import (
     ANCHORS,
     BARE,

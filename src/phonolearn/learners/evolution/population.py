@@ -12,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from phonolearn.arrays import Ints
-from phonolearn.learners.evolution.compiling import compiled
+from phonolearn.learners.compiling import compiled
 from phonolearn.learners.evolution.genomes import SIGN, SIZE, Genomes, take
 from phonolearn.learners.evolution.geometry import Nodes
 from phonolearn.learners.evolution.matching import (

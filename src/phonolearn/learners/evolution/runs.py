@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from phonolearn.arrays import Bools, Floats, Ints, Ragged
 from phonolearn.constraints.tree import Markedness
 from phonolearn.errors import TooLargeError
-from phonolearn.learners.evolution.compiling import reporting_compilation
+from phonolearn.learners.compiling import reporting_compilation
 from phonolearn.learners.evolution.genomes import SIGN, Genomes, encode, named_terms, of_words, take
 from phonolearn.learners.evolution.geometry import Geometry, build_geometry
 from phonolearn.learners.evolution.matching import Words, scores, word_trees

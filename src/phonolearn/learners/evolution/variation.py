@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from phonolearn.learners.evolution.compiling import compiled, inlined
+from phonolearn.learners.compiling import compiled, inlined
 from phonolearn.learners.evolution.genomes import (
     ANCHORS,
     BARE,

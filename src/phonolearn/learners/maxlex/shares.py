@@ -187,5 +187,5 @@ class SharesPoint(Point):
         self._free.shares = self.shares
         gradient, hessian = super().derivatives()
         for block in self._free.blocks:
-            hessian -= block.slack(self.posterior, self.spread)
+            hessian = hessian - block.slack(self.posterior, self.spread)
         return gradient, hessian

@@ -18,8 +18,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False
 
 def compiled(function: F) -> F:
     # Numba's cache notices a change to the function's own file, but not to those that it calls.
-    folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
-    function.__qualname__ += f"_{sum(map(_checksum, folders)):x}"
+    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):x}"
     return cast(F, njit(cache=True, **_OPTIONS)(function))
 
 

@@ -1,0 +1,78 @@
+"""The commands that apply or rerun what has been learned: predict and reproduce."""
+
+from pathlib import Path
+
+import phonolearn
+from phonolearn.cli.console import Progress
+from phonolearn.cli.output import Output
+
+
+def predict(
+    model: Path,
+    items: Path,
+    /,
+    *,
+    temperature: float = 1.0,
+    samples: int | None = None,
+    seed: int = 0,
+    json: bool = False,
+) -> None:
+    """Apply a saved model to new items.
+
+    Example: phonolearn predict model.json new_words.tsv
+
+    Parameters
+    ----------
+    model
+        A file written by --save.
+    items
+        A list of words to score, a table with a morphemes column to inflect, or tableaux.
+    temperature
+        Divide the weights by this; above 1, choices are more even. With noise, multiply the noise.
+    samples
+        Evaluations of each tableau, for a model with noise.
+    seed
+        Seed for that noise.
+    json
+        Print the result as JSON.
+    """
+    options = dict(locals())
+    output = Output.take(options)
+    output.deliver(phonolearn.predict(**options))
+
+
+def reproduce(
+    paper: str,
+    /,
+    *,
+    runs: int = 20,
+    shepard: Path | None = None,
+    json: bool = False,
+    plot: Path | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+) -> None:
+    """Rerun a paper, with the published figures beside ours.
+
+    Example: phonolearn reproduce klamath
+
+    Parameters
+    ----------
+    paper
+        klamath, for O'Hara (2017); or simplicity, for Moreton (2010).
+    runs
+        For simplicity: runs in each condition.
+    shepard
+        For simplicity: eight words that cross three features, in the order 000, 001, 010 and so on.
+    json
+        Print the result as JSON.
+    plot
+        For simplicity: draw the learning curves in this .png, .pdf or .svg file.
+    seed
+        Seed for the random numbers.
+    jobs
+        Threads to use; -1 for all cores.
+    """
+    options = dict(locals())
+    output = Output.take(options)
+    output.deliver(phonolearn.reproduce(**options, progress=Progress()))

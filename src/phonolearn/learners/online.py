@@ -1,0 +1,239 @@
+"""Error-driven learning on listed tableaux: `learn_online`, and `output_distribution`.
+
+Every framework has the same delta rule. The learner hears an output and produces its own; each
+weight then rises by the rate times its violations in the learner's form less those in the heard
+one. The frameworks differ only in how they choose, and Stochastic OT in taking just the sign.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from phonolearn.arrays import Floats, Ints, add_by
+from phonolearn.learners.compiling import compiled, inlined
+from phonolearn.learners.tableaux import FRAMEWORKS, Tableaux, WeightedConstraints
+
+_MAXENT, _HG, _NOISY_HG, _OT = range(len(FRAMEWORKS))
+_TIE = 1e-9
+_TRIALS_AT_ONCE = 1_000_000
+
+
+class Learner(NamedTuple):
+    framework: int
+    noise: float
+    lowest: float
+    """The floor under the weights, noise and all."""
+    margin: float = 0.0
+
+    @classmethod
+    def of(cls, model: WeightedConstraints, margin: float = 0.0) -> "Learner":
+        framework = FRAMEWORKS.index(model.framework)
+        lowest = -np.inf if model.negative or framework == _OT else 0.0
+        return cls(framework, float(model.noise), lowest, float(margin))
+
+
+class History(NamedTuple):
+    """At each checkpoint: the weights; and the shares of the trials before it that went wrong."""
+
+    weights: Floats
+    errors: Floats
+    unattested: Floats
+
+
+class _Arrays(NamedTuple):
+    violations: Floats
+    starts: Ints
+    candidate_starts: Ints
+    input_of: Ints
+    output_of: Ints
+    counts: Floats
+    values: Floats
+    """Scratch: the weights with this evaluation's noise."""
+    order: Ints
+    """Scratch: the constraints from the highest ranked down."""
+
+
+def learn_online(
+    data: Tableaux,
+    learner: Learner,
+    start: Floats,
+    checkpoints: Ints,
+    rates: tuple[float, float],
+    rng: Generator,
+    tick: Callable[[], None],
+) -> History:
+    """The rate falls by the same factor on each trial, from the first of `rates` to the second."""
+    arrays, weights = _arrays(data), np.array(start, np.float64)
+    heard = np.flatnonzero(data.counts)
+    totals = data.counts[heard].cumsum()
+    # A guide to the totals makes a draw take constant time, however many inputs there are.
+    guide = totals.searchsorted(np.arange(2 * len(heard)) / (2 * len(heard)) * totals[-1], "right")
+    decay = (rates[1] / rates[0]) ** (1 / max(1, checkpoints[-1] - 1))
+    path, mistakes = [weights.copy()], np.zeros((len(checkpoints), 2))
+    for i in range(1, len(checkpoints)):
+        # Python regains control between batches, so Ctrl-C works.
+        for first in range(checkpoints[i - 1], checkpoints[i], _TRIALS_AT_ONCE):
+            trials, rate = (
+                min(_TRIALS_AT_ONCE, int(checkpoints[i]) - first),
+                rates[0] * decay**first,
+            )
+            mistakes[i] += _learn(
+                arrays, learner, weights, heard, totals, guide, trials, rate, decay, rng
+            )
+        path.append(weights.copy())
+        tick()
+    errors, unattested = (mistakes[1:] / np.diff(checkpoints)[:, None]).T
+    return History(np.array(path), errors, unattested)
+
+
+def output_distribution(
+    data: Tableaux, learner: Learner, weights: Floats, samples: int, rng: Generator
+) -> Floats:
+    """Return each output's probability. It is exact, unless the framework has noise."""
+    if learner.framework == _MAXENT:
+        return data.probabilities(weights)
+    if learner.framework == _HG:
+        costs, owner = data.violations @ weights, data.input_of[data.output_of]
+        wins = (costs <= np.minimum.reduceat(costs, data.starts[:-1])[owner] + _TIE).astype(
+            np.float64
+        )
+    else:
+        wins = np.zeros(len(data.violations))
+        _sample(_arrays(data), learner, np.array(weights, np.float64), samples, wins, rng)
+    by_output = add_by(data.output_of, wins, len(data.outputs))
+    return by_output / add_by(data.input_of, by_output, len(data.inputs))[data.input_of]
+
+
+def usual_samples(data: Tableaux) -> int:
+    """100,000, or fewer for a large file, so that sampling takes about a second at most."""
+    return int(np.clip(5e8 / data.violations.size, 1_000, 100_000))
+
+
+def _arrays(data: Tableaux) -> _Arrays:
+    size = len(data.constraints)
+    layout = (data.starts, data.candidate_starts, data.input_of, data.output_of, data.counts)
+    return _Arrays(np.ascontiguousarray(data.violations), *layout, np.zeros(size), np.arange(size))
+
+
+@compiled
+def _learn(
+    data: _Arrays,
+    learner: Learner,
+    weights: Floats,
+    heard: Ints,
+    totals: Floats,
+    guide: Ints,
+    trials: int,
+    rate: float,
+    decay: float,
+    rng: Generator,
+) -> tuple[int, int]:
+    errors = unattested = 0
+    for _ in range(trials):
+        draw = rng.random()
+        i = guide[int(draw * len(guide))]
+        while totals[i] <= draw * totals[-1] and i + 1 < len(heard):
+            i += 1
+        output = heard[i]
+        tableau, first, last = (
+            data.input_of[output],
+            data.candidate_starts[output],
+            data.candidate_starts[output + 1],
+        )
+        start, end = data.starts[tableau], data.starts[tableau + 1]
+        _evaluate(data, learner, weights, rng)
+        own = _choose(data, learner, start, end, 0, 0, rng)
+        wrong = not first <= own < last
+        errors += wrong
+        unattested += data.counts[data.output_of[own]] == 0
+        needs_margin = learner.framework == _HG and last - first < end - start
+        if wrong or needs_margin:
+            # A hidden winner is taken to have the parse that the grammar now gives it.
+            winner, step = _choose(data, learner, first, last, 0, 0, rng), rate
+            if needs_margin:
+                own = own if wrong else _choose(data, learner, start, end, first, last, rng)
+                step = _toward_margin(data, learner, own, winner, rate)
+            for k in range(len(weights)):
+                difference = data.violations[own, k] - data.violations[winner, k]
+                if learner.framework == _OT:
+                    difference = np.sign(difference)
+                weights[k] = max(weights[k] + step * difference, learner.lowest)
+        rate *= decay
+    return errors, unattested
+
+
+@compiled
+def _sample(
+    data: _Arrays, learner: Learner, weights: Floats, samples: int, wins: Floats, rng: Generator
+) -> None:
+    for _ in range(samples):
+        _evaluate(data, learner, weights, rng)
+        for tableau in range(len(data.starts) - 1):
+            wins[
+                _choose(data, learner, data.starts[tableau], data.starts[tableau + 1], 0, 0, rng)
+            ] += 1
+
+
+@inlined
+def _toward_margin(data: _Arrays, learner: Learner, rival: int, winner: int, rate: float) -> float:
+    """Return rate × (t - a), as in Moreton's item 36, but never a step that passes the margin."""
+    lead = length = 0.0
+    for k in range(len(data.values)):
+        difference = data.violations[rival, k] - data.violations[winner, k]
+        lead += data.values[k] * difference
+        length += difference * difference
+    return max(learner.margin - lead, 0) * min(rate, 1 / length) if length else 0
+
+
+@inlined
+def _evaluate(data: _Arrays, learner: Learner, weights: Floats, rng: Generator) -> None:
+    values, order = data.values, data.order
+    for k in range(len(weights)):
+        noise = learner.noise * rng.standard_normal() if learner.noise else 0.0
+        values[k] = max(weights[k] + noise, learner.lowest)
+    # The last order is nearly right, which suits an insertion sort.
+    for i in range(1, len(order) if learner.framework == _OT else 0):
+        k, j = order[i], i
+        while j and values[order[j - 1]] < values[k]:
+            order[j] = order[j - 1]
+            j -= 1
+        order[j] = k
+
+
+@inlined
+def _choose(
+    data: _Arrays, learner: Learner, start: int, end: int, skip: int, resume: int, rng: Generator
+) -> int:
+    """Choose among the candidates from `start` to `end`, less those from `skip` to `resume`."""
+    if end - start == 1:
+        return start
+    chosen, least, mass = -1, np.inf, 0.0
+    for candidate in range(start, end):
+        if skip <= candidate < resume:
+            continue
+        if learner.framework == _OT:
+            lead = 1.0 if chosen < 0 else _ranked_lead(data, candidate, chosen)
+        else:
+            cost = 0.0
+            for k in range(len(data.values)):
+                cost += data.violations[candidate, k] * data.values[k]
+            lead, least = least - cost, min(least, cost)
+        # Each candidate takes over with its share of the mass so far, so one pass is enough.
+        if learner.framework == _MAXENT:
+            mass, share = (mass * np.exp(-lead), 1.0) if lead > 0 else (mass, np.exp(lead))
+        else:
+            mass, share = 0.0 if lead > _TIE else mass, 1.0 if lead >= -_TIE else 0.0
+        mass += share
+        if share == mass or (share and rng.random() * mass < share):
+            chosen = candidate
+    return chosen
+
+
+@inlined
+def _ranked_lead(data: _Arrays, one: int, other: int) -> float:
+    for k in data.order:
+        if data.violations[other, k] != data.violations[one, k]:
+            return 1.0 if data.violations[other, k] > data.violations[one, k] else -1.0
+    return 0.0

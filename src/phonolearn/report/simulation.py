@@ -1,0 +1,141 @@
+"""What `simulate` returns: `SimulationResult`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from phonolearn.arrays import Floats
+from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
+from phonolearn.report.distributions import Distribution, distribution_text, distributions
+from phonolearn.report.fit import MAX_LISTED
+from phonolearn.report.result import Result, plain
+from phonolearn.report.text import bar, plural, table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_NAMES = {
+    "maxent": "MaxEnt",
+    "hg": "Harmonic Grammar",
+    "noisy-hg": "Noisy HG",
+    "stochastic-ot": "Stochastic OT",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulationResult(Result):
+    tableaux: Tableaux
+    checkpoints: list[int]
+    paths: Floats
+    """The weights at each checkpoint: (runs, checkpoints, constraints)."""
+    errors: Floats
+    unattested: Floats
+    """Between checkpoints, the share of trials on which the learner's output was not the one heard,
+    or was one never heard: (runs, checkpoints - 1)."""
+    _probabilities: Floats
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The mean over runs. For Stochastic OT these are ranking values."""
+        return self._named(self.paths[:, -1].mean(axis=0))
+
+    @property
+    def predictions(self) -> list[Distribution]:
+        """The mean of the runs' own output distributions."""
+        return distributions(self.tableaux, self._probabilities)
+
+    @property
+    def misplaced(self) -> float:
+        return self.tableaux.misplaced(self._probabilities)
+
+    @property
+    def model(self) -> WeightedConstraints:
+        framework, noise, negative = (
+            self.settings[key] for key in ("framework", "noise", "negative")
+        )
+        return WeightedConstraints(
+            framework, self.weights, self.tableaux.abbreviations, noise, negative
+        )
+
+    def figure(self) -> "Figure":
+        """Plot the learning curve, and the weights over time."""
+        from phonolearn.report.plots import simulation_figure
+
+        paths = dict(zip(self.weights, self.paths.mean(axis=0).T, strict=True))
+        curves = {"not the form heard": self.errors, "a form never heard": self.unattested}
+        return simulation_figure(self.checkpoints, curves, paths, self._noun)
+
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
+        runs = [
+            {
+                "weights": self._named(path[-1]),
+                "errors": errors.tolist(),
+                "unattested": unattested.tolist(),
+            }
+            for path, errors, unattested in zip(
+                self.paths, self.errors, self.unattested, strict=True
+            )
+        ]
+        listed = full or len(self.tableaux.outputs) <= MAX_LISTED // 2
+        return {
+            "weights": self.weights,
+            "misplaced": self.misplaced,
+            "settings": self.settings,
+            "checkpoints": self.checkpoints,
+            "weight_curves": dict(
+                zip(self.weights, self.paths.mean(axis=0).T.tolist(), strict=True)
+            ),
+            "runs": runs,
+        } | ({"predictions": plain(self.predictions)} if listed else {})
+
+    def to_text(self, *, full: bool = False) -> str:
+        settings, runs = self.settings, len(self.paths)
+        extras = {"noise": settings["noise"], "margin": settings["margin"]}
+        sampled = f" ({settings['samples']:,} samples of each input)" * bool(settings["noise"])
+        summary = (
+            f"{_NAMES[settings['framework']]}: {plural(runs, 'run')} of "
+            f"{plural(self.checkpoints[-1], 'trial')}, "
+            f"rate {settings['rate']:.3g} to {settings['final_rate']:.3g}"
+            + "".join(f", {name} {value:g}" for name, value in extras.items() if value)
+            + f".\nTokens misplaced: {self.misplaced:.1%}{sampled}."
+        )
+        final, spread = self.paths[:, -1].mean(axis=0), self.paths[:, -1].std(axis=0)
+        rows = [
+            [
+                self.tableaux.constraints[i],
+                f"{self.paths[0, 0, i]:.2f}",
+                f"{final[i]:.3f}",
+                *[f"{spread[i]:.3f}"] * (runs > 1),
+            ]
+            for i in np.argsort(-final, kind="stable")
+        ]
+        weights = table(["constraint", "initial", "final", *["SD"] * (runs > 1)], rows, "<>")
+        parts = [summary, f"{self._noun.capitalize()}s\n{weights}", self._curve_text()]
+        return "\n\n".join(
+            [*parts, distribution_text(self.tableaux, self._probabilities, full=full)]
+        )
+
+    @property
+    def _noun(self) -> str:
+        return "ranking value" if self.settings["framework"] == "stochastic-ot" else "weight"
+
+    def _named(self, values: Floats) -> dict[str, float]:
+        return dict(zip(self.tableaux.constraints, values.tolist(), strict=True))
+
+    def _curve_text(self) -> str:
+        trials, rows = np.diff(self.checkpoints), []
+        for part in np.array_split(np.arange(len(trials)), min(10, len(trials))):
+            shares = [
+                np.average(c.mean(axis=0)[part], weights=trials[part])
+                for c in (self.errors, self.unattested)
+            ]
+            rows.append(
+                [
+                    f"{self.checkpoints[part[-1] + 1]:,}",
+                    *(f"{x:.1%}" for x in shares),
+                    bar(shares[0]),
+                ]
+            )
+        header = ["up to trial", "not the form heard", "a form never heard", ""]
+        return "The learner's errors\n" + table(header, rows, ">>><")
