@@ -40,8 +40,13 @@ def harmonies(constraint, *words):
 
 
 @pytest.fixture(scope="module")
-def handout():
-    experiments = phonolearn.reproduce("simplicity").to_dict()["experiments"].values()
+def reproduction():
+    return phonolearn.reproduce("simplicity").to_dict()
+
+
+@pytest.fixture(scope="module")
+def handout(reproduction):
+    experiments = reproduction["experiments"].values()
     return {name: data for conditions in experiments for name, data in conditions.items()}
 
 
@@ -115,6 +120,12 @@ def test_one_general_type_dominates_simple_patterns_and_two_coexist_in_hv(handou
 def test_in_two_syllables_agreement_beats_a_two_feature_dependency(handout):
     margins = {name: handout[f"cvcv-{name}"]["margin"] for name in ("hh", "vv", "hb", "pv", "hv")}
     assert min(margins.pop("hh"), margins.pop("vv")) > max(margins.values()) + 0.1
+
+
+def test_with_fixed_constraints_the_simple_pattern_is_learned_faster(reproduction):
+    simple, complex_ = (reproduction["fixed_constraints"][name]["curve"] for name in ("ptk", "pdk"))
+    assert simple[0] == complex_[0] == pytest.approx(0.5)
+    assert all(one > other for one, other in zip(simple[1:], complex_[1:], strict=True))
 
 
 def test_the_other_designs(handout):

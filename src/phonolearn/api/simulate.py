@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from itertools import count
 from numbers import Real
 
 import numpy as np
@@ -32,6 +31,8 @@ MAX_RUNS = 10_000
 USUAL_NOISE, USUAL_MARGIN = 2.0, 1.0
 _INITIAL = {"maxent": 0, "hg": 0, "noisy-hg": 10, "stochastic-ot": 100}
 _FALL = 1000
+# Most of the learning comes early, so checkpoints are evenly spaced in the log of the trials.
+_MILESTONES = [step * 10**power for power in range(10) for step in (10, 15, 20, 30, 40, 50, 70)]
 
 
 def simulate(
@@ -108,13 +109,14 @@ def simulate(
     rate = rate or _usual_rate(data, framework)
     final_rate = final_rate or rate / (1 if framework == "hg" else _FALL)
     each = -(-(samples or usual_samples(data)) // runs)
-    checkpoints = np.unique(np.linspace(0, trials, 101).round().astype(np.int64))
-    done, report = count(1), progress or (lambda line: None)
+    checkpoints = np.array([0, *(trial for trial in _MILESTONES if trial < trials), trials])
+    done, report = [0], progress or (lambda line: None)
+
+    def tick(more: int) -> None:
+        done[0] += more
+        report(f"learning: {done[0] / runs / trials:.0%}")
 
     def run(rng: np.random.Generator) -> tuple[History, Floats]:
-        def tick() -> None:
-            report(f"learning: {next(done) / runs / (len(checkpoints) - 1):.0%}")
-
         history = learn_online(data, learner, start, checkpoints, (rate, final_rate), rng, tick)
         return history, output_distribution(data, learner, history.weights[-1], each, rng)
 

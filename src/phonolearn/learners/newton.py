@@ -28,8 +28,15 @@ class Fit:
     converged: bool
 
 
-def fit_weights(likelihood: Data, prior: Prior, start: Floats, *, negative: bool = False) -> Fit:
-    """Descend from `start` until a full step would gain under 1e-9, or under rounding error."""
+def fit_weights(
+    likelihood: Data,
+    prior: Prior,
+    start: Floats,
+    *,
+    negative: bool = False,
+    tolerance: float = _GAIN,
+) -> Fit:
+    """Descend from `start` until a full step would gain under `tolerance`, or rounding error."""
 
     lowest = -np.inf if negative else 0.0
 
@@ -45,7 +52,7 @@ def fit_weights(likelihood: Data, prior: Prior, start: Floats, *, negative: bool
         gradient = gradient + (weights - prior.mean) / prior.variance
         step = _bounded_step(gradient, _positive(hessian, 1 / prior.variance), weights - lowest)
         gain = -float(gradient @ step)
-        if gain < _GAIN + 10 * point.rounding:
+        if gain < tolerance + 10 * point.rounding:
             converged = True
             break
 

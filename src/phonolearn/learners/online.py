@@ -62,7 +62,7 @@ def learn_online(
     checkpoints: Ints,
     rates: tuple[float, float],
     rng: Generator,
-    tick: Callable[[], None],
+    tick: Callable[[int], None],
 ) -> History:
     """The rate falls by the same factor on each trial, from the first of `rates` to the second."""
     arrays, weights = _arrays(data), np.array(start, np.float64)
@@ -82,8 +82,8 @@ def learn_online(
             mistakes[i] += _learn(
                 arrays, learner, weights, heard, totals, guide, trials, rate, decay, rng
             )
+            tick(trials)
         path.append(weights.copy())
-        tick()
     errors, unattested = (mistakes[1:] / np.diff(checkpoints)[:, None]).T
     return History(np.array(path), errors, unattested)
 

@@ -1,6 +1,6 @@
 """What `fit` returns: `FitResult`. Each diagnostic is worked out when it is first asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite, log
 from typing import Any, NamedTuple
@@ -151,10 +151,11 @@ class FitResult(Result):
     def comparisons(self) -> list[Comparison]:
         """This model first. Likelihoods are the highest there are, with no prior."""
         data = self.tableaux
-        best = self._fitter.most_likely(data, self._likelihood, self._fits[0].weights)
-        own = comparison(
-            "this model", data, len(data.constraints) - len(self.indistinguishable), best
-        )
+        free = len(data.constraints) - len(self.indistinguishable)
+        # Other models have had restarts, so this one must have them too.
+        fitter = self._fitter if self._others else replace(self._fitter, restarts=0)
+        best = fitter.most_likely(data, self._likelihood, self._fits[0].weights)
+        own = comparison("this model", data, free, best)
         rows = [own]
         for other, nested in self._others:
             gain, freedom = (

@@ -70,6 +70,7 @@ def simulation_figure(
     figure = Figure(figsize=(10, 4.4 + 0.1 * len(named)), layout="constrained")
     left, right = figure.subplots(1, 2)
     draw_curves(left, trials[1:], errors, "The learner's errors")
+    trials, paths = trials[1:], {name: path[1:] for name, path in paths.items()}
     highest = max(curves.max() for curves in errors.values())
     left.set(ylabel="share of trials", ylim=(0, 1.05 * highest or 1))
     for name in paths.keys() - named:
@@ -83,7 +84,9 @@ def simulation_figure(
             color=COLOURS[colour],
             label=_literal(name),
         )
-    right.set(title=f"{noun.capitalize()}s", xlabel="trial", ylabel=noun, xlim=(0, trials[-1]))
+    right.set(title=f"{noun.capitalize()}s", xlabel="trial", ylabel=noun)
+    for axes in (left, right):
+        axes.set(xlim=(0.9 * trials[0], trials[-1]), xscale="log")
     right.spines[["top", "right"]].set_visible(False)
     right.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, -0.17), ncols=2)
     return figure

@@ -125,7 +125,7 @@ class SimulationResult(Result):
 
     def _curve_text(self) -> str:
         trials, rows = np.diff(self.checkpoints), []
-        for part in np.array_split(np.arange(len(trials)), min(10, len(trials))):
+        for part in np.array_split(np.arange(len(trials)), min(9, len(trials))):
             shares = [
                 np.average(c.mean(axis=0)[part], weights=trials[part])
                 for c in (self.errors, self.unattested)

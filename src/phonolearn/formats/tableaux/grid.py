@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -92,8 +93,8 @@ class Grid:
         rows = list(map(str.split, self.lines, repeat("\t"), repeat(labels)))
         for row in rows if min(map(len, rows)) <= labels else ():
             row += [""] * (labels + 1 - len(row))
-        columns = [[row[i].strip() for row in rows] for i in range(labels)]
-        return columns, [row[labels] for row in rows]
+        *columns, rests = (map(itemgetter(i), rows) for i in range(labels + 1))
+        return [list(map(str.strip, column)) for column in columns], list(rests)
 
     def numbers(
         self, rests: list[str], first: int, headings: Sequence[str], *, marks: bool

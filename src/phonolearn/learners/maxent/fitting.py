@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -28,6 +28,7 @@ class Fitter:
     seed: int
     jobs: int
     tick: Callable[[], None]
+    tolerance: float = 1e-10
 
     def fit(
         self, data: Tableaux, likelihood: Likelihood, prior: Prior, start: Floats | None = None
@@ -40,7 +41,9 @@ class Fitter:
 
         def descend(weights: Floats) -> Fit:
             self.tick()
-            return fit_weights(likelihood, prior, weights, negative=self.negative)
+            return fit_weights(
+                likelihood, prior, weights, negative=self.negative, tolerance=self.tolerance
+            )
 
         # Rounding keeps the choice among equal optima from resting on their last digits.
         return sorted(self.map(descend, starts), key=lambda fit: round(fit.objective, 6))
@@ -48,7 +51,7 @@ class Fitter:
     def most_likely(self, data: Tableaux, likelihood: Likelihood, start: Floats) -> float:
         """Return the highest log likelihood, with no prior; or its limit, if weights diverge."""
         flat = Prior(np.zeros(len(start)), np.full(len(start), FLAT))
-        return self.fit(data, likelihood, flat, start)[0].log_likelihood
+        return replace(self, tolerance=2e-6).fit(data, likelihood, flat, start)[0].log_likelihood
 
     def map(self, function: Callable[[A], B], items: Sequence[A]) -> Iterable[B]:
         if self.jobs == 1 or len(items) == 1:
