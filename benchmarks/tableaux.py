@@ -24,7 +24,7 @@ PRAAT_SCRIPT = """
 grammar = Read from file: "{grammar}"
 pairs = Read from file: "{pairs}"
 selectObject: grammar, pairs
-Learn: 2, "Symmetric all", "yes", 1, {quarter}, 0.1, 4, 0.1, 1
+Learn: 2, "Symmetric all", 1, {quarter}, 0.1, 4, 0.1, "yes", 1
 """
 
 

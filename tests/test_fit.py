@@ -149,7 +149,9 @@ def test_predictions_on_new_tableaux_match_names_and_take_a_temperature(run, wri
     assert log(chances["ak"] / chances["ʔak"]) == pytest.approx(
         (weights["Dep"] - weights["Onset"]) / 2
     )
-    code, _, err = run("predict", model, write("new.csv", "input,output,frequency,Max\nak,ak,,1\n"))
+    code, _, err = run(
+        "predict", model, write("new.csv", "input,output,frequency,Max\nak,ak,,1\nak,a,,\n")
+    )
     assert code == 2
     assert 'no constraint "NoCoda"' in err
 

@@ -56,6 +56,11 @@ def test_shuffled_rows_rejoin_their_inputs_with_a_note(write):
     assert content(data) == content(read_tableaux(write("b.csv", CSV)))
 
 
+def test_a_slip_in_an_inputs_label_is_reported(write):
+    with pytest.warns(InputWarning, match="only one output, so check its spelling: row 2, 3"):
+        read_tableaux(write("a.csv", CSV.replace("pat,pa,", "Pat,pa,")))
+
+
 def test_a_data_frame_and_a_range_of_a_workbook_read_alike(write, tmp_path):
     book = openpyxl.Workbook()
     for row in [["Title"], [], *csv.reader(CSV.splitlines())]:

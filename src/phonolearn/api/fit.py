@@ -27,7 +27,7 @@ def fit(
     tableaux: Source | Tableaux,
     *,
     mean: float = 0.0,
-    sd: float = 100.0,
+    sd: float = 1000.0,
     priors: Source | None = None,
     spread: str | None = None,
     pairs: FilePath | None = None,

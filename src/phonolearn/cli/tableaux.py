@@ -15,7 +15,7 @@ def fit(
     /,
     *,
     mean: float = 0.0,
-    sd: float = 100.0,
+    sd: float = 1000.0,
     priors: Path | None = None,
     spread: Literal["sd", "variance"] | None = None,
     pairs: Path | None = None,

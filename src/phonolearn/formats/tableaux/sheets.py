@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -86,6 +87,10 @@ def read_grid(grid: Grid) -> Tableaux:
         [parses[0][row] for row in order.tolist()] if hidden else None,
         violations[order] if (np.diff(order) < 0).any() else violations,
     )
+    # A slip in an input's label would split its tableau, and the fit would go on without a sign.
+    if lone := firsts[output_starts[:-1][np.diff(output_starts) == 1]].tolist():
+        where = some(str(body.rows[row]) for row in lone)
+        warn(f"{grid.name}: an input has only one output, so check its spelling: row {where}.")
     return _without_sums(data)
 
 
@@ -240,9 +245,9 @@ def _tableau_of(body: Grid, inputs: list[str], candidates: list[str]) -> Ints:
     for previous, row, end in zip(
         [None, *labelled], labelled, [*labelled[1:], len(inputs)], strict=False
     ):
-        label, own = inputs[row], candidates[row:end]
+        label, own = normalize("NFC", inputs[row]), candidates[row:end]
         number, seen = open_now.get(label, (-1, set()))
-        adjacent = previous is not None and inputs[previous] == label
+        adjacent = previous is not None and normalize("NFC", inputs[previous]) == label
         continues = number >= 0 and seen.isdisjoint(own) and (every_row or adjacent)
         if (
             continues
