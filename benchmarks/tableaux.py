@@ -80,7 +80,7 @@ def online(folder):
     large = write_random(folder / "large.txt", 2_000)
     for name, path, trials in [
         ("Finnish", FINNISH, 20_000_000),
-        ("2,000 inputs", large, 2_000_000),
+        ("2,000 inputs", large, 20_000_000),
     ]:
         grammar, pairs = phonolearn.convert(path, folder / "grammar.OTGrammar")
         script = folder / "learn.praat"

@@ -6,17 +6,20 @@ one. The frameworks differ only in how they choose, and Stochastic OT in taking 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cache
+from statistics import NormalDist
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from phonolearn.arrays import Floats, Ints, add_by
 from phonolearn.learners.compiling import compiled, inlined
 from phonolearn.learners.tableaux import FRAMEWORKS, Tableaux, WeightedConstraints
 
 _MAXENT, _HG, _NOISY_HG, _OT = range(len(FRAMEWORKS))
-_TIE = 1e-9
+_TIE, _NO_RANK = 1e-9, -(2**61)
 _TRIALS_AT_ONCE = 1_000_000
 
 
@@ -43,7 +46,7 @@ class History(NamedTuple):
 
 
 class _Arrays(NamedTuple):
-    violations: Floats
+    violations: NDArray[Any]
     starts: Ints
     candidate_starts: Ints
     input_of: Ints
@@ -51,8 +54,9 @@ class _Arrays(NamedTuple):
     counts: Floats
     values: Floats
     """Scratch: the weights with this evaluation's noise."""
-    order: Ints
-    """Scratch: the constraints from the highest ranked down."""
+    ranks: Ints
+    """Scratch: the same, as whole numbers."""
+    normal: NDArray[np.float32]
 
 
 def learn_online(
@@ -108,13 +112,26 @@ def output_distribution(
 
 def usual_samples(data: Tableaux) -> int:
     """100,000, or fewer for a large file, so that sampling takes about a second at most."""
-    return int(np.clip(5e8 / data.violations.size, 1_000, 100_000))
+    return int(np.clip(2e8 / data.violations.size, 1_000, 100_000))
+
+
+@cache
+def _normal_table() -> NDArray[np.float32]:
+    """Noise is one of 65,536 evenly spaced quantiles, which is five times as fast to draw."""
+    quantile = NormalDist().inv_cdf
+    lower = np.array([quantile((i + 0.5) / 2**16) for i in range(2**15)])
+    return np.asarray(np.concatenate((lower, -lower)) / np.sqrt(np.mean(lower**2)), np.float32)
 
 
 def _arrays(data: Tableaux) -> _Arrays:
     size = len(data.constraints)
     layout = (data.starts, data.candidate_starts, data.input_of, data.output_of, data.counts)
-    return _Arrays(np.ascontiguousarray(data.violations), *layout, np.zeros(size), np.arange(size))
+    # Small whole numbers, which are the rule, keep a large file in the processor's cache.
+    small = data.violations.clip(-127, 127).astype(np.int8)
+    violations = small if np.array_equal(small, data.violations) else data.violations
+    return _Arrays(
+        np.ascontiguousarray(violations), *layout, np.zeros(size), np.arange(size), _normal_table()
+    )
 
 
 @compiled
@@ -158,7 +175,7 @@ def _learn(
             for k in range(len(weights)):
                 difference = data.violations[own, k] - data.violations[winner, k]
                 if learner.framework == _OT:
-                    difference = np.sign(difference)
+                    difference = 1.0 * (difference > 0) - 1.0 * (difference < 0)
                 weights[k] = max(weights[k] + step * difference, learner.lowest)
         rate *= decay
     return errors, unattested
@@ -189,17 +206,13 @@ def _toward_margin(data: _Arrays, learner: Learner, rival: int, winner: int, rat
 
 @inlined
 def _evaluate(data: _Arrays, learner: Learner, weights: Floats, rng: Generator) -> None:
-    values, order = data.values, data.order
+    bits = 0
     for k in range(len(weights)):
-        noise = learner.noise * rng.standard_normal() if learner.noise else 0.0
-        values[k] = max(weights[k] + noise, learner.lowest)
-    # The last order is nearly right, which suits an insertion sort.
-    for i in range(1, len(order) if learner.framework == _OT else 0):
-        k, j = order[i], i
-        while j and values[order[j - 1]] < values[k]:
-            order[j] = order[j - 1]
-            j -= 1
-        order[j] = k
+        if learner.noise and k % 3 == 0:
+            bits = int(rng.random() * 2.0**48)
+        noise, bits = learner.noise * data.normal[bits & 0xFFFF], bits >> 16
+        data.values[k] = max(weights[k] + noise, learner.lowest)
+        data.ranks[k] = int(data.values[k] * 2.0**24)
 
 
 @inlined
@@ -233,7 +246,10 @@ def _choose(
 
 @inlined
 def _ranked_lead(data: _Arrays, one: int, other: int) -> float:
-    for k in data.order:
-        if data.violations[other, k] != data.violations[one, k]:
-            return 1.0 if data.violations[other, k] > data.violations[one, k] else -1.0
-    return 0.0
+    """Compare the highest constraint against each. Whole numbers and no branches make it quick."""
+    for_one = for_other = _NO_RANK
+    for k in range(len(data.ranks)):
+        own, rival, rank = data.violations[one, k], data.violations[other, k], data.ranks[k]
+        for_one = max(for_one, rank if own < rival else _NO_RANK)
+        for_other = max(for_other, rank if own > rival else _NO_RANK)
+    return float(for_one - for_other)
