@@ -157,7 +157,7 @@ class Numbering:
 
     def of_matrix(self, rows: NDArray[Any]) -> tuple[Ints, Ints]:
         """Return each row's number, and the indices of the rows that are new, in number order."""
-        packed = np.ascontiguousarray(rows, np.int32)
+        packed = np.ascontiguousarray(rows if rows.shape[1] else np.zeros((len(rows), 1)), np.int32)
         return self._number(packed.view(f"V{4 * packed.shape[1]}").ravel().tolist())
 
     def of_ragged(self, rows: Ragged) -> tuple[Ints, Ints]:

@@ -1,6 +1,7 @@
 """`lexicon`: from a paradigm table and a grammar to weights and underlying forms."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from phonolearn.api.checks import check_grammar, check_reachable
@@ -42,7 +43,7 @@ def lexicon(
     paradigms
         A table with columns form and morphemes, and perhaps count.
     grammar
-        A grammar file, or a dict with its keys.
+        A grammar file, or a dict with its keys. With none, the constraints are learned too.
     concrete
         Try only allomorphs and composites of them.
     underlying
@@ -60,11 +61,8 @@ def lexicon(
         Called often, with a line on what is being done.
     """
     jobs = check_jobs(seed, jobs)
-    if grammar is None:
-        raise InputError(
-            "a grammar is needed.\nPass a TOML file that lists the constraints, with --grammar."
-        )
-    written = read_grammar(grammar)
+    report = progress or (lambda line: None)
+    written = read_grammar({"constraints": []} if grammar is None else grammar)
     table = ParadigmTable(paradigms, read_chart(features), written.segments)
     listed = None if underlying is None else ListedForms(underlying, table.spelling)
     columns = [table.forms, *([listed.forms] if listed else [])]
@@ -76,8 +74,34 @@ def lexicon(
     stems, affixes = (
         [names] if isinstance(names, str) else list(names) for names in (stems, affixes)
     )
-    data = table.paradigms(inventory, stems, affixes)
+    if grammar is None:
+        inventory = inventory.with_unaccented()
+    data, sides = table.paradigms(inventory, stems, affixes, {}), {}
+    if table.wide.unplaced:
+        from phonolearn.learners.joint.morphology import templates
+
+        sides = templates(data, table.wide.unplaced)
+        data = table.paradigms(inventory, stems, affixes, sides)
+    forms = listed.by_morpheme(data) if listed else {}
+    settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(listed), "seed": seed}
+    sources = [paradigms, grammar, underlying, features]
+    if grammar is None:
+        from phonolearn.learners.joint.analysis import analyse
+        from phonolearn.report.induced import InducedResult
+
+        found = analyse(data, forms, report)
+        model = replace(found.model, templates=sides)
+        return InducedResult(settings, sources, model, found.paradigms, found.learned, found)
+
+    if not all(word.marked for word in data.words):
+        from phonolearn.learners.joint.morphology import with_boundaries
+
+        data = with_boundaries(data, forms)
     built, prior = written.build(inventory)
+    if not built.constraints:
+        raise InputError(
+            f"{written.name} has no constraints.\nList some, or leave out the grammar."
+        )
     transducer = Transducer(built, inventory)
     check_grammar(built, transducer, data)
     if built.sees_syllables:
@@ -87,18 +111,22 @@ def lexicon(
         data,
         transducer,
         prior,
-        listed.by_morpheme(data) if listed else {},
+        forms,
         concrete=concrete,
         seed=seed,
         jobs=jobs,
-        progress=progress or (lambda line: None),
+        progress=report,
     )
     entries = map(Morpheme, learned.lexicon, data.is_stem.tolist())
     model = Model(
-        inventory, built, prior, learned.fit.weights, dict(zip(data.labels, entries, strict=True))
+        inventory,
+        built,
+        prior,
+        learned.fit.weights,
+        dict(zip(data.labels, entries, strict=True)),
+        templates=sides,
     )
     check_reachable(data, model, learned.word_logs)
     if learned.unfinished:
         warn(f"The search did not converge: {learned.unfinished}. A better analysis may exist.")
-    settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(listed), "seed": seed}
-    return LexiconResult(settings, [paradigms, grammar, underlying, features], model, data, learned)
+    return LexiconResult(settings, sources, model, data, learned)

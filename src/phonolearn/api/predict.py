@@ -15,6 +15,7 @@ from phonolearn.formats.tableaux.files import read_tableaux, weights_for
 from phonolearn.formats.tables import Columns, Source
 from phonolearn.formats.transcriptions import Transcriptions, inventory_of
 from phonolearn.learners.model import Input, Model
+from phonolearn.learners.paradigms import in_order
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
 from phonolearn.phonology.inventory import Form
 from phonolearn.report.distributions import distributions
@@ -126,24 +127,27 @@ def _inflect(model: Model, table: Columns) -> list[InflectedWord]:
         model, morphs = _read(model, filled, column)
         given[column] = dict(zip((r for r, cell in enumerate(cells) if cell), morphs, strict=True))
 
-    words = []
+    words, stored = [], []
     for row, cell in enumerate(table.cells["morphemes"]):
         with located(table.place(row, "morphemes")):
-            labels = read_labels(cell)
+            labels = in_order(read_labels(cell), model.templates)
             if morphs_given := given["underlying"].get(row):
                 check_parts(table.cells["underlying"][row], len(morphs_given), labels)
+            stored.append(None if morphs_given else model.exceptions.get("-".join(labels)))
             words.append(_inputs(model, labels, morphs_given))
 
     spell = model.inventory.spell
     forms = {row: sum(morphs, ()) for row, morphs in given["form"].items()}
     chances = model.probabilities([words[row] for row in forms], list(forms.values()))
+    for i, (row, form) in enumerate(forms.items()):
+        chances[i] = dict(own).get(form, 0) if (own := stored[row]) else chances[i]
     observed = dict(
         zip(forms, map(Output, map(spell, forms.values()), chances.tolist()), strict=True)
     )
     return [
         InflectedWord(
             table.cells["morphemes"][row],
-            [Output(spell(form), chance) for form, chance in outputs],
+            [Output(spell(form), chance) for form, chance in stored[row] or outputs],
             observed.get(row),
         )
         for row, outputs in enumerate(model.outputs(words))

@@ -22,6 +22,7 @@ def lexicon(
     full: bool = False,
     json: bool = False,
     save: Path | None = None,
+    save_grammar: Path | None = None,
     export: Path | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -33,9 +34,9 @@ def lexicon(
     Parameters
     ----------
     paradigms
-        A table (text or Excel) with columns form and morphemes, and perhaps count.
+        A table (text or Excel): columns form and morphemes, or a row for each stem.
     grammar
-        A TOML file with the constraints, and perhaps GEN and priors.
+        A TOML file with the constraints, and perhaps GEN and priors. With none, they are learned.
     concrete
         Try only allomorphs and composites of them.
     underlying
@@ -54,6 +55,8 @@ def lexicon(
         Print the result as JSON.
     save
         Write the model to this file, for predict.
+    save_grammar
+        Write the grammar to this TOML file, to edit and rerun.
     export
         Write each word's best candidates as tableaux: .txt for OTSoft, .csv or .OTGrammar.
     seed

@@ -20,12 +20,13 @@ class Output:
     save: Path | None = None
     plot: Path | None = None
     export: Path | None = None
+    save_grammar: Path | None = None
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> Self:
         """Remove these options from a command's, and check them before any work is done."""
         output = cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
-        paths = list(filter(None, [output.save, output.plot, output.export]))
+        paths = list(filter(None, [output.save, output.plot, output.export, output.save_grammar]))
         if len({path.resolve() for path in paths}) < len(paths):
             raise InputError("two outputs have the same name.\nGive each its own.")
         for path in paths:
@@ -59,6 +60,8 @@ class Output:
 
             save_figure(result.figure(), self.plot)
 
+        if self.save_grammar:
+            result.save_grammar(self.save_grammar)
         if self.export:
             result.export(self.export)
 

@@ -113,7 +113,7 @@ def build_gen(
     if rules.change is None:
         changes = _implied_changes(faithfulness, inventory, producible)
     else:
-        changes = _declared_changes(rules.change, inventory, producible)
+        changes = declared_changes(rules.change, inventory, producible)
     edits[:size, :size] = changes & producible | np.eye(size, dtype=bool)
 
     if rules.delete is None:
@@ -140,7 +140,7 @@ def _union(classes: Iterable[Segment], inventory: Inventory) -> Bools:
     return mask
 
 
-def _declared_changes(rules: Sequence[Change], inventory: Inventory, producible: Bools) -> Bools:
+def declared_changes(rules: Sequence[Change], inventory: Inventory, producible: Bools) -> Bools:
     changes = np.eye(len(inventory), dtype=bool)
     for rule in rules:
         sources = _union(rule.sources, inventory)
@@ -161,7 +161,12 @@ def _declared_changes(rules: Sequence[Change], inventory: Inventory, producible:
             reachable = results & _needs_only(source, named, inventory)
             distances = np.where(reachable, inventory.distances[source], np.inf)
             changes[source] |= reachable & (distances == distances.min())
-    # Changes feed one another, so that one segment can both devoice and change its place.
+    return fed(changes, producible)
+
+
+def fed(changes: Bools, producible: Bools) -> Bools:
+    """Let changes feed one another, so that one segment can both devoice and change its place."""
+    changes = changes.copy()
     for via in np.flatnonzero(producible):
         changes |= changes[:, via, None] & changes[via]
     return changes

@@ -1,10 +1,11 @@
 """Grammar files: `read_grammar` gives a `GrammarFile`, which `build` applies to an inventory."""
 
+import json
 import math
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
@@ -81,8 +82,6 @@ class GrammarFile:
     def build(self, inventory: Inventory, most: float = MAX_CONSTRAINTS) -> tuple[Grammar, Prior]:
         given = self.spec.constraints
         lines = [*given.items()] if isinstance(given, dict) else list(map(_named, _lines(given)))
-        if not lines:
-            raise InputError(f"{self.name} has no constraints.\nList them after constraints =.")
         if len(lines) > most:
             raise TooLargeError(
                 f"{self.name} has {len(lines):,} constraints; the limit is {MAX_CONSTRAINTS}."
@@ -180,7 +179,7 @@ class GrammarFile:
                 mean = mean if given.mean is None else given.mean
                 variance = given.variance or (given.sd or 0) ** 2 or variance
             rows.append((mean, variance))
-        return Prior(*np.array(rows).T)
+        return Prior(*np.array(rows).reshape(-1, 2).T)
 
 
 def read_grammar(source: FilePath | Mapping[str, Any]) -> GrammarFile:
@@ -233,6 +232,41 @@ def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
         None if onsets is None else [" ".join(map(str, onset)) for onset in onsets],
         GenSpec(written(gen.delete), written(gen.change), written(gen.insert), gen.max_insertions),
         {name: PriorSpec(mean, variance=variance) for name, (mean, variance) in priors},
+    )
+
+
+def grammar_text(grammar: Grammar, prior: Prior | None, segments: Sequence[str]) -> str:
+    """Return a grammar file. JSON's strings and lists are TOML's too."""
+
+    def line(key: str, value: object) -> str:
+        indent = 4 if key == "constraints" else None
+        return f"{key} = {json.dumps(value, ensure_ascii=False, indent=indent)}\n"
+
+    spec = spec_of(grammar, prior)
+    named = [
+        name + f" = {tree}" * (name != str(tree)) for name, tree in grammar.constraints.items()
+    ]
+    text = line("segments", " ".join(segments)) + line("onsets", spec.onsets) * bool(spec.onsets)
+    text += line("constraints", named) + "\n[gen]\n"
+    text += "".join(
+        line(key, value)
+        for key, value in msgspec.structs.asdict(spec.gen).items()
+        if value is not None
+    )
+    moments = {(one.mean, one.variance) for one in spec.priors.values()}
+    priors = (
+        spec.priors
+        if len(moments) != 1
+        else dict.fromkeys(DEFAULT_PRIORS, next(iter(spec.priors.values())))
+    )
+    return (
+        text
+        + "\n[priors]\n"
+        + "".join(
+            f"{json.dumps(name, ensure_ascii=False)} = "
+            f"{{ mean = {one.mean}, variance = {one.variance} }}\n"
+            for name, one in priors.items()
+        )
     )
 
 

@@ -13,6 +13,7 @@ from phonolearn.errors import InputError
 from phonolearn.formats.files import FilePath, read_text, write_text
 from phonolearn.formats.grammars import GrammarFile, GrammarSpec, spec_of
 from phonolearn.learners.model import Kind, Model, Morpheme, Underlying
+from phonolearn.learners.paradigms import Templates
 from phonolearn.learners.tableaux import FRAMEWORKS, WeightedConstraints
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.spelling import Spelling
@@ -60,6 +61,8 @@ class _File(_Common):
     features: list[str]
     segments: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[0+-]*\Z")]]
     """Each segment's values, in the order of `features`."""
+    exceptions: dict[str, dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]] = {}
+    templates: Templates = {}
 
 
 def write_model(
@@ -93,6 +96,11 @@ def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
             symbol: "".join([_MARKS[value] for value in row])
             for symbol, row in zip(inventory.symbols, inventory.values.tolist(), strict=True)
         },
+        {
+            gloss: {inventory.spell(form): share for form, share in own}
+            for gloss, own in model.exceptions.items()
+        },
+        model.templates,
     )
 
 
@@ -151,7 +159,18 @@ def _model(saved: _File) -> Model:
         ]
         lexicon[label] = Morpheme(forms, morpheme.stem)
     weights = np.array([saved.weights[name] for name in grammar.constraints])
+    exceptions = {
+        gloss: [(tuple([number[s] for s in form.split()]), share) for form, share in own.items()]
+        for gloss, own in saved.exceptions.items()
+    }
     evolved = saved.settings.get("learner") == "evolve"
     return Model(
-        inventory, grammar, prior if saved.grammar.priors else None, weights, lexicon, evolved
+        inventory,
+        grammar,
+        prior if saved.grammar.priors else None,
+        weights,
+        lexicon,
+        evolved,
+        exceptions,
+        saved.templates,
     )

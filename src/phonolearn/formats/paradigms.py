@@ -11,9 +11,16 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from phonolearn.errors import InputError, located, some, suggest, warn
-from phonolearn.formats.tables import Source, check_one_line, read_columns
+from phonolearn.formats.tables import (
+    Source,
+    check_one_line,
+    find_columns,
+    read_columns,
+    read_sheets,
+)
 from phonolearn.formats.transcriptions import Transcriptions
-from phonolearn.learners.paradigms import Paradigms, Word
+from phonolearn.formats.wide import Wide, read_wide
+from phonolearn.learners.paradigms import Paradigms, Templates, Word, in_order
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Chart, Spelling, infer_spelling
 
@@ -48,26 +55,35 @@ def check_parts(form: str, parts: int, labels: Sequence[str]) -> None:
 
 
 class ParadigmTable:
-    """A long table: columns form and morphemes, and perhaps count."""
+    """A long table, with columns form and morphemes and perhaps count; or else a wide one."""
 
     def __init__(self, source: Source, chart: Chart, declared: Iterable[str]) -> None:
-        table = read_columns(source, "the paradigms", ["form", "morphemes"], ["count"]).seen()
+        sheets = read_sheets(source, "the paradigms")
+        long = find_columns(sheets, ["form", "morphemes"], ["count"])
+        self.wide = Wide(long.seen(), [], [], []) if long else read_wide(sheets)
+        table = self.wide.table
         self._table, self._counts = table, table.counts()
         with located(table.name):
             self.spelling = infer_spelling(table.cells["form"], chart, declared)
         self.forms = Transcriptions(table, "form", self.spelling)
 
     def paradigms(
-        self, inventory: Inventory, stems: Collection[str], affixes: Collection[str]
+        self,
+        inventory: Inventory,
+        stems: Collection[str],
+        affixes: Collection[str],
+        templates: Templates,
     ) -> Paradigms:
+        """`templates` say which side of the stem a wide table's affixes are on."""
         table, glosses = self._table, []
         morphs = self.forms.morphs(inventory)
         try:
             for row, cell in enumerate(table.cells["morphemes"]):
                 column = "morphemes"
-                glosses.append(read_labels(cell))
+                glosses.append(in_order(read_labels(cell), templates))
                 column = "form"
-                check_parts(table.cells["form"][row], len(morphs[row]), glosses[row])
+                if len(morphs[row]) > 1:
+                    check_parts(table.cells["form"][row], len(morphs[row]), glosses[row])
         except InputError as error:
             raise InputError(f"{table.place(row, column)}: {error}") from None
 
@@ -78,9 +94,17 @@ class ParadigmTable:
         for row, gloss in enumerate(glosses):
             rows[tuple([number[label] for label in gloss]), morphs[row]].append(row)
         words = [
-            Word(*key, sum(sorted([self._counts[row] for row in same])), table.place(same[0]))
-            for key, same in sorted(rows.items())
+            Word(
+                morphemes,
+                parts + ((),) * (len(morphemes) - len(parts)),
+                sum(sorted([self._counts[row] for row in same])),
+                table.place(same[0]),
+                marked=len(parts) == len(morphemes),
+            )
+            for (morphemes, parts), same in sorted(rows.items())
         ]
+        stems = {*stems, *self.wide.stems}
+        affixes = {*affixes, *(label for label in labels if self.wide.stems and label not in stems)}
         is_stem = [
             label in stems or (looks_like_stem(label) and label not in affixes) for label in labels
         ]

@@ -60,13 +60,15 @@ class Columns:
     rows: list[int]
     cells: dict[str, list[str]]
     """The columns that were asked for and found."""
+    headings: list[str] | None = None
+    """For a table that was wide, the column that each row is from."""
 
     @property
     def name(self) -> str:
         return self.sheet.name
 
     def place(self, index: int, column: str | None = None) -> str:
-        return self.sheet.place(self.rows[index], column)
+        return self.sheet.place(self.rows[index], self.headings[index] if self.headings else column)
 
     def numbers(self, indices: Iterable[int]) -> str:
         return some(str(self.rows[index]) for index in indices)

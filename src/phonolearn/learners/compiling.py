@@ -1,4 +1,4 @@
-"""Decorators for compiled code, which allocates nothing and runs without Python's lock."""
+"""Decorators for compiled code, which runs without Python's lock."""
 
 import zlib
 from collections.abc import Callable
@@ -17,9 +17,12 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False
 
 
 def compiled(function: F) -> F:
-    # Numba's cache notices a change to the function's own file, but not to those that it calls.
-    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):x}"
-    return cast(F, njit(cache=True, **_OPTIONS)(function))
+    return _cached(function, _OPTIONS)
+
+
+def allocating(function: F) -> F:
+    """For a function that makes arrays, and so must count references."""
+    return _cached(function, _OPTIONS | {"_nrt": True})
 
 
 def inlined(function: F) -> F:
@@ -37,6 +40,12 @@ def reporting_compilation(progress: Callable[[str], None]) -> AbstractContextMan
             pass
 
     return cast(AbstractContextManager[object], event.install_listener("numba:compile", Listener()))
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
+    # Numba's cache notices a change to the function's own file, but not to those that it calls.
+    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):x}"
+    return cast(F, njit(cache=True, **options)(function))
 
 
 @cache

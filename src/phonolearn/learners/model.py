@@ -1,7 +1,7 @@
 """A learned grammar and lexicon, and what they predict: `Model`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import compress, product
@@ -20,6 +20,7 @@ from phonolearn.engine.store import LatticeStore
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import TooLargeError
 from phonolearn.learners.objective import Prior
+from phonolearn.learners.paradigms import Templates
 from phonolearn.phonology.inventory import Form, Inventory
 
 COVERAGE = 0.9999
@@ -75,6 +76,9 @@ class Model:
     lexicon: dict[str, Morpheme]
     evolved: bool = False
     """Its constraints are a population, too large for a lattice, and it only scores words."""
+    exceptions: dict[str, list[tuple[Form, float]]] = field(default_factory=dict)
+    """Words that are stored whole, by their morphemes, because the grammar gets them wrong."""
+    templates: Templates = field(default_factory=dict)
     native: int | None = None
     """Segments from this number on are borrowed for new words, and GEN never makes them."""
 
@@ -130,6 +134,12 @@ class Model:
             sorted(outputs, key=lambda pair: (-round(pair[1], 12), pair[0])) for outputs in found
         ]
         return [[best, *(pair for pair in rest if pair[1] >= NEGLIGIBLE)] for best, *rest in ranked]
+
+    def winners(self, inputs: Sequence[Input], weights: Floats, against: Floats) -> list[Form]:
+        """Return the best outputs under other weights. Ties go to what `against` disfavours."""
+        return best_candidates(
+            self.transducer, _joined(inputs), weights - 1e-6 * against, 1
+        ).outputs.tuples()
 
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int

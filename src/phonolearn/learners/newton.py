@@ -46,8 +46,8 @@ def fit_weights(
         return prior.penalty(weights) - point.log_likelihood, weights, point
 
     value, weights, point = evaluate(start)
-    reach, converged = 10.0, False
-    for _ in range(MAX_STEPS):
+    reach, converged = 10.0, not len(start)
+    for _ in range(MAX_STEPS if len(start) else 0):
         gradient, hessian = point.derivatives()
         gradient = gradient + (weights - prior.mean) / prior.variance
         step = _bounded_step(gradient, _positive(hessian, 1 / prior.variance), weights - lowest)

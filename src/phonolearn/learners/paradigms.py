@@ -18,6 +18,8 @@ class Word(NamedTuple):
     tokens: float
     place: str
     """Where it is in the user's file."""
+    marked: bool = True
+    """If not, its first morph holds the whole word."""
 
     @property
     def form(self) -> Form:
@@ -67,3 +69,15 @@ class Paradigms:
             for morpheme, morph in zip(word.morphemes, word.morphs, strict=True):
                 found[morpheme][morph] = found[morpheme].get(morph, 0) + word.tokens
         return found
+
+
+Templates = dict[str, tuple[list[str], list[str]]]
+"""For a cell of a wide table, the prefixes and suffixes that it stands for."""
+
+
+def in_order(labels: list[str], templates: Templates) -> list[str]:
+    """Spell out a stem and a cell, in either order, as the cell's affixes around the stem."""
+    for stem, cell in [labels, labels[::-1]] if len(labels) == 2 and templates else ():
+        if cell in templates:
+            return [*templates[cell][0], stem, *templates[cell][1]]
+    return labels

@@ -109,3 +109,9 @@ def companions(feature: str) -> frozenset[str]:
 
 
 FEATURES = dependents("Root")
+
+# Of features that do the same work, those that phonologists reach for first are kept.
+FAMILIAR = (
+    *("syllabic", "voice", "high", "back", "Labial", "Coronal", "Dorsal", "nasal", "sonorant"),
+    *("continuant", "strident", "round", "low", "front", "long", "stress", "anterior", "lateral"),
+)

@@ -1,9 +1,12 @@
 """A language's segments and their features: `Inventory`, made by `build_inventory`."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,6 +100,31 @@ class Inventory:
         """Return which segments are plus for a feature: none, if the chart lacks it."""
         column = self.column(feature)
         return np.zeros(len(self), bool) if column is None else self.values[:, column] > 0
+
+    def with_unaccented(self) -> "Inventory":
+        """Add each stressed vowel's unstressed twin, which may be underlying."""
+        stressed = (
+            unicodedata.normalize("NFD", s) for s in compress(self.symbols, self.plus("stress"))
+        )
+        plain = (
+            unicodedata.normalize("NFC", re.sub("[ˈˌ\u0301]", "", symbol)) for symbol in stressed
+        )
+        return self if self.chart_only else self.extended(plain)
+
+    def unaccented(self) -> dict[int, int]:
+        """Map each stressed segment to any that differs from it only in accent."""
+        if self.column("stress") is None:
+            return {}
+        rest = np.delete(self.values, self.columns("Accent"), axis=1)
+        stressed = self.plus("stress")
+        plain = {
+            rest[segment].tobytes(): segment for segment in np.flatnonzero(~stressed).tolist()[::-1]
+        }
+        return {
+            s: plain[key]
+            for s in np.flatnonzero(stressed).tolist()
+            if (key := rest[s].tobytes()) in plain
+        }
 
     @cached_property
     def distances(self) -> NDArray[np.float64]:

@@ -10,7 +10,8 @@ import numpy as np
 
 from phonolearn.arrays import offsets
 from phonolearn.errors import InputError, suggest, warn
-from phonolearn.formats.files import FilePath
+from phonolearn.formats.files import FilePath, check_output, write_text
+from phonolearn.formats.grammars import grammar_text
 from phonolearn.formats.paradigms import read_labels
 from phonolearn.formats.tableaux.files import write_tableaux
 from phonolearn.learners.maxlex.search import Learned
@@ -76,15 +77,17 @@ class LexiconResult(Result):
 
     @property
     def phonotactic_weights(self) -> dict[str, float]:
-        return self._named(self._learned.phonotactic.weights.tolist())
+        """Empty if the constraints were learned too, since there is no first stage then."""
+        first = self._learned.phonotactic
+        return self._named(first.weights.tolist()) if first else {}
 
     @property
     def objective(self) -> float:
         return self._learned.fit.objective
 
     @property
-    def phonotactic_objective(self) -> float:
-        return self._learned.phonotactic.objective
+    def phonotactic_objective(self) -> float | None:
+        return self._learned.phonotactic.objective if self._learned.phonotactic else None
 
     @property
     def log_likelihood(self) -> float:
@@ -203,16 +206,25 @@ class LexiconResult(Result):
             np.array([one.violations for rows in listed for one in rows]),
         )
 
+    def save_grammar(self, path: FilePath) -> None:
+        """Write a grammar file, to edit and pass back as `grammar`."""
+        check_output(path, self._sources)
+        model, seen = self.model, set(self._paradigms.surface.segments.values.tolist())
+        unseen = [symbol for i, symbol in enumerate(model.inventory.symbols) if i not in seen]
+        write_text(path, grammar_text(model.grammar, model.prior, unseen))
+
     def export(self, path: FilePath) -> None:
         """Write `to_tableaux` in the format that the name's ending implies."""
         write_tableaux(self.to_tableaux(), path, sources=self._sources)
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
+        first = {
+            key: getattr(self, key) for key in ("phonotactic_weights", "phonotactic_objective")
+        }
         return {
             "weights": self.weights,
-            "phonotactic_weights": self.phonotactic_weights,
+            **(first if self._learned.phonotactic else {}),
             "objective": self.objective,
-            "phonotactic_objective": self.phonotactic_objective,
             "log_likelihood": self.log_likelihood,
             "converged": self.converged,
             "lexicon": plain(self.lexicon),

@@ -10,12 +10,8 @@ from phonolearn.constraints.tree import Feature, Item, Mark, Markedness, Segment
 from phonolearn.learners.evolution.genomes import SIZE, Genomes, decode, encode, take
 from phonolearn.learners.evolution.geometry import ABSENT, MINUS, PLUS, VARIABLE, Geometry
 from phonolearn.learners.evolution.matching import Words, scores
+from phonolearn.phonology.features import FAMILIAR
 
-# Of features that do the same work, those that phonologists reach for first are kept.
-_FAMILIAR = (
-    *("syllabic", "voice", "high", "back", "Labial", "Coronal", "Dorsal", "nasal", "sonorant"),
-    *("continuant", "strident", "round", "low", "front", "long", "stress", "anterior", "lateral"),
-)
 _SHORTHAND = {Feature("syllabic", "+"): Feature("V"), Feature("syllabic", "-"): Feature("C")}
 
 
@@ -42,7 +38,7 @@ def simplify(genome: Genomes, geometry: Geometry, words: Words, which: Ints) -> 
 def _prune(genome: Genomes, geometry: Geometry, unchanged: Callable[[], bool]) -> None:
     """Delete the nodes that make no difference, and trade the rest for more familiar ones."""
     names = geometry.names
-    known = [names.index(name) for name in _FAMILIAR if name in names]
+    known = [names.index(name) for name in FAMILIAR if name in names]
     ranked = [*known, *(node for node in range(1, len(names)) if node not in known)]
     states = genome.states[0, : genome.word[0, SIZE]]
     for rank, node in reversed(list(enumerate(ranked))):

@@ -83,13 +83,19 @@ class Pool:
     """Starts with allomorphs and composites, or with just the forms that the user listed.
 
     `edits` is GEN's table. An option is tried only if GEN can turn it into all of its column.
+    With `open_gen` the table is only what GEN might be, so ∅ is tried only where it surfaces.
     """
 
     def __init__(
-        self, paradigms: Paradigms, edits: Bools, listed: Mapping[int, Sequence[Form]]
+        self,
+        paradigms: Paradigms,
+        edits: Bools,
+        listed: Mapping[int, Sequence[Form]],
+        *,
+        open_gen: bool = False,
     ) -> None:
         self._inventory, self._edits = paradigms.inventory, edits
-        self.nothing = len(paradigms.inventory)
+        self.nothing, self._open_gen = len(paradigms.inventory), open_gen
         self.forms: list[Form] = []
         self.kinds: list[Kind] = []
         self.traits: dict[Trait, int] = {}
@@ -278,6 +284,7 @@ class Pool:
         """Return what GEN can turn into every member of the alternation, nearest first."""
         reaches = self._edits[:, alternation]
         reaches[self.nothing] |= np.equal(alternation, self.nothing)
+        reaches[self.nothing] &= self.nothing in alternation or not self._open_gen
         options: list[int] = np.flatnonzero(reaches.all(axis=1)).tolist()
         return sorted(options, key=lambda option: self._distance(alternation, option))
 

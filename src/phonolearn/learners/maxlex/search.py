@@ -57,7 +57,7 @@ class Contest:
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    phonotactic: Fit
+    phonotactic: Fit | None
     fit: Fit
     lexicon: list[list[Underlying]]
     word_logs: Floats

@@ -1,0 +1,1 @@
+"""Learning morphemes, underlying forms and constraints together, from bare paradigms."""

@@ -1,0 +1,41 @@
+"""What each part of an analysis costs to describe, in nats. One setting serves every language."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Costs:
+    # The lexicon
+    stored: float = 1.0
+    phoneme: float = 0.7
+    accent: float = 0.2
+    # GEN
+    operation: float = 1.0
+    specific: float = 1.2
+    misfit: float = 2.0
+    scale: float = 2.2
+    edit: float = 0.05
+    unreachable: float = 14.0
+    # Constraints
+    constraint: float = 1.0
+    faithfulness: float = 0.5
+    familiar: float = 1.0
+    tier: float = 0.4
+    test: float = 0.6
+    major_class: float = 0.4
+    obscure: float = 0.25
+    segment: float = 0.9
+    exception: float = 1.2
+    far: float = 0.15
+    edge: float = 0.4
+    morpheme_edge: float = 0.9
+    agreement: float = 1.1
+    position: float = 0.6
+    input_edge: float = 1.5
+    context: float = 1.6
+    sampled: float = 2.0
+    # Weights
+    precision: float = 0.006
+
+
+COSTS = Costs()

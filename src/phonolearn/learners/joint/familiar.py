@@ -1,0 +1,115 @@
+"""Constraints that phonologists know by name. They cost less, and every search starts from them."""
+
+from collections.abc import Iterator
+
+from phonolearn.constraints.tree import Feature
+from phonolearn.learners.joint.costs import COSTS
+from phonolearn.learners.joint.kernels.rivals import (
+    CONSONANTS,
+    EDITS,
+    ENDS_SYLLABLE,
+    FINAL,
+    IN_FIRST,
+    IN_ONSET,
+    IN_STEM,
+    SURFACE,
+    TARGET,
+    VOWELS,
+)
+from phonolearn.learners.joint.patterns import Test, Vocabulary
+
+# Each has its segments and edges, and perhaps a feature in which the last two differ or agree.
+_MARKEDNESS = [
+    ("*FinalVoicedObstruent", "-sonorant,+voice #"),
+    ("*VoicedCoda", "-sonorant,+voice ."),
+    ("*FinalC", "C #"),
+    ("*FinalV", "V #"),
+    ("NoCoda", "C ."),
+    ("*FinalCluster", "C C #"),
+    ("*InitialCluster", "# C C"),
+    ("*ComplexCoda", "C C ."),
+    ("*Cluster", "C C"),
+    ("*CCC", "C C C"),
+    ("*Hiatus", "V V"),
+    ("*Superheavy", "V,+long C ."),
+    ("*VTV", "V -sonorant,-voice V"),
+    ("*VDV", "V +voice,-continuant,-sonorant V"),
+    ("*IntervocalicStop", "V -sonorant,-continuant V"),
+    ("*NT", "+nasal -sonorant,-voice"),
+    ("*NasalContinuant", "+nasal C,+continuant"),
+    ("*StopNasal", "-sonorant +nasal"),
+    ("*AspiratedCoda", "+spread ."),
+    ("*FricativeCoda", "-sonorant,+continuant ."),
+    ("*Mid", "V,-high,-low"),
+    ("*FinalMid", "V,-high,-low #"),
+    ("*FinalHigh", "V,+high #"),
+    ("*FinalLong", "V,+long #"),
+    ("*SibilantSibilant", "+strident +strident"),
+    ("Agree(voice)", "-sonorant -sonorant ≠voice"),
+    ("Agree(Place)", "+nasal C ≠Place"),
+    ("Agree(nasal)", "C C ≠nasal"),
+    ("*Geminate", "C C =Root"),
+    ("OCP(Place)", "-sonorant -sonorant =Place"),
+]
+_ON_VOWELS = [
+    ("*Clash", "+stress +stress"),
+    ("*Lapse", "-stress -stress"),
+    ("NonFinality", "+stress #"),
+    ("StressFinal", "-stress #"),
+    ("StressInitial", "# -stress"),
+    ("Agree(round)/high", "V +high ≠round"),
+    *(
+        (f"Agree({name})", f"V V ≠{name}")
+        for name in ("back", "front", "round", "high", "low", "tense", "nasal")
+    ),
+]
+_ON_CONSONANTS = [("Dissimilate(voice)", "-voice -voice")]
+
+
+def register(vocabulary: Vocabulary) -> None:
+    """Name and discount those that this inventory can express."""
+    for name, kind, tests in _schemas(vocabulary):
+        if pattern := vocabulary.find(kind, *tests):
+            cost = (
+                COSTS.faithfulness + COSTS.test / 2 * (len(tests) - 1)
+                if kind == EDITS
+                else COSTS.familiar
+            )
+            vocabulary.familiar.setdefault(pattern, (name, cost))
+
+
+def _schemas(vocabulary: Vocabulary) -> Iterator[tuple[str, int, list[Test]]]:
+    for kind, listed in [
+        (SURFACE, _MARKEDNESS),
+        (VOWELS, _ON_VOWELS),
+        (CONSONANTS, _ON_CONSONANTS),
+    ]:
+        yield from ((name, kind, list(_tests(text, kind))) for name, text in listed)
+    for base in (vocabulary.tests[EDITS][i] for i in vocabulary.bases):
+        classes = [Test("class", TARGET, Feature(name)) for name in "CV" if base.what != "Ident"]
+        for tests in ([base], *([base, one] for one in classes)):
+            yield "", EDITS, tests
+            yield from (
+                ("", EDITS, [*tests, Test("flag", flag)])
+                for flag in (IN_STEM, IN_FIRST, IN_ONSET)
+                if base.what != "Dep"
+            )
+
+
+def _tests(text: str, kind: int) -> Iterator[Test]:
+    field, parts = 2, text.split()
+    for i, part in reversed(list(enumerate(parts))):
+        if part[0] in "=≠":
+            yield Test("agree" if part[0] == "=" else "differ", 1, Feature(part[1:]))
+        elif part in "#.":
+            yield (
+                Test("flag", FINAL if part == "#" else ENDS_SYLLABLE) if i else Test("edge", field)
+            )
+        else:
+            terms = (
+                Feature(term.lstrip("+-"), term[0] * (term[0] in "+-")) for term in part.split(",")
+            )
+            yield from (
+                Test("class", field, t) for t in terms if not (kind == VOWELS and t.name == "V")
+            )
+            field -= 1
