@@ -79,5 +79,5 @@ def check_reachable(data: Paradigms, model: Model, word_logs: Floats) -> None:
         f"{word.place}: {data.gloss(word)} has probability 0. GEN cannot derive "
         f"[{written(word.morphs)}] from /{written(given.morphs)}/, because it cannot "
         f"{some(needs, 3)}.{others}\nAllow the change under [gen] in the grammar, or list "
-        "another underlying form."
+        "another underlying form. --complete would add to the grammar for you."
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from phonolearn.api.checks import check_grammar, check_reachable
@@ -24,6 +25,7 @@ def lexicon(
     paradigms: Source,
     *,
     grammar: FilePath | Mapping[str, Any] | None = None,
+    complete: bool = False,
     concrete: bool = False,
     underlying: Source | None = None,
     features: Source | None = None,
@@ -41,9 +43,11 @@ def lexicon(
     Parameters
     ----------
     paradigms
-        A table with columns form and morphemes, and perhaps count.
+        A table with columns form and morphemes, and perhaps count; or with a row for each stem.
     grammar
         A grammar file, or a dict with its keys. With none, the constraints are learned too.
+    complete
+        Keep the grammar's constraints and GEN, and add whatever else the words need.
     concrete
         Try only allomorphs and composites of them.
     underlying
@@ -74,7 +78,7 @@ def lexicon(
     stems, affixes = (
         [names] if isinstance(names, str) else list(names) for names in (stems, affixes)
     )
-    if grammar is None:
+    if inducing := complete or grammar is None:
         inventory = inventory.with_unaccented()
     data, sides = table.paradigms(inventory, stems, affixes, {}), {}
     if table.wide.unplaced:
@@ -85,19 +89,15 @@ def lexicon(
     forms = listed.by_morpheme(data) if listed else {}
     settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(listed), "seed": seed}
     sources = [paradigms, grammar, underlying, features]
-    if grammar is None:
-        from phonolearn.learners.joint.analysis import analyse
+    built, prior = written.build(inventory)
+    if inducing:
+        from phonolearn.learners.joint.analysis import Start, analyse
         from phonolearn.report.induced import InducedResult
 
-        found = analyse(data, forms, report)
+        found = analyse(data, Start(forms, concrete, built, written.own_priors(built)), report)
         model = replace(found.model, templates=sides)
         return InducedResult(settings, sources, model, found.paradigms, found.learned, found)
 
-    if not all(word.marked for word in data.words):
-        from phonolearn.learners.joint.morphology import with_boundaries
-
-        data = with_boundaries(data, forms)
-    built, prior = written.build(inventory)
     if not built.constraints:
         raise InputError(
             f"{written.name} has no constraints.\nList some, or leave out the grammar."
@@ -107,16 +107,14 @@ def lexicon(
     if built.sees_syllables:
         table.forms.check_syllables(inventory, transducer.syllabifier)
 
-    learned = learn(
-        data,
-        transducer,
-        prior,
-        forms,
-        concrete=concrete,
-        seed=seed,
-        jobs=jobs,
-        progress=report,
-    )
+    ways = [data]
+    if not all(word.marked for word in data.words):
+        from phonolearn.learners.joint.morphology import segmentations
+
+        ways = segmentations(data, forms, transducer.gen.edits)
+    fit = partial(learn, concrete=concrete, seed=seed, jobs=jobs, progress=report)
+    fits = [(way, fit(way, transducer, prior, forms)) for way in ways]
+    data, learned = min(fits, key=lambda pair: round(pair[1].fit.objective, 3))
     entries = map(Morpheme, learned.lexicon, data.is_stem.tolist())
     model = Model(
         inventory,

@@ -1,25 +1,22 @@
 """`predict`: apply a learned model to new items."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
+from phonolearn.api.inflect import inflect, read_forms
 from phonolearn.api.settings import check_between, check_jobs, check_whole
-from phonolearn.errors import InputError, located, suggest
+from phonolearn.errors import InputError
 from phonolearn.formats.files import FilePath
 from phonolearn.formats.items import read_items
 from phonolearn.formats.models import read_model
-from phonolearn.formats.paradigms import check_parts, looks_like_stem, read_labels
 from phonolearn.formats.tableaux.files import read_tableaux, weights_for
 from phonolearn.formats.tables import Columns, Source
 from phonolearn.formats.transcriptions import Transcriptions, inventory_of
-from phonolearn.learners.model import Input, Model
-from phonolearn.learners.paradigms import in_order
+from phonolearn.learners.model import Model
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
-from phonolearn.phonology.inventory import Form
 from phonolearn.report.distributions import distributions
-from phonolearn.report.predictions import Evaluated, InflectedWord, Output, Predictions, ScoredWord
+from phonolearn.report.predictions import Evaluated, Predictions, ScoredWord
 from phonolearn.report.result import Result
 
 
@@ -41,6 +38,7 @@ def predict(
         A list of words, each of which gets a harmony: minus its weighted markedness violations.
         Or a table with a morphemes column, each row of which gets its likeliest outputs. There,
         a column underlying may give a word's input, and a column form an output to score.
+        A new stem's form is inferred from its rows that have one. A wide table has its gaps filled.
         A model from `fit` or `simulate` takes tableaux, and gives each its outputs.
     temperature
         The weights are divided by it, so above 1 choices are more even. Noise is multiplied.
@@ -57,9 +55,11 @@ def predict(
         raise InputError("this model applies to words, and not to tableaux.")
     # This is a fresh copy, so what was asked of it before cannot reorder tied candidates.
     learned = replace(learned, weights=learned.weights / temperature)
-    table = read_items(items)
+    table = read_items(
+        items, {*learned.templates, *(k for k, m in learned.lexicon.items() if not m.is_stem)}
+    )
     if "morphemes" in table.cells and learned.lexicon:
-        return Predictions(_inflect(learned, table))
+        return Predictions(inflect(learned, table))
     if "form" not in table.cells:
         raise InputError(f"{table.name} has morphemes, but the model has no lexicon.\nList words.")
     return Predictions(
@@ -82,17 +82,8 @@ def _choose(
     return [Evaluated(*one) for one in distributions(data, chances)]
 
 
-def _read(model: Model, table: Columns, column: str) -> tuple[Model, list[tuple[Form, ...]]]:
-    """Return a column's morphs, and the model with any new segments among them."""
-    forms = Transcriptions(table, column, model.inventory.spelling)
-    model = model.borrowing(inventory_of(model.inventory, [forms]))
-    if model.grammar.sees_syllables:
-        forms.check_syllables(model.inventory, model.grammar.syllabifier(model.inventory))
-    return model, forms.morphs(model.inventory)
-
-
 def _score(model: Model, table: Columns) -> list[ScoredWord]:
-    model, words = _read(model, table, "form")
+    model, words = read_forms(model, table, "form")
     violations = model.violations(words)
     names = list(model.grammar.constraints)
     return [
@@ -117,54 +108,3 @@ def _score_evolved(model: Model, table: Columns) -> list[ScoredWord]:
     return [
         ScoredWord(inventory.spell(w), h, {}) for w, h in zip(words.tuples(), values, strict=True)
     ]
-
-
-def _inflect(model: Model, table: Columns) -> list[InflectedWord]:
-    given: dict[str, dict[int, tuple[Form, ...]]] = defaultdict(dict)
-    for column in sorted({"underlying", "form"} & table.cells.keys()):
-        cells = table.cells[column]
-        filled = table.without(row for row, cell in enumerate(cells) if not cell)
-        model, morphs = _read(model, filled, column)
-        given[column] = dict(zip((r for r, cell in enumerate(cells) if cell), morphs, strict=True))
-
-    words, stored = [], []
-    for row, cell in enumerate(table.cells["morphemes"]):
-        with located(table.place(row, "morphemes")):
-            labels = in_order(read_labels(cell), model.templates)
-            if morphs_given := given["underlying"].get(row):
-                check_parts(table.cells["underlying"][row], len(morphs_given), labels)
-            stored.append(None if morphs_given else model.exceptions.get("-".join(labels)))
-            words.append(_inputs(model, labels, morphs_given))
-
-    spell = model.inventory.spell
-    forms = {row: sum(morphs, ()) for row, morphs in given["form"].items()}
-    chances = model.probabilities([words[row] for row in forms], list(forms.values()))
-    for i, (row, form) in enumerate(forms.items()):
-        chances[i] = dict(own).get(form, 0) if (own := stored[row]) else chances[i]
-    observed = dict(
-        zip(forms, map(Output, map(spell, forms.values()), chances.tolist()), strict=True)
-    )
-    return [
-        InflectedWord(
-            table.cells["morphemes"][row],
-            [Output(spell(form), chance) for form, chance in stored[row] or outputs],
-            observed.get(row),
-        )
-        for row, outputs in enumerate(model.outputs(words))
-    ]
-
-
-def _inputs(model: Model, labels: list[str], morphs: tuple[Form, ...] | None) -> list[Input]:
-    known = model.lexicon
-    if morphs:
-        stems = [
-            known[label].is_stem if label in known else looks_like_stem(label) for label in labels
-        ]
-        return [Input(morphs, tuple(stems), 1)]
-    for label in labels:
-        if label not in known:
-            raise InputError(
-                f'the model has no morpheme "{label}".{suggest(label, known)}\n'
-                'For a new one, give the whole word\'s input in a column "underlying".'
-            )
-    return model.inputs(labels)

@@ -13,6 +13,7 @@ def lexicon(
     /,
     *,
     grammar: Path | None = None,
+    complete: bool = False,
     concrete: bool = False,
     underlying: Path | None = None,
     features: Path | None = None,
@@ -27,9 +28,9 @@ def lexicon(
     seed: int = 0,
     jobs: int = 1,
 ) -> None:
-    """Learn underlying forms and weights from paradigms.
+    """Learn morphemes, underlying forms and a weighted grammar from paradigms.
 
-    Example: phonolearn lexicon verbs.tsv --grammar grammar.toml --tableau deep-PTCP
+    Example: phonolearn lexicon words.xlsx --save-grammar grammar.toml
 
     Parameters
     ----------
@@ -37,6 +38,8 @@ def lexicon(
         A table (text or Excel): columns form and morphemes, or a row for each stem.
     grammar
         A TOML file with the constraints, and perhaps GEN and priors. With none, they are learned.
+    complete
+        Keep the grammar, and add whatever else the words need.
     concrete
         Try only allomorphs and composites of them.
     underlying

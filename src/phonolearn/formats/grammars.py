@@ -97,6 +97,15 @@ class GrammarFile:
         onsets = self._rules(self.spec.onsets, inventory, _parse_onset, [])
         return Grammar(constraints, self._gen(inventory, []), onsets), self._prior(constraints)
 
+    def own_priors(self, grammar: Grammar) -> dict[str, tuple[float, float]]:
+        """Return the mean and variance of each constraint that the file gives a prior."""
+        prior, trees = self._prior(grammar.constraints), grammar.constraints.items()
+        return {
+            name: (mean, variance)
+            for (name, tree), mean, variance in zip(trees, prior.mean, prior.variance, strict=True)
+            if {name, _family(tree)} & self.spec.priors.keys()
+        }
+
     def place(self, text: str, *, last: bool = False) -> str:
         at = self._find(text, last=last)
         return self.name if at < 0 else f"{self.name}, line {self.text.count(chr(10), 0, at) + 1}"
@@ -173,7 +182,7 @@ class GrammarFile:
                     raise InputError(f'"{key}" has both an sd and a variance.\nGive only one.')
         rows = []
         for name, constraint in constraints.items():
-            family = "faithfulness" if isinstance(constraint, Faithfulness) else "markedness"
+            family = _family(constraint)
             mean, variance = DEFAULT_PRIORS[family]
             for given in filter(None, map(priors.get, (family, name))):
                 mean = mean if given.mean is None else given.mean
@@ -268,6 +277,10 @@ def grammar_text(grammar: Grammar, prior: Prior | None, segments: Sequence[str])
             for name, one in priors.items()
         )
     )
+
+
+def _family(constraint: Constraint) -> str:
+    return "faithfulness" if isinstance(constraint, Faithfulness) else "markedness"
 
 
 def _lines(given: Lines) -> list[str]:

@@ -1,17 +1,24 @@
 """Lists of words (`read_word_list`), of pairs (`read_pairs`), and of either words or glosses."""
 
 import re
+from collections.abc import Collection
 
 from phonolearn.errors import InputError, warn
 from phonolearn.formats.tables import Columns, Sheet, Source, find_columns, only, read_sheets
+from phonolearn.formats.wide import names_cells, read_wide
 
 _COUNTED = re.compile(r"(.*\S)\s+(\d[\d.,]*)")
 
 
-def read_items(source: Source) -> Columns:
-    """Return a table that has a morphemes column, or else only a form column."""
+def read_items(source: Source, affixes: Collection[str]) -> Columns:
+    """Return a table that has a morphemes column, or else only a form column.
+
+    A wide table is known by the `affixes` in its header.
+    """
     sheets = read_sheets(source, "the items", spaces_separate=False)
     table = find_columns(sheets, ["morphemes"], ["form", "underlying", "count"])
+    if not table and names_cells(sheets, affixes):
+        return read_wide(sheets, gaps=True).table
     return table or _word_list(sheets)
 
 

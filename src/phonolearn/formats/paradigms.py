@@ -20,7 +20,7 @@ from phonolearn.formats.tables import (
 )
 from phonolearn.formats.transcriptions import Transcriptions
 from phonolearn.formats.wide import Wide, read_wide
-from phonolearn.learners.paradigms import Paradigms, Templates, Word, in_order
+from phonolearn.learners.paradigms import Paradigms, Templates, Word, in_order, looks_like_stem
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Chart, Spelling, infer_spelling
 
@@ -39,11 +39,6 @@ def read_labels(cell: str) -> list[str]:
     if len(labels) > MAX_MORPHEMES:
         raise InputError(f"{len(labels):,} morphemes, and the limit for a word is {MAX_MORPHEMES}.")
     return labels
-
-
-def looks_like_stem(label: str) -> bool:
-    """As in Leipzig glosses, affixes have no lower-case letter."""
-    return any(map(str.islower, label))
 
 
 def check_parts(form: str, parts: int, labels: Sequence[str]) -> None:

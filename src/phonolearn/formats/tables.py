@@ -76,7 +76,8 @@ class Columns:
     def without(self, indices: Iterable[int]) -> "Columns":
         kept = sorted(set(range(len(self.rows))).difference(indices))
         cells = {name: [column[i] for i in kept] for name, column in self.cells.items()}
-        return Columns(self.sheet, [self.rows[i] for i in kept], cells)
+        headings = self.headings and [self.headings[i] for i in kept]
+        return Columns(self.sheet, [self.rows[i] for i in kept], cells, headings)
 
     def seen(self) -> "Columns":
         """Leave out the rows with no form or a count of 0, and say so."""

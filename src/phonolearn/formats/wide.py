@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from difflib import SequenceMatcher
 from statistics import mean
 from typing import NamedTuple
@@ -37,7 +38,18 @@ class Wide(NamedTuple):
     """The affixes that may be prefixes or suffixes. The table has them as suffixes."""
 
 
-def read_wide(sheets: list[Sheet]) -> Wide:
+def names_cells(sheets: list[Sheet], affixes: Collection[str]) -> bool:
+    headers = (
+        sheet.rows[start]
+        for sheet in sheets
+        if sheet.rows and (start := _header(sheet)) is not None
+    )
+    templates = (_template(cell) for row in headers for cell in row.cells)
+    return any(label in affixes for before, after, _ in templates for label in before + after)
+
+
+def read_wide(sheets: list[Sheet], *, gaps: bool = False) -> Wide:
+    """With `gaps`, an empty cell is a row with no form."""
     tables = [
         sheet
         for sheet in sheets
@@ -56,7 +68,7 @@ def read_wide(sheets: list[Sheet]) -> Wide:
         [row.cells[i] if i < len(row.cells) else "" for row in (header, *rows)]
         for i in range(width)
     ]
-    columns = [column for column in columns if any(column[1:])]
+    columns = [column for column in columns if any(column[not gaps :])]
     gloss = _gloss_column(columns, sheet)
     names = _stem_labels(gloss[1:] if gloss else [""] * len(rows))
     cells = [column for column in columns if column is not gloss]
@@ -65,17 +77,17 @@ def read_wide(sheets: list[Sheet]) -> Wide:
             f"{sheet.place(header.number)}: a column has no name of its own.\nName each cell."
         )
 
-    numbers, forms, glosses, sources, affixes, unplaced = [], [], [], [], [], []
-    for heading, *column in cells:
-        before, after, placed = _template(heading)
-        affixes += before + after
-        unplaced += after * (not placed)
-        for row, name, cell in zip(rows, names, column, strict=True):
-            for form in [] if _GAP.fullmatch(cell) else _VARIANTS.split(cell):
+    templates = list(map(_template, headings))
+    affixes = [label for before, after, _ in templates for label in before + after]
+    unplaced = [after[0] for _, after, placed in templates if not placed]
+    numbers, forms, glosses, sources = [], [], [], []
+    for i, (row, name) in enumerate(zip(rows, names, strict=True), 1):
+        for column, (before, after, placed) in zip(cells, templates, strict=True):
+            for form in [""] * gaps if _GAP.fullmatch(column[i]) else _VARIANTS.split(column[i]):
                 numbers.append(row.number)
                 forms.append(form if placed else re.sub("[-‐‑–—=]", "", form))
                 glosses.append("-".join([*before, name, *after]))
-                sources.append(heading)
+                sources.append(column[0])
     if not forms or set(names) & set(affixes):
         raise InputError(
             f"{sheet.name} needs forms, and glosses that are not the names of its columns."

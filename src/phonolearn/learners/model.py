@@ -16,7 +16,7 @@ from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.mappings import Mappings
-from phonolearn.engine.store import LatticeStore
+from phonolearn.engine.store import ROOT, LatticeStore
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import TooLargeError
 from phonolearn.learners.objective import Prior
@@ -135,18 +135,17 @@ class Model:
         ]
         return [[best, *(pair for pair in rest if pair[1] >= NEGLIGIBLE)] for best, *rest in ranked]
 
-    def winners(self, inputs: Sequence[Input], weights: Floats, against: Floats) -> list[Form]:
-        """Return the best outputs under other weights. Ties go to what `against` disfavours."""
-        return best_candidates(
-            self.transducer, _joined(inputs), weights - 1e-6 * against, 1
-        ).outputs.tuples()
+    def winners(self, inputs: Sequence[Input], weights: Floats | None = None) -> list[Form]:
+        """Return each input's best output. Under other weights, a tie goes against the model's."""
+        weights = self.weights if weights is None else weights - 1e-6 * self.weights
+        return best_candidates(self.transducer, joined(inputs), weights, 1).outputs.tuples()
 
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int
     ) -> list[list[Candidate]]:
         """Return the best candidates for each input, and any observed forms that GEN derives."""
-        joined = _joined(inputs)
-        best = best_candidates(self.transducer, joined, self.weights, size)
+        words_in = joined(inputs)
+        best = best_candidates(self.transducer, words_in, self.weights, size)
         rows = dict(
             zip(
                 zip(best.input.tolist(), best.outputs.tuples(), strict=True),
@@ -158,7 +157,7 @@ class Model:
             {(i, form) for i, forms in enumerate(observed) for form in forms} - rows.keys()
         ):
             store, (which, forms) = LatticeStore(self.transducer), zip(*missing, strict=True)
-            factors = store.add(joined.take(np.array(which)), Ragged.of(forms))
+            factors = store.add(words_in.take(np.array(which)), Ragged.of(forms))
             lattice, nodes = store.lattice(factors.nodes.values)
             # Weights this sharp leave only the best derivation.
             marks = np.zeros((len(missing), len(self.weights)))
@@ -173,9 +172,25 @@ class Model:
 
     def violations(self, words: Sequence[Sequence[Form]]) -> Floats:
         """Return the markedness violations of surface words, each a list of morphs."""
-        as_is = Transducer(replace(self.grammar, gen=GenRules((), (), ())), self.inventory)
-        inputs = _joined([Input(tuple(morphs), (True,) * len(morphs), 1) for morphs in words])
-        return best_candidates(as_is, inputs, self.weights, 1).violations
+        inputs = joined([Input(tuple(morphs), (True,) * len(morphs), 1) for morphs in words])
+        return Surface(self.grammar, self.inventory).violations(inputs)
+
+
+class Surface:
+    """Counts the markedness violations of words as they stand."""
+
+    def __init__(self, grammar: Grammar, inventory: Inventory) -> None:
+        self._as_is = Transducer(replace(grammar, gen=GenRules((), (), ())), inventory)
+        self._width = len(grammar.constraints)
+
+    def violations(self, words: Inputs) -> Floats:
+        store = LatticeStore(self._as_is)
+        factors = store.add(words).nodes.ended(ROOT)
+        lattice, nodes = store.lattice(factors.values)
+        # Each word has one derivation, so what is expected of it is what it has.
+        expected = lattice.sums(np.zeros(self._width)).expected
+        marks = [add_by(factors.owner, column[nodes], len(words)) for column in expected.T]
+        return np.reshape(marks, (self._width, len(words))).T.round()
 
 
 class _Words:
@@ -183,7 +198,7 @@ class _Words:
 
     def __init__(self, model: Model, words: Sequence[Sequence[Input]]) -> None:
         self._model, inputs = model, [given for word in words for given in word]
-        self._inputs = _joined(inputs)
+        self._inputs = joined(inputs)
         self._shares = np.array([given.probability for given in inputs], np.float64)
         self._of_word = Ragged(np.arange(len(inputs)), offsets(np.array(list(map(len, words)))))
 
@@ -206,6 +221,6 @@ class _Words:
         return np.minimum(add_by(which, terms, len(words)), 1)
 
 
-def _joined(inputs: Sequence[Input]) -> Inputs:
+def joined(inputs: Sequence[Input]) -> Inputs:
     stems = np.array([stem for given in inputs for stem in given.stems], bool)
     return Inputs.of([given.morphs for given in inputs], stems)

@@ -71,6 +71,11 @@ class Paradigms:
         return found
 
 
+def looks_like_stem(label: str) -> bool:
+    """As in Leipzig glosses, affixes have no lower-case letter."""
+    return any(map(str.islower, label))
+
+
 Templates = dict[str, tuple[list[str], list[str]]]
 """For a cell of a wide table, the prefixes and suffixes that it stands for."""
 

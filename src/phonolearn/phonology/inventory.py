@@ -101,30 +101,29 @@ class Inventory:
         column = self.column(feature)
         return np.zeros(len(self), bool) if column is None else self.values[:, column] > 0
 
+    @property
+    def accent(self) -> str:
+        """The feature that marks stress or high tone here, if any does."""
+        return next((name for name in ("stress", "hightone") if self.plus(name).any()), "")
+
     def with_unaccented(self) -> "Inventory":
-        """Add each stressed vowel's unstressed twin, which may be underlying."""
-        stressed = (
-            unicodedata.normalize("NFD", s) for s in compress(self.symbols, self.plus("stress"))
-        )
-        plain = (
-            unicodedata.normalize("NFC", re.sub("[ˈˌ\u0301]", "", symbol)) for symbol in stressed
-        )
-        return self if self.chart_only else self.extended(plain)
+        """Add each accented vowel's plain twin, which may be underlying."""
+        marked = compress(self.symbols, self.plus(self.accent))
+        plain = (re.sub("[ˈˌ\u0301]", "", unicodedata.normalize("NFD", s)) for s in marked)
+        twins = (unicodedata.normalize("NFC", symbol) for symbol in plain)
+        return self if self.chart_only else self.extended(twins)
 
     def unaccented(self) -> dict[int, int]:
-        """Map each stressed segment to any that differs from it only in accent."""
-        if self.column("stress") is None:
+        """Map each accented segment to any that differs from it only in accent."""
+        if not self.accent:
             return {}
-        rest = np.delete(self.values, self.columns("Accent"), axis=1)
-        stressed = self.plus("stress")
-        plain = {
-            rest[segment].tobytes(): segment for segment in np.flatnonzero(~stressed).tolist()[::-1]
-        }
-        return {
-            s: plain[key]
-            for s in np.flatnonzero(stressed).tolist()
-            if (key := rest[s].tobytes()) in plain
-        }
+        rest, marked = (
+            np.delete(self.values, self.columns("Accent"), axis=1),
+            self.plus(self.accent),
+        )
+        plain = {rest[s].tobytes(): s for s in np.flatnonzero(~marked).tolist()[::-1]}
+        keys = {s: rest[s].tobytes() for s in np.flatnonzero(marked).tolist()}
+        return {s: plain[key] for s, key in keys.items() if key in plain}
 
     @cached_property
     def distances(self) -> NDArray[np.float64]:

@@ -7,21 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phonolearn.errors import some
-from phonolearn.formats.paradigms import read_labels
 from phonolearn.learners.joint.analysis import Analysis
-from phonolearn.report.lexicon import LexiconResult
+from phonolearn.learners.joint.undecided import Test
+from phonolearn.report.lexicon import LexiconResult, forms_text
 from phonolearn.report.result import plain
-from phonolearn.report.text import MAX_LINES, run_together, table
+from phonolearn.report.text import MAX_LINES, left_out, plural, run_together, table
 
-_WORDS_TRIED = 400
+_WORDS_TRIED, _SHOWN = 400, 12
 
 
 class Decision(NamedTuple):
-    """A word that would come out otherwise, but for one constraint."""
+    """A word's form, and the rival that it would have under another analysis."""
 
     morphemes: str
     form: str
     rival: str
+
+    def text(self, joint: str) -> str:
+        return run_together(self.form) + joint + run_together(self.rival)
 
 
 class Role(NamedTuple):
@@ -29,6 +32,15 @@ class Role(NamedTuple):
     notation: str
     weight: float
     decides: list[Decision]
+    """The words that would come out otherwise, but for this constraint."""
+
+
+class NearTie(NamedTuple):
+    longer: float
+    """How much longer its description is, in nats."""
+    forms: dict[str, str]
+    """Only those that differ."""
+    decided_by: Decision | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,14 +51,12 @@ class InducedResult(LexiconResult):
     def constraints(self) -> list[Role]:
         """The heaviest first. In a large lexicon, the words that they decide are from a sample."""
         data, model = self._paradigms, self.model
-        right = np.flatnonzero(~self._learned.wrong)
+        right = np.flatnonzero(~self._learned.wrong & (data.observed > 0.5))
         words = [data.words[i] for i in right[:: 1 + len(right) // _WORDS_TRIED]]
-        inputs = [model.inputs(read_labels(data.gloss(word)))[0] for word in words]
+        inputs = [model.inputs([data.labels[m] for m in word.morphemes])[0] for word in words]
         spell, roles = data.inventory.spell, []
         for k, (name, tree) in enumerate(model.grammar.constraints.items()):
-            winners = model.winners(
-                inputs, model.weights * (np.arange(len(model.weights)) != k), model.weights
-            )
+            winners = model.winners(inputs, model.weights * (np.arange(len(model.weights)) != k))
             decides = [
                 Decision(data.gloss(word), spell(word.form), spell(rival))
                 for word, rival in zip(words, winners, strict=True)
@@ -56,43 +66,49 @@ class InducedResult(LexiconResult):
         return sorted(roles, key=lambda role: -role.weight)
 
     @property
-    def near_ties(self) -> list[dict[str, Any]]:
-        """Other lexicons that are nearly as good, by how they differ from this one."""
-        labels, spell = self._paradigms.labels, self._paradigms.inventory.spell
+    def gen(self) -> dict[str, list[str]]:
+        rules = self.model.grammar.gen
+        lists = {"delete": rules.delete, "change": rules.change, "insert": rules.insert}
+        return {verb: list(map(str, own or ())) for verb, own in lists.items()}
+
+    @property
+    def description_length(self) -> float:
+        return self._analysis.length
+
+    @property
+    def exceptions(self) -> list[str]:
+        """The words that the model stores whole."""
+        return list(self.model.exceptions)
+
+    @property
+    def near_ties(self) -> list[NearTie]:
+        """Other lexicons that are nearly as good, each with a grammar of its own."""
+        spell = self.model.inventory.spell
         return [
-            {
-                "longer": tie.longer,
-                "forms": {labels[m]: spell(form) for m, form in tie.forms.items()},
-            }
-            for tie in self._analysis.near_ties
+            NearTie(longer, {m: spell(f) for m, f in forms.items()}, test and self._decision(test))
+            for longer, forms, test in self._analysis.near_ties
         ]
 
+    @property
+    def undetermined(self) -> dict[str, Decision]:
+        """Stems whose form the data leave open, and a missing word that would decide it."""
+        return {label: self._decision(test) for label, test in self._analysis.undetermined.items()}
+
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
-        more = {"constraints": plain(self.constraints), "near_ties": self.near_ties}
-        exceptions = list(self.model.exceptions)
-        return (
-            super().to_dict()
-            | more
-            | {"description_length": self._analysis.length, "exceptions": exceptions}
-        )
+        keys = "constraints gen description_length exceptions near_ties undetermined".split()  # noqa: SIM905
+        return super().to_dict() | {key: plain(getattr(self, key)) for key in keys}
 
     def to_text(self, *, full: bool = False) -> str:
         most = None if full else MAX_LINES
+        wrong = self._wrong_text(most and most // 2)
+        if self.exceptions:
+            wrong += f"\n  The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
         parts = [self._summary(), self._grammar_text(full), self._lexicon_text(most)]
-        if ties := self.near_ties:
-            rows = [
-                [
-                    f"{tie['longer']:+.1f}",
-                    some((f"{m} /{run_together(form)}/" for m, form in tie["forms"].items()), 5),
-                ]
-                for tie in ties
-            ]
-            parts.append(
-                "Nearly as good, each with its own grammar\n"
-                + table(["nats", "forms that differ"], rows, "><")
-            )
-        listed = "\n  These are listed in the model as exceptions." * bool(self.model.exceptions)
-        return "\n\n".join([*parts, self._wrong_text(most and most // 2) + listed])
+        parts += [self._undetermined_text(None if full else _SHOWN), self._ties_text(), wrong]
+        return "\n\n".join(filter(None, parts))
+
+    def _decision(self, test: Test) -> Decision:
+        return Decision(test.morphemes, *map(self.model.inventory.spell, test[1:]))
 
     def _grammar_text(self, full: bool) -> str:
         rows = [
@@ -100,21 +116,33 @@ class InducedResult(LexiconResult):
                 role.name,
                 role.notation * (role.notation != role.name),
                 f"{role.weight:.2f}",
-                some(
-                    (
-                        f"{run_together(one.form)}, not *{run_together(one.rival)}"
-                        for one in role.decides
-                    ),
-                    50 if full else 1,
-                ),
+                some((one.text(", not *") for one in role.decides), 50 if full else 1),
             ]
             for role in self.constraints
         ]
         if not rows:
-            return "Nothing alternates, so there are no constraints to learn."
-        gen = self.model.grammar.gen
-        lists = {"deletes": gen.delete, "changes": gen.change, "inserts": gen.insert}
-        rules = "".join(
-            f"\n  GEN {verb}: {';  '.join(map(str, own))}" for verb, own in lists.items() if own
-        )
-        return "Grammar\n" + table(["constraint", "", "weight", "decides"], rows, "<<><") + rules
+            return "No regular alternation was found, so there are no constraints."
+        rules = (f"\n  GEN may {verb}: {';  '.join(own)}" for verb, own in self.gen.items() if own)
+        header = ["constraint", "", "weight", "decides"]
+        return "Grammar\n" + table(header, rows, "<<><") + "".join(rules)
+
+    def _undetermined_text(self, most: int | None) -> str:
+        rows = [
+            [label, forms_text(self.lexicon[label][:4]), f"{one.morphemes}: {one.text(' or ')}?"]
+            for label, one in self.undetermined.items()
+        ]
+        text = table(["stem", "forms", "would be decided by"], rows[:most], "<")
+        more = left_out(len(rows) - most, "more stem") if most and rows[most:] else ""
+        return f"Forms that the data leave open\n{text}{more}" if rows else ""
+
+    def _ties_text(self) -> str:
+        rows = [
+            [
+                f"{longer:+.1f}",
+                some((f"{label} /{run_together(form)}/" for label, form in forms.items()), 3),
+                f"{one.morphemes}: {one.text(' or ')}?" if one else "no missing cell",
+            ]
+            for longer, forms, one in self.near_ties
+        ]
+        text = table(["nats", "forms that differ", "would be decided by"], rows, "><")
+        return f"Nearly as good, each with its own grammar\n{text}" if rows else ""

@@ -1,9 +1,10 @@
 """What `predict` returns: `Predictions`, a list of scored words, inflected words or tableaux."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from phonolearn.report.distributions import Outcome
+from phonolearn.report.result import plain
 from phonolearn.report.text import probability, run_together, table
 
 _SHOWN = 0.005
@@ -36,19 +37,21 @@ class InflectedWord:
     outputs: list[Output]
     observed: Output | None = None
     """The form that the table gave, with the model's probability for it."""
+    inferred: dict[str, list[Output]] = field(default_factory=dict)
+    """The underlying forms of any morphemes that are new to the model."""
 
     def to_dict(self) -> dict[str, Any]:
-        observed = {"observed": self.observed._asdict()} if self.observed else {}
-        return {
-            "morphemes": self.morphemes,
-            "outputs": [o._asdict() for o in self.outputs],
-        } | observed
+        given = {key: plain(value) for key, value in vars(self).items() if value}
+        return {"morphemes": self.morphemes} | given
 
     def cells(self) -> dict[str, str]:
         best, *rest = self.outputs
         shown = [best, *(output for output in rest[:5] if output.probability >= _SHOWN)]
         cells = {"word": self.morphemes, "predicted": ", ".join(map(_written, shown))}
-        return cells | ({"observed": _written(self.observed)} if self.observed else {})
+        cells["observed"] = _written(self.observed) if self.observed else ""
+        stems = (one for own in self.inferred.values() for one in own[:4])
+        cells["new morpheme"] = ", ".join(f"/{run_together(f)}/ {probability(p)}" for f, p in stems)
+        return {name: cell for name, cell in cells.items() if cell}
 
 
 @dataclass(frozen=True)

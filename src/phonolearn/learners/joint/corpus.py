@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Floats, Ints, Ragged, offsets
+from phonolearn.arrays import Bools, Floats, Ints, Numbering, Ragged, add_by, offsets
 from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.learners.joint.kernels.aligning import align_all
+from phonolearn.learners.joint.kernels.rivals import number
 from phonolearn.learners.paradigms import Paradigms, Word
 from phonolearn.phonology.inventory import Form, Inventory
 
@@ -28,6 +30,15 @@ def edit_costs(inventory: Inventory) -> Floats:
     costs = np.pad(changes, (0, 1), constant_values=_INDEL)
     np.fill_diagonal(costs, 0)
     return costs
+
+
+class Edits(NamedTuple):
+    words: Ints
+    sources: Ints
+    results: Ints
+    inner: Bools
+    """Whether it is an insertion inside a morpheme."""
+    in_stem: Bools
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,21 +73,61 @@ class Alignment:
         )
 
     @cached_property
-    def edits(self) -> tuple[Ints, Ints, Ints, Bools]:
-        """Each edit's word, source and result, and whether it is an insertion inside a morpheme."""
-        forms, word = self.inputs.segments, self.slots.owner
-        at = 2 * np.arange(len(forms.values)) + forms.owner
-        sources, inner = np.full(len(word), self.nothing), np.zeros(len(word), bool)
-        sources[at + 1], inner[at] = forms.values, ~self.inputs.begins_morpheme
+    def _segment_slots(self) -> Ints:
+        forms = self.inputs.segments
+        return 2 * np.arange(len(forms.values)) + forms.owner + 1
+
+    @cached_property
+    def sources(self) -> Ints:
+        sources = np.full(len(self.slots.values), self.nothing)
+        sources[self._segment_slots] = self.inputs.segments.values
+        return sources
+
+    @cached_property
+    def edits(self) -> Edits:
+        word, at, sources = self.slots.owner, self._segment_slots, self.sources
+        inner, in_stem = np.zeros((2, len(word)), bool)
+        inner[at - 1], in_stem[at] = ~self.inputs.begins_morpheme, self.inputs.in_stem
         made = np.flatnonzero((sources != self.slots.values) & self.fits[word])
-        return word[made], sources[made], self.slots.values[made], inner[made]
+        in_stem |= inner & np.roll(in_stem, 1)
+        return Edits(word[made], sources[made], self.slots.values[made], inner[made], in_stem[made])
+
+    def surprise(self, vowel: Bools) -> Floats:
+        """Return minus the log of each word's probability, if each slot is guessed from the rest.
+
+        Slots with the same kinds of neighbours count, and those with the same segments count more.
+        """
+        sources, at, size = self.sources, self._segment_slots, self.nothing + 1
+        is_segment, edge = np.zeros((2, len(sources)), np.int64)
+        is_segment[at], edge[self.slots.starts[1:] - 1] = 1, 1
+        edge[at - 1] = self.inputs.begins_morpheme
+        # Two gaps stand between words, so nothing is found beyond a word's edge.
+        before, after = (
+            np.where(is_segment, np.roll(sources, 2 * side), np.roll(sources, side))
+            for side in (1, -1)
+        )
+        edges = np.where(is_segment, np.roll(edge, 1) + 2 * np.roll(edge, -1), edge)
+        kind = np.append(vowel, 2)
+        context = ((kind[sources] * 3 + kind[before]) * 3 + kind[after]) * 4 + edges
+        outcome = np.where(sources == self.slots.values, size, self.slots.values)
+        chance = np.where(outcome == size, 0.9, 0.02)
+        for detail in (0, sources, after):
+            context = context * size + detail
+            chance = (_others(context * (size + 1) + outcome) + 2 * chance) / (_others(context) + 2)
+        return add_by(self.slots.owner, -np.log(chance), len(self.fits))
 
     def derivable(self, allowed: Bools, *, anywhere: bool) -> Bools:
         """Return which words need only these edits, with insertion `anywhere` or only at edges."""
-        word, sources, results, inner = self.edits
+        word, sources, results, inner, _ = self.edits
         fits = self.fits.copy()
         fits[word[~allowed[sources, results] | (inner & (not anywhere))]] = False
         return fits
+
+
+def _others(keys: Ints) -> Ints:
+    """Return how many other keys equal each."""
+    numbers = number(keys)[0]
+    return np.bincount(numbers)[numbers] - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +135,8 @@ class Corpus:
     """Words keep the boundaries that the user has marked; the others' follow the lexicon."""
 
     paradigms: Paradigms
+    edits: Bools | None = None
+    """GEN's table, if it is known. Alternations that it cannot make cost more."""
 
     @cached_property
     def surface(self) -> Ragged:
@@ -93,12 +146,18 @@ class Corpus:
     def weights(self) -> Floats:
         """A cell of a paradigm counts once, however frequent it is, and its variants share that."""
         data = self.paradigms
-        _, cell = np.unique([hash(word.morphemes) for word in data.words], return_inverse=True)
+        cell, _ = Numbering().of_ragged(data.morphemes)
         return np.asarray(data.counts / np.bincount(cell, data.counts)[cell])
 
     @cached_property
     def costs(self) -> Floats:
-        return edit_costs(self.paradigms.inventory)
+        costs = edit_costs(self.paradigms.inventory)
+        if self.edits is not None:
+            edits = self.edits.astype(np.float64)
+            related = edits[:-1].T @ edits[:-1] > 0
+            related[-1] = related[:, -1] = self.edits[-1] | self.edits[:, -1]
+            costs += _INDEL * (~related & (costs > 0))
+        return costs
 
     @cached_property
     def pivots(self) -> Ints:
@@ -115,6 +174,11 @@ class Corpus:
         rarest = np.array([min(word.morphemes, key=rank.__getitem__) for word in data.words])
         free = np.bincount(rarest, minlength=len(uses)) == uses
         return np.where(free[rarest], rarest, -1)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each word's part in its paradigm."""
+        return 1 / np.bincount(self.pivots + 1, self.weights)[self.pivots + 1]
 
     @cached_property
     def shared(self) -> list[int]:
@@ -136,13 +200,15 @@ class Corpus:
             else np.arange(len(data.words)) % (1 + len(data.words) // words) == 0
         )
         kept = sorted({m for word in compress(data.words, chosen) for m in word.morphemes})
-        number = {m: i for i, m in enumerate(kept)}
+        renumbered = {m: i for i, m in enumerate(kept)}
         own = [
-            w._replace(morphemes=tuple([number[m] for m in w.morphemes]))
+            w._replace(morphemes=tuple([renumbered[m] for m in w.morphemes]))
             for w in compress(data.words, chosen)
         ]
         labels = tuple(data.labels[m] for m in kept)
-        return Corpus(Paradigms(data.inventory, labels, data.is_stem[kept], tuple(own))), kept
+        return Corpus(
+            Paradigms(data.inventory, labels, data.is_stem[kept], tuple(own)), self.edits
+        ), kept
 
     def inputs(self, lexicon: Sequence[Form]) -> Inputs:
         return Inputs.joined(Ragged.of(lexicon), self.paradigms.is_stem, self.paradigms.morphemes)

@@ -7,25 +7,34 @@ from dataclasses import dataclass
 class Costs:
     # The lexicon
     stored: float = 1.0
-    phoneme: float = 0.7
-    accent: float = 0.2
+    phoneme: float = 1.3
+    accent: float = 0.5
+    silent: float = 2.0
+    in_stem: float = 0.05
+    lost: float = 1.0
+    guess: float = 1.2
     # GEN
-    operation: float = 1.0
+    operation: float = 0.6
     specific: float = 1.2
-    misfit: float = 2.0
-    scale: float = 2.2
+    misfit: float = 3.0
+    final_misfit: float = 8.0
+    unusual: float = 4.0
+    noisy_misfit: float = 1.3
+    listed: float = 10.0
+    scale: float = 3.0
     edit: float = 0.05
-    unreachable: float = 14.0
+    unreachable: float = 18.0
     # Constraints
     constraint: float = 1.0
     faithfulness: float = 0.5
-    familiar: float = 1.0
+    familiar: float = 0.45
     tier: float = 0.4
     test: float = 0.6
     major_class: float = 0.4
     obscure: float = 0.25
     segment: float = 0.9
     exception: float = 1.2
+    blank: float = 0.4
     far: float = 0.15
     edge: float = 0.4
     morpheme_edge: float = 0.9
@@ -33,7 +42,6 @@ class Costs:
     position: float = 0.6
     input_edge: float = 1.5
     context: float = 1.6
-    sampled: float = 2.0
     # Weights
     precision: float = 0.006
 

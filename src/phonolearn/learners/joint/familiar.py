@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from phonolearn.constraints.tree import Feature
+from phonolearn.constraints.tree import Feature, Symbols
 from phonolearn.learners.joint.costs import COSTS
 from phonolearn.learners.joint.kernels.rivals import (
     CONSONANTS,
@@ -12,6 +12,7 @@ from phonolearn.learners.joint.kernels.rivals import (
     IN_FIRST,
     IN_ONSET,
     IN_STEM,
+    NEXT,
     SURFACE,
     TARGET,
     VOWELS,
@@ -31,10 +32,22 @@ _MARKEDNESS = [
     ("*Cluster", "C C"),
     ("*CCC", "C C C"),
     ("*Hiatus", "V V"),
+    *((f"*Hiatus({name})", f"V,+{name} V,+{name}") for name in ("front", "back", "high")),
     ("*Superheavy", "V,+long C ."),
     ("*VTV", "V -sonorant,-voice V"),
     ("*VDV", "V +voice,-continuant,-sonorant V"),
     ("*IntervocalicStop", "V -sonorant,-continuant V"),
+    ("Spirantise", "+continuant +voice,-continuant,-sonorant"),
+    ("*VsV", "V +strident V"),
+    ("*NasalSonorant", "+nasal C,+sonorant"),
+    ("*FinalNonCoronal", "C,-coronal #"),
+    ("*FinalNasal", "+nasal #"),
+    ("*VoicedObstruent", "-sonorant,+voice"),
+    ("*UnstressedMid", "V,-high,-low,-stress"),
+    ("*UnstressedFull", "V,-stress,^ə"),
+    ("*TI", "+coronal,-delayedrelease V,+high,+front"),
+    ("Palatalise", "C,-palatalized V,+front"),
+    ("*SonorityRise", "-sonorant C,+sonorant ."),
     ("*NT", "+nasal -sonorant,-voice"),
     ("*NasalContinuant", "+nasal C,+continuant"),
     ("*StopNasal", "-sonorant +nasal"),
@@ -49,10 +62,13 @@ _MARKEDNESS = [
     ("Agree(Place)", "+nasal C ≠Place"),
     ("Agree(nasal)", "C C ≠nasal"),
     ("*Geminate", "C C =Root"),
+    ("Agree(palatalized)", "C C ≠palatalized"),
+    ("Agree(Laryngeal)", "-sonorant -sonorant ≠spread"),
     ("OCP(Place)", "-sonorant -sonorant =Place"),
 ]
 _ON_VOWELS = [
     ("*Clash", "+stress +stress"),
+    ("Dissimilate(low)", "+low +low"),
     ("*Lapse", "-stress -stress"),
     ("NonFinality", "+stress #"),
     ("StressFinal", "-stress #"),
@@ -70,11 +86,7 @@ def register(vocabulary: Vocabulary) -> None:
     """Name and discount those that this inventory can express."""
     for name, kind, tests in _schemas(vocabulary):
         if pattern := vocabulary.find(kind, *tests):
-            cost = (
-                COSTS.faithfulness + COSTS.test / 2 * (len(tests) - 1)
-                if kind == EDITS
-                else COSTS.familiar
-            )
+            cost = COSTS.familiar * (0.5 + 0.3 * (len(tests) - 1) if kind == EDITS else 1)
             vocabulary.familiar.setdefault(pattern, (name, cost))
 
 
@@ -85,6 +97,8 @@ def _schemas(vocabulary: Vocabulary) -> Iterator[tuple[str, int, list[Test]]]:
         (CONSONANTS, _ON_CONSONANTS),
     ]:
         yield from ((name, kind, list(_tests(text, kind))) for name, text in listed)
+    for base in (Test("Max"), Test("Ident", term=Feature("Place"))):
+        yield "", EDITS, [base, Test("class", NEXT, Feature("V"))]
     for base in (vocabulary.tests[EDITS][i] for i in vocabulary.bases):
         classes = [Test("class", TARGET, Feature(name)) for name in "CV" if base.what != "Ident"]
         for tests in ([base], *([base, one] for one in classes)):
@@ -106,10 +120,11 @@ def _tests(text: str, kind: int) -> Iterator[Test]:
                 Test("flag", FINAL if part == "#" else ENDS_SYLLABLE) if i else Test("edge", field)
             )
         else:
-            terms = (
-                Feature(term.lstrip("+-"), term[0] * (term[0] in "+-")) for term in part.split(",")
-            )
-            yield from (
-                Test("class", field, t) for t in terms if not (kind == VOWELS and t.name == "V")
-            )
+            for term in part.split(","):
+                if term[0] == "^":
+                    yield Test("except", field, Symbols((term[1:],)))
+                elif kind != VOWELS or term != "V":
+                    yield Test(
+                        "class", field, Feature(term.lstrip("+-"), term[0] * (term[0] in "+-"))
+                    )
             field -= 1

@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Growing, Ints, Ragged
+from phonolearn.arrays import Bools, Floats, Growing, Ints, Ragged
 from phonolearn.learners.joint.corpus import Alignment
 from phonolearn.learners.joint.costs import COSTS
 from phonolearn.learners.joint.kernels import scoring
 from phonolearn.learners.joint.kernels.rivals import EDITS, list_rivals
 from phonolearn.learners.joint.operations import Inferred
-from phonolearn.learners.joint.patterns import MAX_TESTS, Pattern, Vocabulary
+from phonolearn.learners.joint.patterns import GIVEN, MAX_TESTS, Pattern, Vocabulary
 
 MAX_CONSTRAINTS = 45
 _BEAM, _SHORTLIST, _DEPTH = 14, 14, 5
 _MOST_ACTIVE = 1500
-_GAIN, _SWAP = 0.03, 2.5
+_GAIN, _SWAP, _PATIENCE, _FAMILIAR_ROUNDS = 0.03, 2.5, 2.0, 4
 
 
 class Table:
@@ -33,32 +33,40 @@ class Table:
         vocabulary: Vocabulary,
         alignment: Alignment,
         gen: Inferred,
+        fits: Bools,
         counts: Floats,
         extra: Ragged | None = None,
     ) -> None:
-        inputs, self.vocabulary, self.counts = alignment.inputs, vocabulary, COSTS.misfit * counts
-        self.fits = alignment.derivable(gen.edits, anywhere=gen.anywhere)
+        inputs, self.vocabulary, self.counts = alignment.inputs, vocabulary, counts
         extra = extra or Ragged(np.zeros(0, np.int64), np.zeros(len(inputs) + 1, np.int64))
-        self.word_starts, starts, numbers, signs, events = list_rivals(
+        self.word_starts, starts, numbers, signs, events, slots = list_rivals(
             *(
                 inputs.segments.values,
                 inputs.begins_morpheme,
                 inputs.in_stem,
                 inputs.segments.starts,
             ),
-            *(alignment.slots.values, self.fits, extra.values, extra.starts),
-            *(vocabulary.inventory.plus("syllabic"), gen.edits, gen.anywhere),
+            *(alignment.slots.values, fits, extra.values, extra.starts),
+            *(vocabulary.inventory.plus("syllabic"), vocabulary.accents, gen.edits, gen.anywhere),
+            bool(vocabulary.kept),
         )
         self.entries = (starts, numbers, signs, vocabulary.truth(events))
         self.prices = vocabulary.prices_under(gen)
         self.rivals = int(self.word_starts[-1])
+        self.work = 1000 + self.rivals // 2
         self._numbers: dict[Pattern, int] = {}
         self._columns = Growing(np.int8, self.rivals)
+        if vocabulary.kept:
+            words = np.arange(len(fits)).repeat(np.diff(self.word_starts))
+            self._columns.extend(vocabulary.given.columns(alignment, words, slots))
+            self._numbers = {pattern: i for i, pattern in enumerate(vocabulary.kept)}
+            self.work += 5000 + 2 * self.rivals
         self._coded: tuple[set[int], Ints] = set(), np.zeros(self.rivals, np.int64)
 
     def fit(self, patterns: Sequence[Pattern], start: Floats, aim: float) -> tuple[float, Floats]:
         """Return the misfit and the weights' cost together, and the weights."""
         used, (before, codes) = self._used(patterns), self._coded
+        self.work += 40 + self.rivals * (10 + len(patterns)) // 2000
         # Successive grammars differ in few columns, so the last one's codes are amended.
         changed = np.array(sorted(before.symmetric_difference(used.tolist())), np.int64)
         keys = np.array([_key(i) * (-1 if i in before else 1) for i in changed.tolist()], np.int64)
@@ -111,19 +119,25 @@ class _Growth:
         self._table, self._vocabulary, self._scale = table, table.vocabulary, scale
 
     def run(self, start: Induced, hopeless: float) -> Induced:
-        grammar = self._prune(self._fit(start.patterns, start.weights))
-        for _ in range(2 * MAX_CONSTRAINTS):
+        kept = self._vocabulary.kept
+        patterns, weights, _ = start if start.patterns else Induced(kept, np.ones(len(kept)))
+        grammar = self._prune(self._fit(patterns, weights))
+        # Familiar constraints get the first turn, or accidents would take their work.
+        for _ in range(0 if start.patterns else _FAMILIAR_ROUNDS):
+            grammar, before = self._grow(grammar, familiar=True), grammar
+            if grammar is before:
+                break
+        for turn in range(2 * MAX_CONSTRAINTS):
             grown = self._grow(grammar)
-            if grown.length > grammar.length - _GAIN:
-                if grown.length > hopeless + 4 * self._scale:
-                    break
+            gain = grammar.length - grown.length
+            # Gains shrink from one round to the next.
+            if turn and grown.length - _PATIENCE * gain > hopeless + 4 * self._scale:
+                return grown
+            if gain < _GAIN:
                 grown = self._simplify(grown)
                 if grown.length > grammar.length - _GAIN:
                     break
             grammar = grown
-            # Even a perfect fit from here would cost more than is allowed.
-            if self._cost(grammar.patterns) > hopeless + 6 * self._scale:
-                break
         return grammar
 
     def _cost(self, patterns: Sequence[Pattern]) -> float:
@@ -146,12 +160,12 @@ class _Growth:
         patterns = (*grammar.patterns[:index], pattern, *grammar.patterns[index + 1 :])
         return self._fit(patterns, grammar.weights, grammar.length)
 
-    def _grow(self, grammar: Induced) -> Induced:
+    def _grow(self, grammar: Induced, *, familiar: bool = False) -> Induced:
         """Add the best of the proposals, then any others that still help, and prune."""
-        if len(grammar.patterns) >= MAX_CONSTRAINTS:
+        if len(grammar.patterns) >= MAX_CONSTRAINTS + len(self._vocabulary.kept):
             return grammar
         trials = sorted(
-            (self._with(grammar, pattern) for pattern in self._propose(grammar)),
+            (self._with(grammar, pattern) for pattern in self._propose(grammar, familiar)),
             key=lambda g: g.length,
         )
         best = grammar
@@ -174,14 +188,15 @@ class _Growth:
         was = dict(zip(before.patterns, before.weights.tolist(), strict=True)) if before else {}
         weights = dict(zip(grammar.patterns, grammar.weights.tolist(), strict=True))
         for pattern in sorted(weights, key=weights.__getitem__):
-            if before is None or weights[pattern] < 0.85 * was.get(pattern, 0):
+            fell = before is None or weights[pattern] < 0.85 * was.get(pattern, 0)
+            if fell and pattern.kind != GIVEN:
                 trial = self._without(grammar, grammar.patterns.index(pattern))
                 grammar = trial if trial.length < grammar.length else grammar
         return grammar
 
     def _simplify(self, grammar: Induced) -> Induced:
         start = grammar
-        for pattern in start.patterns:
+        for pattern in start.patterns[len(self._vocabulary.kept) :]:
             index = grammar.patterns.index(pattern)
             trials = [
                 self._instead(grammar, index, simpler)
@@ -202,7 +217,7 @@ class _Growth:
             if Pattern(kind, option) not in grammar.patterns:
                 yield Pattern(kind, option)
 
-    def _propose(self, grammar: Induced) -> list[Pattern]:
+    def _propose(self, grammar: Induced, only_familiar: bool) -> list[Pattern]:
         """Beam search, by the estimated gain less the cost."""
         table, vocabulary = self._table, self._vocabulary
         chances, losses = table.chances(grammar)
@@ -216,8 +231,11 @@ class _Growth:
         if helps[active].sum() < 0.5 * self._scale:
             return []
 
+        table.work += 1500 + 2 * len(active)
         roots = [Pattern(kind, ()) for kind in range(EDITS)]
-        beam = list(dict.fromkeys([*roots, *vocabulary.familiar, *grammar.patterns]))
+        beam = list(
+            dict.fromkeys([*roots, *vocabulary.familiar, *grammar.patterns[len(vocabulary.kept) :]])
+        )
         scored: dict[Pattern, tuple[float, float]] = {}
         for depth in range(_DEPTH):
             rows = np.array(
@@ -227,6 +245,8 @@ class _Growth:
             costs = np.array(list(map(vocabulary.cost, beam)))
             for pattern, gain, cost in zip(beam, gains[:, 0].tolist(), costs.tolist(), strict=True):
                 scored.setdefault(pattern, (gain, gain - self._scale * cost / 2))
+            if only_familiar:
+                break
             merit = gains - self._scale * (costs[:, None] + table.prices[rows[:, 0]]) / 2
             merit[(gains <= gains[:, :1] * 1.0001) | (rows[:, -1:] > 0)] = -np.inf
             flat = merit.ravel()

@@ -1,9 +1,10 @@
-"""Marking the boundaries of words that have none (`with_boundaries`), and placing affixes."""
+"""Marking the boundaries of words that have none (`segmentations`), and placing affixes."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from phonolearn.arrays import Bools
 from phonolearn.learners.joint.corpus import Corpus, Lexicon
 from phonolearn.learners.joint.segmentation import Segmenter, replaced
 from phonolearn.learners.paradigms import Paradigms, Word
@@ -37,10 +38,17 @@ def first_lexicon(corpus: Corpus, listed: Mapping[int, Sequence[Form]]) -> Lexic
     return Segmenter(corpus, fixed).segment(lexicon)
 
 
-def with_boundaries(data: Paradigms, listed: Mapping[int, Sequence[Form]]) -> Paradigms:
-    corpus = Corpus(data)
-    lexicon = first_lexicon(corpus, listed)
-    return corpus.segmented(lexicon, corpus.align(lexicon))
+def segmentations(
+    data: Paradigms, listed: Mapping[int, Sequence[Form]], edits: Bools
+) -> list[Paradigms]:
+    """Return the likely ways to mark the boundaries, given GEN; for a large lexicon, just one."""
+    found = {}
+    for corpus in (Corpus(data, edits), Corpus(data))[: 1 if len(data.words) > _SAMPLE else 2]:
+        lexicon = first_lexicon(corpus, listed)
+        for to_stem in (True, False):
+            marked = corpus.segmented(lexicon, corpus.align(lexicon), to_stem=to_stem)
+            found[marked.words] = marked
+    return list(found.values())[: 1 if len(data.words) > _SAMPLE else None]
 
 
 def templates(data: Paradigms, unplaced: Collection[str]) -> dict[str, tuple[list[str], list[str]]]:

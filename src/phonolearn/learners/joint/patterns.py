@@ -4,7 +4,7 @@ A `Pattern` is a kind of event and the tests that it must pass. It converts to t
 tree, and means the same there.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -25,7 +25,10 @@ from phonolearn.constraints.tree import (
     Symbols,
     Term,
 )
+from phonolearn.engine.gen import GenRules
+from phonolearn.engine.grammar import Grammar
 from phonolearn.learners.joint.costs import COSTS
+from phonolearn.learners.joint.given import Given
 from phonolearn.learners.joint.kernels import rivals as event
 from phonolearn.learners.joint.kernels.rivals import (
     CONSONANTS,
@@ -41,6 +44,9 @@ from phonolearn.phonology.features import FAMILIAR, GEOMETRY, standard_name
 from phonolearn.phonology.inventory import Inventory
 
 MAX_TESTS = 6
+GIVEN = event.KINDS
+"""The kind of a constraint of the user's. Its one test is its number."""
+_ONSETS = ((Segment((Feature("C"),)),),)
 _MAX_LISTED_SEGMENTS = 80
 _TIERS = {SURFACE: None, VOWELS: Segment((Feature("V"),)), CONSONANTS: Segment((Feature("C"),))}
 _POSITIONS = {
@@ -49,6 +55,8 @@ _POSITIONS = {
     event.IN_FIRST: "σ1",
     event.IN_ONSET: "onset",
 }
+_SYLLABIC = [(SURFACE, event.ENDS_SYLLABLE), (EDITS, event.IN_FIRST), (EDITS, event.IN_ONSET)]
+_MAJOR = ("c", "v", "consonantal", "sonorant")
 _ARTICULATORS = ("labial", "coronal", "dorsal")
 
 
@@ -68,9 +76,15 @@ class Test(NamedTuple):
 class Vocabulary:
     """The tests for one inventory, and which events pass them."""
 
-    def __init__(self, inventory: Inventory) -> None:
-        self.inventory = inventory
+    def __init__(self, inventory: Inventory, grammar: Grammar) -> None:
+        self.inventory, self.given = inventory, Given(grammar, inventory)
+        self.kept = tuple(Pattern(GIVEN, (i,)) for i in range(len(grammar.constraints)))
+        own_syllables = grammar.onsets is not None or grammar.sees_syllables
+        self._onsets = grammar.onsets if own_syllables else _ONSETS
         classes, features = list(self._classes()), list(self._contrastive())
+        self.accents = np.zeros(len(inventory), np.int64)
+        if accent := inventory.accent:
+            self.accents += inventory.values[:, inventory.column(accent)]
         window = [(Test("always"), 0.0)]
         window += [
             (Test(w, f, t), cost + COSTS.far * (f == 0))
@@ -101,6 +115,8 @@ class Vocabulary:
             for flag in _POSITIONS
         ]
         edit += [(Test("flag", flag), COSTS.input_edge) for flag in flags[:2]]
+        for i, sign in enumerate("+-+-" if accent else ""):
+            edit += [(Test("flag", event.ACCENT_BEFORE + i, Feature(accent, sign)), COSTS.test)]
         for field in (event.NEXT, event.PREVIOUS):
             edit += [(Test("edge", field), COSTS.input_edge)]
             edit += [
@@ -120,6 +136,10 @@ class Vocabulary:
         for i, test in enumerate(self.tests[SURFACE]):
             if test.what == "flag" and test.field != event.FINAL:
                 self.prices[[VOWELS, CONSONANTS], i] = np.inf
+        if self._onsets != _ONSETS:
+            # Events know only syllables whose onsets are single consonants.
+            for kind, flag in _SYLLABIC:
+                self.prices[kind, self.tests[kind].index(Test("flag", flag))] = np.inf
         self.familiar: dict[Pattern, tuple[str, float]] = {}
         self.cost, self.prices_under = cache(self._cost), cache(self._prices_under)
         self._numbers, self._truth = KeyNumbering(), Growing(np.int8, self.width)
@@ -164,7 +184,19 @@ class Vocabulary:
                 if own[:2] == test[:2] and self._alike(own, test)
             )
             numbers.append(next(same, -1))
-        return None if -1 in numbers else Pattern(kind, tuple(sorted(set(numbers))))
+        barred = any(self.prices[kind, i] == np.inf for i in numbers[kind == EDITS :])
+        return None if barred or -1 in numbers else Pattern(kind, tuple(sorted(set(numbers))))
+
+    def grammar(self, patterns: Sequence[Pattern], gen: GenRules) -> Grammar:
+        """The user's constraints come first, as they do among the patterns."""
+        constraints = dict(self.given.grammar.constraints)
+        for pattern in patterns[len(self.kept) :]:
+            tree = self.tree(pattern)
+            name = self.familiar.get(pattern, ("", 0))[0] or str(tree)
+            while name in constraints:
+                name += "′"
+            constraints[name] = tree
+        return Grammar(constraints, gen, self._onsets)
 
     def tree(self, pattern: Pattern) -> Constraint:
         tests = [self.tests[pattern.kind][i] for i in pattern.tests]
@@ -173,6 +205,8 @@ class Vocabulary:
         terms: list[list[Term]] = [
             [t.term for t in tests if t[:2] == ("class", f) and t.term] for f in range(4)
         ]
+        for own in terms:
+            own.sort(key=lambda term: standard_name(getattr(term, "name", "")) not in _MAJOR)
         variables = (test for test in tests if test.what in ("agree", "differ"))
         for letter, (what, field, term) in zip(VARIABLES.values(), variables, strict=False):
             terms[field].append(Feature(str(term), letter))
@@ -184,7 +218,7 @@ class Vocabulary:
             for f in range(4)
         ]
         if pattern.kind == EDITS:
-            return _faithfulness(tests[0], segments, flags, edges)
+            return _faithfulness(tests, segments, flags, edges)
         used = [f for f in range(3) if segments[f] != Segment()] + [f + 1 for f in edges]
         first = min([*used, 1 if event.EDGE_BEFORE_MIDDLE in flags else 2])
         items: list[Segment | Mark] = [Mark.WORD] * bool(edges)
@@ -200,22 +234,28 @@ class Vocabulary:
         return Markedness(tuple(items), _TIERS[pattern.kind])
 
     def _cost(self, pattern: Pattern) -> float:
+        if pattern.kind == GIVEN:
+            return 0
         base = (
             COSTS.faithfulness
             if pattern.kind == EDITS
             else COSTS.constraint + COSTS.tier * (pattern.kind != SURFACE)
         )
         plain = base + float(self._own_prices[pattern.kind, list(pattern.tests)].sum())
+        if pattern.kind != EDITS:
+            # A segment that is only counted, as in *V[]V, is the usual sign of an accident.
+            tests = [self.tests[pattern.kind][i] for i in pattern.tests]
+            used = {test.field for test in tests if test.what != "flag"}
+            used |= {2 for test in tests if test.what in ("agree", "differ")}
+            plain += COSTS.blank * len(set(range(min(used, default=2), 3)) - used)
         return min(plain, self.familiar[pattern][1]) if pattern in self.familiar else plain
 
     def _alike(self, one: Test, other: Test) -> bool:
         if one.what not in ("class", "except") or one.term is None or other.term is None:
             return _same_name(one.term, other.term)
-        known = (
-            not isinstance(other.term, Feature)
-            or other.term.name in ("C", "V")
-            or self._has(other.term.name)
-        )
+        if isinstance(other.term, Symbols):
+            return other.term == one.term
+        known = other.term.name in ("C", "V") or self._has(other.term.name)
         return known and np.array_equal(self._mask(one.term), self._mask(other.term))
 
     def _has(self, name: str) -> bool:
@@ -307,12 +347,18 @@ def _same_name(one: Term | None, other: Term | None) -> bool:
 
 
 def _faithfulness(
-    base: Test, segments: list[Segment], flags: set[int], edges: set[int]
+    tests: list[Test], segments: list[Segment], flags: set[int], edges: set[int]
 ) -> Faithfulness:
     def side(field: int, flag: int) -> list[Segment | Mark]:
-        outer: list[Segment | Mark] = [segments[field]] * (segments[field] != Segment())
+        first = event.ACCENT_BEFORE if field == event.PREVIOUS else event.ACCENT_AFTER
+        far = tuple(
+            t.term for t in tests if t.what == "flag" and 0 <= t.field - first < 2 and t.term
+        )
+        outer: list[Segment | Mark] = [segments[field], Segment(far)]
+        outer = outer if far else outer[: segments[field] != Segment()]
         return [*[Mark.MORPHEME] * (flag in flags), *([Mark.WORD] if field in edges else outer)]
 
+    base = tests[0]
     before, after = (
         side(event.PREVIOUS, event.EDGE_BEFORE)[::-1],
         side(event.NEXT, event.EDGE_AFTER),

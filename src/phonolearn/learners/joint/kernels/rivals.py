@@ -13,12 +13,14 @@ from phonolearn.learners.compiling import allocating, compiled
 
 SURFACE, VOWELS, CONSONANTS, EDITS = range(4)
 KINDS = 4
-FIELD, FLAGS, KIND = 10, 40, 52
+FIELD, FLAGS, KIND = 10, 40, 54
 # A window's fields are its segments in order. Its flags are about the last, or the middle one.
 FINAL, EDGE_BEFORE, EDGE_AFTER, ENDS_SYLLABLE, EDGE_BEFORE_MIDDLE = range(5)
 # An edit's fields, and its further flags.
 TARGET, RESULT, PREVIOUS, NEXT = range(4)
 IN_STEM, IN_AFFIX, IN_FIRST, IN_ONSET = range(5, 9)
+# Whether the input segment two before, or two after, is accented or is not.
+ACCENT_BEFORE, PLAIN_BEFORE, ACCENT_AFTER, PLAIN_AFTER = range(9, 13)
 _NEAR = 4
 
 
@@ -59,7 +61,9 @@ def _windows(
 
 
 @compiled
-def _contexts(form: Ints, edge: Bools, stem: Bools, vowel: Bools, contexts: Ints) -> None:
+def _contexts(
+    form: Ints, edge: Bools, stem: Bools, vowel: Bools, accent: Ints, contexts: Ints
+) -> None:
     """Fill in all of each slot's edit event but its result, as the engine reads positions."""
     nothing, n = len(vowel), len(form)
     second, vowels = n, 0
@@ -81,6 +85,9 @@ def _contexts(form: Ints, edge: Bools, stem: Bools, vowel: Bools, contexts: Ints
             for i in range(low):
                 initial &= not vowel[form[i]]
             flags |= (initial or (right < n and vowel[form[right]])) << IN_ONSET
+        for at, flag in ((left - 1, ACCENT_BEFORE), (right + 1, ACCENT_AFTER)):
+            if 0 <= at < n and accent[form[at]]:
+                flags |= 1 << flag + (accent[form[at]] < 0)
         previous, following = (
             form[left] if left >= 0 else nothing,
             form[right] if right < n else nothing,
@@ -130,13 +137,15 @@ def list_rivals(
     extra: Ints,
     extra_starts: Ints,
     vowel: Bools,
+    accent: Ints,
     edits: Bools,
     anywhere: bool,
-) -> tuple[Ints, Ints, NDArray[np.int32], NDArray[np.int8], Ints]:
+    keep: bool,
+) -> tuple[Ints, Ints, NDArray[np.int32], NDArray[np.int8], Ints, Ints]:
     """`slots` derive the words; extra[extra_starts[w]:extra_starts[w + 1]] are more rivals of w.
 
     Returns where each word's rivals start; where each rival's entries of each kind start; the
-    entries' events and signs (+1 if the rival has it); and the events.
+    entries' events and signs (+1 if the rival has it); the events; and, to `keep`, rivals' slots.
     """
     nothing, longest = len(vowel), 2 * np.diff(starts).max() + 3
     out, marks, contexts = (
@@ -146,8 +155,9 @@ def list_rivals(
     )
     own, other = np.empty((EDITS, longest), np.int64), np.empty((EDITS, longest), np.int64)
     own_sizes, sizes = np.empty(EDITS, np.int64), np.empty(EDITS, np.int64)
-    word_starts, entry_starts, entries = [0], [0], [0]
+    word_starts, entry_starts, entries, kept = [0], [0], [0], [0]
     entries.pop()
+    kept.pop()
     for w in range(len(fits)):
         a, b = starts[w], starts[w + 1]
         observed, faithful = slots[2 * a + w : 2 * b + w + 1], np.full(2 * (b - a) + 1, nothing)
@@ -156,7 +166,7 @@ def list_rivals(
         for at in range(extra_starts[w], extra_starts[w + 1], len(observed)):
             rivals.append(extra[at : at + len(observed)].copy())
         spelt = _windows(observed, edge[a:b], vowel, out, marks, own, own_sizes)
-        _contexts(forms[a:b], edge[a:b], stem[a:b], vowel, contexts)
+        _contexts(forms[a:b], edge[a:b], stem[a:b], vowel, accent, contexts)
         seen = {0}
         for rival in rivals:
             code = 1
@@ -193,13 +203,15 @@ def list_rivals(
                             else result | (nothing + 1) << FIELD
                         )
                         entries.append(contexts[s] | fields if side else ~(contexts[s] | fields))
+                if keep:
+                    kept.append(rival[s])
             entry_starts.append(len(entries))
         word_starts.append(len(entry_starts) // KINDS)
 
     signed = np.array(entries)
     numbers, events = number(np.where(signed < 0, ~signed, signed))
     signs = np.where(signed < 0, -1, 1).astype(np.int8)
-    return np.array(word_starts), np.array(entry_starts), numbers, signs, events
+    return np.array(word_starts), np.array(entry_starts), numbers, signs, events, np.array(kept)
 
 
 @allocating

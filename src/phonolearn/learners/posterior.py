@@ -1,0 +1,165 @@
+"""A stem's underlying form, given a model and some of the stem's words: `Posterior`.
+
+    P(form | words) ∝ P(form) · Π P(word | form)
+
+P(form) is a bigram model of the lexicon's stems. The forms tried undo the edits that GEN can make.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from phonolearn.arrays import Floats, Ragged, add_by
+from phonolearn.learners.model import Input, Model, Surface, Underlying, joined
+from phonolearn.learners.paradigms import looks_like_stem
+from phonolearn.phonology.inventory import Form
+
+SLIM = 0.7
+"""The log of the odds that a form is just as it seems, beyond what its shape says."""
+_NEIGHBOURS, _BEAM, _REACH = 60, 2, 2
+_WITHIN, _LEAST, _SMOOTHING = 4.0, 0.005, 10
+
+
+class Evidence(NamedTuple):
+    labels: Sequence[str]
+    form: Form
+
+
+class Shapes:
+    """Bigram probabilities of the segments in stems, less those `without`."""
+
+    def __init__(self, model: Model, without: Collection[str] = ()) -> None:
+        self._edge = size = len(model.inventory)
+        known = [m for label, m in model.lexicon.items() if m.is_stem and label not in without]
+        segments = (
+            Ragged.of([m.forms[0].form for m in known if len(m.forms) == 1]).ended(size).values
+        )
+        counts = np.zeros((size + 1, size + 1))
+        np.add.at(counts, (np.roll(segments, 1), segments), 1)
+        # What is unseen after a segment is guessed from what follows others of its major class.
+        major = np.append(model.inventory.plus("syllabic"), 2)
+        pooled = (major[:, None] == major) @ counts + 0.5
+        counts += _SMOOTHING * pooled / pooled.sum(axis=1, keepdims=True)
+        self.logs = np.log(counts / counts.sum(axis=1, keepdims=True))
+
+    def log(self, form: Form) -> float:
+        return float(self.logs[(self._edge, *form), (*form, self._edge)].sum())
+
+
+class Posterior:
+    """`evidence` has words for each unknown morpheme. Their other morphemes are in the model."""
+
+    def __init__(self, model: Model, evidence: Mapping[str, Sequence[Evidence]]) -> None:
+        self._model, self._evidence = model, evidence
+        self._shapes, self._surface = Shapes(model), Surface(model.grammar, model.inventory)
+
+    def forms(self) -> dict[str, list[Underlying]]:
+        """Return each morpheme's forms, best first; none, if GEN cannot derive its words."""
+        starts = {label: list(dict.fromkeys(self._pieces(label))) for label in self._evidence}
+        found = {}
+        for label, own in self.likelihoods(starts, rounds=3).items():
+            scores = [
+                log + self._shapes.log(f) + SLIM * (f in starts[label]) for f, log in own.items()
+            ]
+            found[label] = self.ranked(list(own), np.array(scores)) if own else []
+        return found
+
+    def likelihoods(
+        self, starts: Mapping[str, list[Form]], rounds: int
+    ) -> dict[str, dict[Form, float]]:
+        """Return the log likelihood of each form that is nearly the best, a few edits away."""
+        logs: dict[str, dict[Form, float]] = {label: {} for label in starts}
+        self._score([(label, form) for label in starts for form in starts[label]], logs)
+        expanded: set[tuple[str, Form]] = set()
+        for _ in range(rounds):
+            best = [
+                (label, form)
+                for label, own in logs.items()
+                for form in sorted(own, key=lambda f: -own[f] - self._shapes.log(f))[:_BEAM]
+                if (label, form) not in expanded
+            ]
+            expanded.update(best)
+            self._score(
+                [pair for pair in self._marked_neighbours(best) if pair[1] not in logs[pair[0]]],
+                logs,
+            )
+        floors = {label: max(max(own.values()) - _WITHIN, -500) for label, own in logs.items()}
+        return {
+            label: {form: log for form, log in own.items() if log > floors[label]}
+            for label, own in logs.items()
+        }
+
+    def input(self, labels: Sequence[str], unknown: str, form: Form) -> Input:
+        lexicon = self._model.lexicon
+        morphs = [form if label == unknown else lexicon[label].forms[0].form for label in labels]
+        stems = [self.is_stem(self._model, label, labels) for label in labels]
+        return Input(tuple(morphs), tuple(stems), 1)
+
+    @staticmethod
+    def is_stem(model: Model, label: str, word: Sequence[str]) -> bool:
+        """An unknown morpheme is a stem, unless it is written as an affix and its word has one."""
+        if label in model.lexicon:
+            return model.lexicon[label].is_stem
+        has_stem = any(model.lexicon[other].is_stem for other in word if other in model.lexicon)
+        return looks_like_stem(label) or not has_stem
+
+    @staticmethod
+    def ranked(forms: Sequence[Form], scores: Floats) -> list[Underlying]:
+        odds = np.exp(scores - scores.max())
+        odds[odds < min(_LEAST * odds.sum(), 1)] = 0
+        order = np.argsort(-odds, kind="stable")[: np.count_nonzero(odds)]
+        return [Underlying(forms[i], float(odds[i] / odds.sum())) for i in order]
+
+    def _pieces(self, label: str) -> Iterator[Form]:
+        """List what is left of each word, when about the length of its other morphemes is cut."""
+        for labels, form in self._evidence[label]:
+            morphs, at = self.input(labels, label, ()).morphs, labels.index(label)
+            cuts = [sum(map(len, side)) for side in (morphs[:at], morphs[at + 1 :])]
+            before, after = (range(max(0, n - _REACH), n + _REACH * (n > 0) + 1) for n in cuts)
+            yield from (form[a : max(a, len(form) - b)] for a in before for b in after)
+
+    def _score(self, pairs: list[tuple[str, Form]], logs: dict[str, dict[Form, float]]) -> None:
+        pairs = list(dict.fromkeys(pairs))
+        owner, inputs, outputs = self._words(pairs)
+        chances = self._model.probabilities([[one] for one in inputs], outputs)
+        totals = add_by(np.array(owner, np.int64), np.log(chances + 1e-300), len(pairs))
+        for (label, form), total in zip(pairs, totals.tolist(), strict=True):
+            logs[label][form] = total
+
+    def _words(self, pairs: list[tuple[str, Form]]) -> tuple[list[int], list[Input], list[Form]]:
+        rows = [(i, word) for i, (label, _) in enumerate(pairs) for word in self._evidence[label]]
+        inputs = [self.input(word.labels, *pairs[i]) for i, word in rows]
+        return [i for i, _ in rows], inputs, [word.form for _, word in rows]
+
+    def _marked_neighbours(self, pairs: list[tuple[str, Form]]) -> list[tuple[str, Form]]:
+        """A grammar undoes an edit only if it makes a word more marked."""
+        near = [
+            (i, (label, other))
+            for i, (label, form) in enumerate(pairs)
+            for other in self._near(form)
+        ]
+        everything = [*pairs, *(pair for _, pair in near)]
+        owner, inputs, _ = self._words(everything)
+        costs = self._surface.violations(joined(inputs)) @ self._model.weights
+        totals = add_by(np.array(owner, np.int64), costs, len(everything)).tolist()
+        gains = zip(near, totals[len(pairs) :], strict=True)
+        return [pair for (i, pair), total in gains if total > totals[i] + 0.5]
+
+    def _near(self, form: Form) -> Iterator[Form]:
+        """List the likeliest forms that one edit turns into this."""
+        edits, logs, size = self._model.transducer.gen.edits, self._shapes.logs, len(form)
+        padded = np.array([-1, *form, -1])
+        joins = logs[padded[:-1], padded[1:]]
+        # The rows are first each gap, and then each segment; the last column is ∅.
+        left, right = np.append(padded[:-1], padded[:-2]), np.append(padded[1:], padded[2:])
+        gains = logs[left] + logs[:, right].T
+        gains[:, -1] = logs[left, right]
+        gains -= np.append(joins, joins[:-1] + joins[1:])[:, None]
+        surface = np.append(np.full(size + 1, -1), padded[1:-1])
+        gains[~edits[:, surface].T] = gains[np.arange(len(surface)), surface] = -np.inf
+        for at in np.argsort(-gains, axis=None, kind="stable")[:_NEIGHBOURS].tolist():
+            row, segment = divmod(at, len(logs))
+            start, end = (row, row) if row <= size else (row - size - 1, row - size)
+            if gains[row, segment] > -np.inf:
+                yield (*form[:start], *[segment] * (segment + 1 < len(logs)), *form[end:])
