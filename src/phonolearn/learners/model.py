@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ints, Numbering, Ragged, add_by, offsets
+from phonolearn.arrays import Floats, Growing, Ints, Numbering, Ragged, add_by, offsets
 from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.gen import GenRules
@@ -26,6 +26,7 @@ from phonolearn.phonology.inventory import Form, Inventory
 COVERAGE = 0.9999
 NEGLIGIBLE = 1e-6
 MAX_INPUTS = 20_000
+_ARCS_AT_ONCE = 1_000_000
 _SEARCH_WIDTHS = (1, 8, 128)
 
 
@@ -215,10 +216,15 @@ class _Words:
 
     def probabilities(self, words: Ints, outputs: Ragged) -> Floats:
         inputs, which = self._of_word.locate(words)
-        mappings = Mappings(self._model.transducer)
-        ratios = mappings.ratios(mappings.add(self._inputs.take(inputs), outputs.take(which)))
-        terms = self._shares[inputs] * np.exp(ratios.at(self._model.weights))
-        return np.minimum(add_by(which, terms, len(words)), 1)
+        model, chances, size = self._model, Growing(np.float64), 256
+        # Words go in batches whose lattices are about the same size, however wide each word's is.
+        while len(rows := np.arange(len(chances), min(len(chances) + size, len(inputs)))):
+            mappings = Mappings(model.transducer)
+            pairs = mappings.add(self._inputs.take(inputs[rows]), outputs.take(which[rows]))
+            ratios = mappings.ratios(pairs)
+            chances.extend(np.exp(ratios.at(model.weights)))
+            size = max(1, min(32 * size, size * _ARCS_AT_ONCE // (ratios.lattice.arcs + 1)))
+        return np.minimum(add_by(which, self._shares[inputs] * chances.array, len(words)), 1)
 
 
 def joined(inputs: Sequence[Input]) -> Inputs:

@@ -6,11 +6,12 @@ P(form) is a bigram model of the lexicon's stems. The forms tried undo the edits
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ragged, add_by
+from phonolearn.arrays import Floats, Ragged
 from phonolearn.learners.model import Input, Model, Surface, Underlying, joined
 from phonolearn.learners.paradigms import looks_like_stem
 from phonolearn.phonology.inventory import Form
@@ -18,7 +19,7 @@ from phonolearn.phonology.inventory import Form
 SLIM = 0.7
 """The log of the odds that a form is just as it seems, beyond what its shape says."""
 _NEIGHBOURS, _BEAM, _REACH = 60, 2, 2
-_WITHIN, _LEAST, _SMOOTHING = 4.0, 0.005, 10
+_IMPOSSIBLE, _WITHIN, _LEAST, _SMOOTHING = -500, 4.0, 0.005, 10
 
 
 class Evidence(NamedTuple):
@@ -51,7 +52,12 @@ class Posterior:
     """`evidence` has words for each unknown morpheme. Their other morphemes are in the model."""
 
     def __init__(self, model: Model, evidence: Mapping[str, Sequence[Evidence]]) -> None:
-        self._model, self._evidence = model, evidence
+        self._model = model
+        # The longest word shows the most of its stem, and so rules out the most.
+        self._evidence = {
+            label: sorted(own, key=lambda word: (-len(word.form), word))
+            for label, own in evidence.items()
+        }
         self._shapes, self._surface = Shapes(model), Surface(model.grammar, model.inventory)
 
     def forms(self) -> dict[str, list[Underlying]]:
@@ -84,7 +90,9 @@ class Posterior:
                 [pair for pair in self._marked_neighbours(best) if pair[1] not in logs[pair[0]]],
                 logs,
             )
-        floors = {label: max(max(own.values()) - _WITHIN, -500) for label, own in logs.items()}
+        floors = {
+            label: max(max(own.values()) - _WITHIN, _IMPOSSIBLE) for label, own in logs.items()
+        }
         return {
             label: {form: log for form, log in own.items() if log > floors[label]}
             for label, own in logs.items()
@@ -120,31 +128,35 @@ class Posterior:
             yield from (form[a : max(a, len(form) - b)] for a in before for b in after)
 
     def _score(self, pairs: list[tuple[str, Form]], logs: dict[str, dict[Form, float]]) -> None:
-        pairs = list(dict.fromkeys(pairs))
-        owner, inputs, outputs = self._words(pairs)
-        chances = self._model.probabilities([[one] for one in inputs], outputs)
-        totals = add_by(np.array(owner, np.int64), np.log(chances + 1e-300), len(pairs))
-        for (label, form), total in zip(pairs, totals.tolist(), strict=True):
+        """Add these forms to `logs`, a word at a time, giving up on any that fall far behind."""
+        totals = dict.fromkeys(pairs, 0.0)
+        floors = {
+            label: max(own.values(), default=-np.inf) - _WITHIN for label, own in logs.items()
+        }
+        for turn in count():
+            going = [
+                (label, form)
+                for (label, form), total in totals.items()
+                if turn < len(self._evidence[label]) and total > max(floors[label], _IMPOSSIBLE)
+            ]
+            if not going:
+                break
+            words = [self._evidence[label][turn] for label, _ in going]
+            inputs = [[self.input(w.labels, *pair)] for w, pair in zip(words, going, strict=True)]
+            chances = self._model.probabilities(inputs, [word.form for word in words])
+            for pair, log in zip(going, np.log(chances + 1e-300).tolist(), strict=True):
+                totals[pair] += log
+        for (label, form), total in totals.items():
             logs[label][form] = total
 
-    def _words(self, pairs: list[tuple[str, Form]]) -> tuple[list[int], list[Input], list[Form]]:
-        rows = [(i, word) for i, (label, _) in enumerate(pairs) for word in self._evidence[label]]
-        inputs = [self.input(word.labels, *pairs[i]) for i, word in rows]
-        return [i for i, _ in rows], inputs, [word.form for _, word in rows]
-
     def _marked_neighbours(self, pairs: list[tuple[str, Form]]) -> list[tuple[str, Form]]:
-        """A grammar undoes an edit only if it makes a word more marked."""
-        near = [
-            (i, (label, other))
-            for i, (label, form) in enumerate(pairs)
-            for other in self._near(form)
-        ]
+        """A grammar undoes an edit only if it makes a word more marked. One word is checked."""
+        near = [(i, (label, f)) for i, (label, form) in enumerate(pairs) for f in self._near(form)]
         everything = [*pairs, *(pair for _, pair in near)]
-        owner, inputs, _ = self._words(everything)
-        costs = self._surface.violations(joined(inputs)) @ self._model.weights
-        totals = add_by(np.array(owner, np.int64), costs, len(everything)).tolist()
-        gains = zip(near, totals[len(pairs) :], strict=True)
-        return [pair for (i, pair), total in gains if total > totals[i] + 0.5]
+        inputs = [self.input(self._evidence[label][0].labels, label, f) for label, f in everything]
+        costs = (self._surface.violations(joined(inputs)) @ self._model.weights).tolist()
+        others = zip(near, costs[len(pairs) :], strict=True)
+        return [pair for (i, pair), cost in others if cost > costs[i] + 0.5]
 
     def _near(self, form: Form) -> Iterator[Form]:
         """List the likeliest forms that one edit turns into this."""

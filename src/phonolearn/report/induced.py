@@ -13,7 +13,7 @@ from phonolearn.report.lexicon import LexiconResult, forms_text
 from phonolearn.report.result import plain
 from phonolearn.report.text import MAX_LINES, left_out, plural, run_together, table
 
-_WORDS_TRIED, _SHOWN = 400, 12
+_DECODED, _SHOWN = 10_000, 12
 
 
 class Decision(NamedTuple):
@@ -52,7 +52,7 @@ class InducedResult(LexiconResult):
         """The heaviest first. In a large lexicon, the words that they decide are from a sample."""
         data, model = self._paradigms, self.model
         right = np.flatnonzero(~self._learned.wrong & (data.observed > 0.5))
-        words = [data.words[i] for i in right[:: 1 + len(right) // _WORDS_TRIED]]
+        words = [data.words[i] for i in right[:: 1 + len(right) * len(model.weights) // _DECODED]]
         inputs = [model.inputs([data.labels[m] for m in word.morphemes])[0] for word in words]
         spell, roles = data.inventory.spell, []
         for k, (name, tree) in enumerate(model.grammar.constraints.items()):

@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import add_by, runs
+from phonolearn.arrays import Bools, add_by, runs
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
 from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import some, warn
 from phonolearn.learners.compiling import reporting_compilation
+from phonolearn.learners.joint.copying import reduplicants
 from phonolearn.learners.joint.corpus import Corpus, Lexicon
 from phonolearn.learners.joint.exceptions import excepting
+from phonolearn.learners.joint.induction import Induced
 from phonolearn.learners.joint.judging import Hypothesis, Judge, Listed, conceivable
 from phonolearn.learners.joint.morphology import first_lexicon
 from phonolearn.learners.joint.search import Search
@@ -34,7 +37,7 @@ from phonolearn.phonology.inventory import Form
 MAX_SEARCHED = 600
 VARIANCE = 1000.0
 _DECODINGS, _CLOSE, _TIED, _MAX_TIED = 8, 4, 3.0, 5
-_SIGNIFICANT = 7.0
+_MAX_RIVALS, _SIGNIFICANT, _NOTICEABLE = 400_000, 7.0, 0.05
 
 
 class Start(NamedTuple):
@@ -73,40 +76,44 @@ def analyse(data: Paradigms, start: Start, progress: Callable[[str], None]) -> A
 
 def _analyse(whole: Corpus, start: Start, progress: Callable[[str], None]) -> Analysis:
     progress("finding the morphemes")
-    data, listed, corpus = whole.paradigms, start.listed, whole
+    data, corpus, copying = whole.paradigms, whole, reduplicants(whole.paradigms)
+    listed = {affix: [form] for affix, form in copying.items()} | dict(start.listed)
+    if copying:
+        warn(
+            f"Reduplication, which cannot be learned: {some(data.labels[m] for m in copying)}. "
+            "These words are listed as exceptions, and new ones will be predicted with no copy."
+        )
     lexicon, kept = first_lexicon(whole, listed), list(range(len(data.labels)))
     if len(data.words) > MAX_SEARCHED:
         # Stems that alternate say the most about the grammar, and may be rare.
         edits = add_by(whole.pivots + 1, whole.align(lexicon).costs, len(lexicon) + 1)[1:]
         kind = (edits > 0).astype(int)
         corpus, kept = whole.sample(np.bincount(kind)[kind] ** -0.75, MAX_SEARCHED)
-    own = {i: listed[m] for i, m in enumerate(kept) if m in listed}
-    judge = Judge(corpus, own, start.grammar)
+    judge = Judge(corpus, _renumbered(listed, kept), start.grammar)
     search = Search(judge, progress, concrete=start.concrete)
     found = search.run(tuple(lexicon[m] for m in kept))
     rivals = [one for one in search.ranked[1:] if one.length < found.length + _TIED][:_MAX_TIED]
-    progress("looking for exceptions")
-    best = _decoded(judge, excepting(judge, found))
-    lexicon = replaced(lexicon, dict(zip(kept, best.lexicon, strict=True)))
-    if corpus is not whole:
+    others = [_model(judge, one) for one in rivals]
+    lexicon = replaced(lexicon, dict(zip(kept, found.lexicon, strict=True)))
+    if corpus is whole:
+        progress("looking for exceptions")
+        best = _decoded(judge, excepting(judge, found))
+        lexicon = best.lexicon
+    else:
         progress("extending the analysis to every stem")
         lexicon = Segmenter(whole, {*kept, *listed}).restemmed(lexicon, None)
-        extended = replace(best, lexicon=lexicon, alignment=whole.align(lexicon))
-        lexicon = judge.on(whole, listed).best_forms(extended)
+        judge, best, lexicon = _extended(judge, found, judge.on(whole, listed), lexicon)
 
     progress("fitting the weights")
     segmented = whole.segmented(lexicon, whole.align(lexicon))
-    excepted = {
-        corpus.paradigms.gloss(corpus.paradigms.words[i]) for i in judge.excepted.nonzero()[0]
-    }
+    excepted = judge.excepted if corpus is whole else whole.copies
     model, learned = _fitted(segmented, lexicon, _model(judge, best), start, excepted)
     progress("finding what the data leave open")
     gaps, ties = Gaps(whole), []
-    for one in rivals:
-        pairs = zip(corpus.paradigms.labels, one.lexicon, best.lexicon, strict=True)
+    for one, other in zip(rivals, others, strict=True):
+        pairs = zip(other.lexicon, one.lexicon, found.lexicon, strict=True)
         forms = {label: form for label, form, ours in pairs if form != ours}
-        test = gaps.between(model, _model(judge, one))
-        ties.append(NearTie(one.length - found.length, forms, test))
+        ties.append(NearTie(one.length - found.length, forms, gaps.between(model, other)))
     opened = {} if start.concrete else gaps.open_stems(model, list(listed))
     entries = {
         label: model.lexicon[label]._replace(forms=own) for label, (own, _) in opened.items()
@@ -114,6 +121,30 @@ def _analyse(whole: Corpus, start: Start, progress: Callable[[str], None]) -> An
     model = replace(model, lexicon=model.lexicon | entries)
     tests = {label: test for label, (_, test) in opened.items()}
     return Analysis(segmented, model, learned, best.length, ties, tests)
+
+
+def _renumbered(listed: Listed, kept: list[int]) -> Listed:
+    return {i: listed[m] for i, m in enumerate(kept) if m in listed}
+
+
+def _extended(
+    judge: Judge, found: Hypothesis, everything: Judge, lexicon: Lexicon
+) -> tuple[Judge, Hypothesis, Lexicon]:
+    """Regrow the grammar on as large a fair sample as memory allows, and refit all the stems."""
+    whole = everything.corpus
+
+    def refitted(lexicon: Lexicon, one: Hypothesis) -> Lexicon:
+        return everything.best_forms(replace(one, lexicon=lexicon, alignment=whole.align(lexicon)))
+
+    lexicon = refitted(lexicon, found)
+    size = len(judge.corpus.pivots) * _MAX_RIVALS // (judge.table(found).rivals + 1)
+    corpus, kept = whole.sample(np.ones(len(lexicon)), max(size, MAX_SEARCHED))
+    judge = judge.on(corpus, _renumbered(everything.listed, kept))
+    trials = [
+        judge.evaluate(tuple(lexicon[m] for m in kept), s) for s in (found.grammar, Induced())
+    ]
+    best = _decoded(judge, min(trials, key=lambda one: one.length))
+    return judge, best, refitted(lexicon, best)
 
 
 def _model(judge: Judge, hypothesis: Hypothesis) -> Model:
@@ -143,7 +174,7 @@ def _decoded(judge: Judge, best: Hypothesis) -> Hypothesis:
 
 
 def _fitted(
-    data: Paradigms, lexicon: Lexicon, rough: Model, start: Start, excepted: set[str]
+    data: Paradigms, lexicon: Lexicon, rough: Model, start: Start, excepted: Bools
 ) -> tuple[Model, Learned]:
     """Fit the weights exactly, to the words that GEN can derive and that are not `excepted`."""
     grammar, corpus = rough.grammar, Corpus(data)
@@ -151,8 +182,7 @@ def _fitted(
     prior = Prior(*np.array(moments, np.float64).reshape(-1, 2).T)
     mappings = Mappings(Transducer(grammar, data.inventory))
     ratios = mappings.ratios(mappings.add(corpus.inputs(lexicon), data.surface.segments))
-    regular = np.array([data.gloss(word) not in excepted for word in data.words])
-    rows = np.flatnonzero((ratios.offset > IMPOSSIBLE / 2) & regular)
+    rows = np.flatnonzero((ratios.offset > IMPOSSIBLE / 2) & ~excepted)
     fit = fit_weights(
         Likelihood(ratios.take(rows), rows, corpus.weights[rows]), prior, rough.weights
     )
@@ -160,7 +190,8 @@ def _fitted(
     pool = Pool(data, conceivable(data.inventory), {m: [form] for m, form in enumerate(lexicon)})
     forms = [[Underlying(f, 1.0, kind)] for f, kind in zip(pool.forms, pool.kinds, strict=True)]
     unfinished = None if fit.converged else "the weights were still moving when the fit stopped"
-    learned = Learned(None, fit, forms, logs, np.exp(logs) <= WRONG * data.observed, [], unfinished)
+    wrong = (np.exp(logs) <= WRONG * data.observed) & (data.observed > _NOTICEABLE)
+    learned = Learned(None, fit, forms, logs, wrong, [], unfinished)
     entries = dict(zip(data.labels, map(Morpheme, forms, data.is_stem.tolist()), strict=True))
     listed = _exceptions(data, learned)
     return Model(data.inventory, grammar, prior, fit.weights, entries, exceptions=listed), learned
@@ -169,7 +200,7 @@ def _fitted(
 def _exceptions(data: Paradigms, learned: Learned) -> dict[str, list[tuple[Form, float]]]:
     """List the cells whose main form is wrong, or whose counts are far from the grammar's rates."""
     surprise = data.counts * (np.log(data.observed) - learned.word_logs)
-    unlike = (surprise > _SIGNIFICANT) & (data.observed - np.exp(learned.word_logs) > 0.05)
+    unlike = (surprise > _SIGNIFICANT) & (data.observed - np.exp(learned.word_logs) > _NOTICEABLE)
     failing = unlike | learned.wrong & (data.observed >= 0.5)
     failed = {data.words[i].morphemes for i in np.flatnonzero(failing)}
     listed: dict[str, dict[Form, float]] = {}

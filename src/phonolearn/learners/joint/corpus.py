@@ -10,6 +10,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools, Floats, Ints, Numbering, Ragged, add_by, offsets
 from phonolearn.constraints.faithfulness import Inputs
+from phonolearn.learners.joint.copying import reduplicants
 from phonolearn.learners.joint.kernels.aligning import align_all
 from phonolearn.learners.joint.kernels.rivals import number
 from phonolearn.learners.paradigms import Paradigms, Word
@@ -147,7 +148,15 @@ class Corpus:
         """A cell of a paradigm counts once, however frequent it is, and its variants share that."""
         data = self.paradigms
         cell, _ = Numbering().of_ragged(data.morphemes)
-        return np.asarray(data.counts / np.bincount(cell, data.counts)[cell])
+        return np.asarray(data.counts / np.bincount(cell, data.counts)[cell] * ~self.copies)
+
+    @cached_property
+    def copies(self) -> Bools:
+        """The reduplicated words, but for any that are all that is known of their stems."""
+        data, affixes = self.paradigms, list(reduplicants(self.paradigms))
+        copies = np.isin(data.morphemes.values, affixes)
+        copies = np.logical_or.reduceat(copies, data.morphemes.starts[:-1])
+        return copies & np.isin(self.pivots, self.pivots[~copies])
 
     @cached_property
     def costs(self) -> Floats:

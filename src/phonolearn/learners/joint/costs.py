@@ -15,7 +15,7 @@ class Costs:
     guess: float = 1.2
     # GEN
     operation: float = 0.6
-    specific: float = 1.2
+    specific: float = 1.8
     misfit: float = 3.0
     final_misfit: float = 8.0
     unusual: float = 4.0
@@ -28,6 +28,7 @@ class Costs:
     constraint: float = 1.0
     faithfulness: float = 0.5
     familiar: float = 0.45
+    universal: float = 0.1
     tier: float = 0.4
     test: float = 0.6
     major_class: float = 0.4
@@ -43,7 +44,7 @@ class Costs:
     input_edge: float = 1.5
     context: float = 1.6
     # Weights
-    precision: float = 0.006
+    precision: float = 0.004
 
 
 COSTS = Costs()

@@ -86,7 +86,7 @@ def register(vocabulary: Vocabulary) -> None:
     """Name and discount those that this inventory can express."""
     for name, kind, tests in _schemas(vocabulary):
         if pattern := vocabulary.find(kind, *tests):
-            cost = COSTS.familiar * (0.5 + 0.3 * (len(tests) - 1) if kind == EDITS else 1)
+            cost = COSTS.universal * len(tests) if kind == EDITS else COSTS.familiar
             vocabulary.familiar.setdefault(pattern, (name, cost))
 
 

@@ -19,7 +19,7 @@ from phonolearn.learners.joint.kernels.rivals import EDITS, list_rivals
 from phonolearn.learners.joint.operations import Inferred
 from phonolearn.learners.joint.patterns import GIVEN, MAX_TESTS, Pattern, Vocabulary
 
-MAX_CONSTRAINTS = 45
+MAX_CONSTRAINTS = 40
 _BEAM, _SHORTLIST, _DEPTH = 14, 14, 5
 _MOST_ACTIVE = 1500
 _GAIN, _SWAP, _PATIENCE, _FAMILIAR_ROUNDS = 0.03, 2.5, 2.0, 4

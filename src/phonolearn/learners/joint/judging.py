@@ -50,25 +50,33 @@ class Judge:
     """Morphemes in `listed` keep to those forms, and the `grammar` is kept and added to."""
 
     def __init__(self, corpus: Corpus, listed: Listed, grammar: Grammar) -> None:
-        self.corpus, self.listed = corpus, listed
         inventory = corpus.paradigms.inventory
         self.vocabulary = Vocabulary(inventory, grammar)
         self._operations = Operations(inventory, grammar.gen)
         familiar.register(self.vocabulary)
-        self.large = len(np.unique(corpus.pivots)) > PROBLEM_SET
-        self._least, self.misfit = (3, COSTS.noisy_misfit) if self.large else (1, COSTS.misfit)
-        self.excepted = np.zeros(len(corpus.pivots), bool)
         self._prices = (COSTS.stored + COSTS.accent * (self.vocabulary.accents > 0)).tolist()
         self._conceivable = conceivable(inventory)
-        self._far: dict[tuple[int, Form], None] = {}
+        self._take(corpus, listed)
         self.work = 0
         """Counted, not timed, so that a result does not depend on the machine."""
 
     def on(self, corpus: Corpus, listed: Listed) -> "Judge":
         """Return a judge of other words that understands this one's grammars."""
         other = copy(self)
-        other.corpus, other.listed = corpus, listed
+        other._take(corpus, listed)
         return other
+
+    def _take(self, corpus: Corpus, listed: Listed) -> None:
+        self.corpus, self.listed = corpus, listed
+        stems = len(np.unique(corpus.pivots))
+        self.large = stems > PROBLEM_SET
+        self._least = max(3, stems // 300) if self.large else 1
+        # In a large lexicon, even a slight tendency would pay for a constraint.
+        self.misfit = (
+            COSTS.noisy_misfit * min(1, (300 / stems) ** 0.5) if self.large else COSTS.misfit
+        )
+        self.excepted = corpus.copies
+        self._far: dict[tuple[int, Form], None] = {}
 
     def add_rivals(self, words: Ints, outputs: Ragged) -> bool:
         """List more outputs among these words' rivals, and say whether any is new."""
@@ -128,7 +136,7 @@ class Judge:
         """Return the alignment, GEN, the words that it derives, and the cost of all these."""
         corpus = self.corpus
         alignment = corpus.align(lexicon)
-        gen = self._operations.infer(alignment, ~self.excepted, self._least)
+        gen = self._operations.infer(alignment, ~self.excepted, corpus.pivots, self._least)
         fits = alignment.derivable(gen.edits, anywhere=gen.anywhere) & ~self.excepted
         phonemes = len({segment for form in lexicon for segment in form})
         fixed = sum(map(self._stored, lexicon)) + COSTS.phoneme * phonemes + gen.cost

@@ -41,7 +41,7 @@ class Moves:
                 for lexicon in [here.lexicon, *list(dict.fromkeys(broadest))[:_UNACCENTED]]
             ]
             found += [self._accent_moved(here, step) for step in (-1, 1)]
-        found += self._of_affixes(affixes, here.lexicon)
+        found += [*self._of_affixes(affixes, here.lexicon), *self._trimmed(here.lexicon)]
         listed = self._judge.listed.items()
         return [one for one in dict.fromkeys(found) if all(one[m] in own for m, own in listed)]
 
@@ -88,6 +88,19 @@ class Moves:
                 for form in dict.fromkeys([*own, *shifted]):
                     changed = replaced(lexicon, {morpheme: form})
                     yield self._segmenter.restemmed(changed, morpheme, slack=0.3)
+
+    def _trimmed(self, lexicon: Lexicon) -> Iterator[Lexicon]:
+        """A vowel that many stems have at an edge may be inserted, though it never alternates."""
+        data = self._corpus.paradigms
+        vowel = data.inventory.plus("syllabic")
+        for end, rest in [(0, slice(1, None)), (-1, slice(-1))]:
+            stems = {m: f for m, f in enumerate(lexicon) if data.is_stem[m] and len(f) > 1}
+            counts = Counter(form[end] for form in stems.values() if vowel[form[end]])
+            for segment, count in counts.most_common(1):
+                if count > len(stems) / 3:
+                    yield replaced(
+                        lexicon, {m: f[rest] for m, f in stems.items() if f[end] == segment}
+                    )
 
     def _together(self, pool: Pool, lexicon: Lexicon) -> Iterator[Lexicon]:
         """Each morpheme takes the nearest form to its own that the move allows."""

@@ -1,13 +1,13 @@
 """GEN inferred from a lexicon's edits, and generalised by feature: `Operations`."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from phonolearn.arrays import Bools
+from phonolearn.arrays import Bools, Ints
 from phonolearn.constraints.classes import members
 from phonolearn.constraints.tree import Feature, Segment, Symbols
 from phonolearn.engine.gen import Change, GenRules, Insertion, build_gen, declared_changes, fed
@@ -38,29 +38,27 @@ class Operations:
         self._inferred, self._fewest = cache(self._build), cache(self._cover)
         self._given = self._build(frozenset(), anywhere=False)
 
-    def infer(self, alignment: Alignment, regular: Bools, least: int) -> Inferred:
-        """Allow what is declared, and each kind of edit that so many `regular` words need."""
-        edits = alignment.edits
-        new = regular[edits.words] & ~self._given.edits[edits.sources, edits.results]
-        sources, results = edits.sources[new], edits.results[new]
-        inner = edits.inner[regular[edits.words]]
-        nothing, vowel = alignment.nothing, self._inventory.plus("syllabic").tolist()
-        counts: Counter[object] = Counter()
-        needed = []
-        for (source, result), count in Counter(
-            zip(sources.tolist(), results.tolist(), strict=True)
-        ).items():
+    def infer(self, alignment: Alignment, regular: Bools, stems: Ints, least: int) -> Inferred:
+        """Allow what is declared, and each kind of edit in `regular` words of so many `stems`."""
+        edits, nothing = alignment.edits, alignment.nothing
+        vowel, own = self._inventory.plus("syllabic").tolist(), regular[edits.words]
+        new = own & ~self._given.edits[edits.sources, edits.results]
+        users, changes = defaultdict[object, set[int]](set), {}
+        columns = (edits.sources, edits.results, stems[edits.words])
+        for source, result, stem in set(zip(*(c[new].tolist() for c in columns), strict=True)):
             if source == nothing:
-                counts[result] += count
+                users[result].add(stem)
             elif result == nothing:
-                counts[_VOWEL if vowel[source] else _CONSONANT] += count
+                # A large lexicon shows all that deletes, and a narrow GEN keeps its lattice small.
+                major = _VOWEL if vowel[source] else _CONSONANT
+                users[major if least == 1 else self._just(source)].add(stem)
             else:
-                counts[self._rule(source, result)] += count
-                needed.append((source, result))
-        anywhere = int(inner.sum()) >= least
-        others = (r for r, count in counts.items() if count >= least and not isinstance(r, Change))
-        pairs = (pair for pair in needed if counts[self._rule(*pair)] >= least)
-        return self._inferred(frozenset([*others, *self._fewest(frozenset(pairs))]), anywhere)
+                changes[source, result] = self._rule(source, result)
+                users[changes[source, result]].add(stem)
+        common = {kind for kind, found in users.items() if len(found) >= least}
+        rules = self._fewest(frozenset(pair for pair, rule in changes.items() if rule in common))
+        anywhere = len(set(columns[2][own & edits.inner].tolist())) >= least
+        return self._inferred(frozenset([*common.difference(changes.values()), *rules]), anywhere)
 
     def _cover(self, pairs: frozenset[tuple[int, int]]) -> list[Change]:
         """Return rules for these changes, leaving out any that the others make between them."""
@@ -75,6 +73,10 @@ class Operations:
         inventory, size = self._inventory, len(self._inventory)
         changes = sorted((rule for rule in allowed if isinstance(rule, Change)), key=str)
         deleted = sorted((rule for rule in allowed if isinstance(rule, Segment)), key=str)
+        if symbols := [
+            s for one in deleted if isinstance(term := one.terms[0], Symbols) for s in term.symbols
+        ]:
+            deleted = [Segment((Symbols(tuple(symbols)),))]
         inserted = sorted(rule for rule in allowed if isinstance(rule, int))
         specific = sum(isinstance(rule.sources[0].terms[0], Symbols) for rule in changes)
         cost = COSTS.operation * len(allowed) + COSTS.specific * (specific + len(inserted))

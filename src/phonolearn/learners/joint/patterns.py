@@ -136,6 +136,11 @@ class Vocabulary:
         for i, test in enumerate(self.tests[SURFACE]):
             if test.what == "flag" and test.field != event.FINAL:
                 self.prices[[VOWELS, CONSONANTS], i] = np.inf
+            # Such long memories are nearly always accidents, and multiply the engine's states.
+            elif test.what != "flag" and test.field == 0:
+                self.prices[CONSONANTS, i] = np.inf
+                if test.what in ("agree", "differ") and str(test.term) in GEOMETRY:
+                    self.prices[:EDITS, i] = np.inf
         if self._onsets != _ONSETS:
             # Events know only syllables whose onsets are single consonants.
             for kind, flag in _SYLLABIC:

@@ -13,8 +13,8 @@ from phonolearn.learners.joint.judging import GAIN, Hypothesis, Judge
 from phonolearn.learners.joint.moves import Moves, changes
 from phonolearn.phonology.inventory import Form
 
-BUDGET = 1.2e7
-"""Units of work, each about a microsecond."""
+BUDGET = 1e7
+"""Units of work, each a few microseconds."""
 _NEAR, _DETOUR, _EXPANSIONS, _FINALISTS = 8, 14, 5, 10
 _COMPARED = 3
 _COLD, _REGROWN, _TRIES, _FAILURE = 8, 12, 30, 10
@@ -33,7 +33,7 @@ class Search:
         return sorted(self.tried.values(), key=lambda one: one.length)
 
     def run(self, start: Lexicon) -> Hypothesis:
-        """Take the best of the first moves that gain; when none does, go on from the next best lexicon."""
+        """Take the best move found; when none gains, go on from the next best lexicon."""
         first = self._evaluate(start, Induced())
         self._longer = self._moves.longer_affixes(first)
         here: Hypothesis | None = self._settle(first)
