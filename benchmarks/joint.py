@@ -8,15 +8,16 @@ The gold files are read only here, for scoring.
 import csv
 import json
 import random
+import re
 import sys
 import tempfile
 import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
-from statistics import correlation, mean, median
+from statistics import mean, median
 
 from joblib import Parallel, delayed
-from timing import PHONOLEARN, SHARED, begin, call, command, header, row
+from timing import PHONOLEARN, ROOT, SHARED, begin, command, header, row
 
 import phonolearn
 
@@ -51,21 +52,21 @@ def predicted(model, cells):
 
 
 def textbook(_):
-    header("Problem", "Gold stems", "Ellis et al.", "Wrong words", "Constraints", "Command", "API")
+    header("Problem", "Gold stems", "Ellis et al.", "Wrong words", "Constraints", "Command")
     rows = []
+    phonolearn.lexicon(ROOT / "examples/problem-set/nouns.csv")  # It compiles on its first run.
     for problem in read(DATA / "textbook/INDEX.tsv"):
         path, gold = DATA / f"textbook/{problem['problem']}.tsv", defaultdict(set)
         for entry in read(path.with_suffix(".gold.tsv")):
             if entry["morpheme"].startswith("stem"):
                 gold[entry["morpheme"]].add(entry["underlying"])
-        seconds, _ = call(lambda: phonolearn.lexicon(path), 1)  # noqa: B023
         run = command([*PHONOLEARN, "lexicon", path, "--json"], 1)
         result = json.loads(run.output)
         share = mean(result["lexicon"][stem][0]["form"] in gold[stem] for stem in gold)
         rows.append((share, len(result["wrong_words"]), run.seconds, problem["doubtful"]))
         name, peer = problem["problem"].replace("_", " "), problem["ellis_stem_accuracy"]
         sizes = len(result["wrong_words"]), len(result["weights"])
-        row(name, f"{share:.2f}", peer, *sizes, f"{run.seconds:.1f}", f"{seconds:.1f}")
+        row(name, f"{share:.2f}", peer, *sizes, f"{run.seconds:.1f}")
     shares, wrong, times, _ = zip(*rows, strict=True)
     sound = mean(share for share, *_, doubtful in rows if doubtful == "no")
     print(
@@ -134,7 +135,6 @@ def large(folder):
     header(
         "File", "Words", "Hidden forms predicted", "Concatenation", "Constraints", "Command", "MB"
     )
-    notes = []
     for path in sorted(set(DATA.glob("large/*.tsv")) - {DATA / "large/SOURCES.tsv"}):
         shown, answers = split(read(path), 0)
         lines = [shown[0].keys(), *(word.values() for word in shown)]
@@ -154,21 +154,25 @@ def large(folder):
             f"{run.megabytes:.0f}",
         )
         if "hungarian" in path.stem:
-            rates = [
-                [
-                    sum(n for form, n in own.items() if form.endswith("ɔ k")) / sum(own.values())
-                    for own in (answers[cell], outputs[cell])
-                ]
-                for cell in answers
-                if cell.endswith("DAT")
+            hungarian = answers, outputs
+    harmony_rates(*hungarian)
+
+
+def harmony_rates(answers, outputs):
+    """Hungarian stems vary where a back vowel is followed only by neutral ones."""
+    rates = defaultdict(list)
+    for cell in answers:
+        stem = next(iter(answers[cell])).replace(" ", "")[:-3]
+        neutral = re.search("[ɔaou]([ieɛ]+)$", re.sub("[^ɔaouyøieɛ]", "", stem))
+        if neutral and cell.endswith("DAT"):
+            counts = [(own, sum(own.values())) for own in (answers[cell], outputs[cell])]
+            shares = [
+                sum(n for f, n in own.items() if f.endswith("ɔ k")) / total for own, total in counts
             ]
-            varying = [pair for pair in rates if 0.05 < pair[0] < 0.95]
-            notes += [
-                f"Hungarian, predicted against counted share of -nɔk in {len(own):,} {name}: "
-                f"r = {correlation(*zip(*own, strict=True)):.2f}."
-                for name, own in [("hidden datives", rates), ("of them that vary", varying)]
-            ]
-    print("", *notes, sep="\n")
+            rates[neutral[1] if len(neutral[1]) == 1 else "two or more"].append(shares)
+    header("After the back vowel", "Hidden datives", "Counted share of -nɔk", "Predicted")
+    for name, own in sorted(rates.items()):
+        row(name, len(own), *(f"{mean(shares):.2f}" for shares in zip(*own, strict=True)))
 
 
 if __name__ == "__main__":

@@ -16,10 +16,11 @@ def read_items(source: Source, affixes: Collection[str]) -> Columns:
     A wide table is known by the `affixes` in its header.
     """
     sheets = read_sheets(source, "the items", spaces_separate=False)
-    table = find_columns(sheets, ["morphemes"], ["form", "underlying", "count"])
-    if not table and names_cells(sheets, affixes):
+    if names_cells(sheets, affixes):
         return read_wide(sheets, gaps=True).table
-    return table or _word_list(sheets)
+    return find_columns(sheets, ["morphemes"], ["form", "underlying", "count"]) or _word_list(
+        sheets
+    )
 
 
 def read_word_list(source: Source, what: str) -> Columns:

@@ -44,7 +44,8 @@ def names_cells(sheets: list[Sheet], affixes: Collection[str]) -> bool:
         for sheet in sheets
         if sheet.rows and (start := _header(sheet)) is not None
     )
-    templates = (_template(cell) for row in headers for cell in row.cells)
+    wide = (row for row in headers if not any(plain_name(cell) in _LONG for cell in row.cells))
+    templates = (_template(cell) for row in wide for cell in row.cells)
     return any(label in affixes for before, after, _ in templates for label in before + after)
 
 

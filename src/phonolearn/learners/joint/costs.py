@@ -20,7 +20,9 @@ class Costs:
     final_misfit: float = 8.0
     unusual: float = 4.0
     noisy_misfit: float = 1.3
-    listed: float = 10.0
+    listed: float = 5.0
+    listed_per_constraint: float = 0.35
+    gained_consonant: float = 3.2
     scale: float = 3.0
     edit: float = 0.05
     unreachable: float = 18.0

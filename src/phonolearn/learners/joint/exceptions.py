@@ -1,28 +1,39 @@
 """Listing words as exceptions, where that is shorter than bending the grammar: `excepting`."""
 
 from collections import Counter
+from itertools import islice, repeat
 
 import numpy as np
 
 from phonolearn.arrays import Bools
+from phonolearn.learners.joint.costs import COSTS
 from phonolearn.learners.joint.induction import Induced
 from phonolearn.learners.joint.judging import Hypothesis, Judge
 
 MIN_STEMS = 20
 """In a smaller table, one stem may be all the evidence for a regular pattern."""
-_TRIED, _FAILING = 10, 0.5
+SIMPLE = 12
+"""A grammar of so many constraints is quick to grow again."""
+_TRIED, _FAILING, _MOST = 8, 0.5, 0.07
 
 
 def excepting(judge: Judge, best: Hypothesis) -> Hypothesis:
-    """Take out of the judge's corpus the words that are cheaper to list, one stem's at a time."""
-    pivots = judge.corpus.pivots
-    if len(np.unique(pivots)) < MIN_STEMS:
+    """Change the judge's exceptions, a few words at a time, wherever that is shorter."""
+    corpus, size = judge.corpus, len(best.grammar.patterns)
+    if judge.large or len(np.unique(corpus.pivots)) < MIN_STEMS:
         return best
-    for words in _suspects(judge, best)[:_TRIED]:
+    # The more processes a language has, the likelier it is that a lone word shows another.
+    judge.listing = COSTS.listed + COSTS.listed_per_constraint * size
+    best = judge.evaluate(best.lexicon, best.grammar)
+    earlier = judge.excepted & ~corpus.copies
+    restored = [earlier & (corpus.pivots == stem) for stem in np.unique(corpus.pivots[earlier])]
+    few = (words for words in _suspects(judge, best) if words.sum() <= _MOST * len(words))
+    for words, listed in [*zip(restored, repeat(False)), *zip(islice(few, _TRIED), repeat(True))]:
         before = judge.excepted
-        judge.excepted = before | words
-        starts = (best.grammar, Induced())
-        trial = min((judge.evaluate(best.lexicon, s) for s in starts), key=lambda one: one.length)
+        judge.excepted = np.where(words, listed, before)
+        starts = [best.grammar, *[Induced()] * (size <= SIMPLE)]
+        trials = (judge.evaluate(best.lexicon, start, best.length) for start in starts)
+        trial = min(trials, key=lambda one: one.length)
         if trial.length < best.length:
             best = trial
         else:
@@ -48,4 +59,5 @@ def _suspects(judge: Judge, best: Hypothesis) -> list[Bools]:
     alone = np.logical_or.reduce([rare > 1, found[0], *few])
     # Several exceptions may share the machinery that they need, so they are tried together first.
     sets = [alone, rare > 1, *few, *(alone & (pivots == stem) for stem in np.unique(pivots[alone]))]
+    sets = [words & ~judge.excepted for words in sets]
     return list({words.tobytes(): words for words in sets if words.any()}.values())

@@ -75,7 +75,7 @@ class Judge:
         self.misfit = (
             COSTS.noisy_misfit * min(1, (300 / stems) ** 0.5) if self.large else COSTS.misfit
         )
-        self.excepted = corpus.copies
+        self.excepted, self.listing = corpus.copies, COSTS.listed
         self._far: dict[tuple[int, Form], None] = {}
 
     def add_rivals(self, words: Ints, outputs: Ragged) -> bool:
@@ -140,7 +140,9 @@ class Judge:
         fits = alignment.derivable(gen.edits, anywhere=gen.anywhere) & ~self.excepted
         phonemes = len({segment for form in lexicon for segment in form})
         fixed = sum(map(self._stored, lexicon)) + COSTS.phoneme * phonemes + gen.cost
-        each = np.where(self.excepted, COSTS.listed, _surcharges(alignment, fits, corpus.shares))
+        each = np.where(
+            self.excepted, self.listing, self._surcharges(alignment, fits, corpus.shares)
+        )
         return alignment, gen, fits, fixed + float(corpus.weights @ each)
 
     def _stored(self, form: Form) -> float:
@@ -180,15 +182,23 @@ class Judge:
         table = Table(self.vocabulary, alignment, gen, fits, corpus.weights[words])
         misfit = self.misfit * table.chances(hypothesis.grammar)[1]
         self.work += table.work
-        each = (misfit + _surcharges(alignment, fits, corpus.shares[words])) * corpus.weights[words]
+        each = (misfit + self._surcharges(alignment, fits, corpus.shares[words])) * corpus.weights[
+            words
+        ]
         totals = add_by(option, each, len(forms)) + list(map(self._stored, forms))
         return np.split(totals, np.cumsum(list(map(len, options.values())))[:-1])
 
-
-def _surcharges(alignment: Alignment, fits: Bools, shares: Floats) -> Floats:
-    edits = alignment.edits
-    lost = edits.in_stem & (edits.results == alignment.nothing)
-    prices = COSTS.edit + COSTS.in_stem * edits.in_stem + COSTS.lost * lost * shares[edits.words]
-    return np.where(
-        fits, add_by(edits.words, prices, len(fits)), COSTS.unreachable + alignment.costs
-    )
+    def _surcharges(self, alignment: Alignment, fits: Bools, shares: Floats) -> Floats:
+        """Return what each word's edits cost, or what it costs for GEN not to derive it."""
+        edits, nothing = alignment.edits, alignment.nothing
+        lost = edits.in_stem & (edits.results == nothing)
+        # Inserting a stem's usual segment in all its words must not be a way to save storing it.
+        gained = np.where(
+            np.append(self.vocabulary.inventory.plus("consonantal"), False)[edits.results],
+            COSTS.gained_consonant,
+            COSTS.stored * self.large,
+        ) * (edits.sources == nothing)
+        prices = COSTS.edit + COSTS.in_stem * edits.in_stem
+        prices += (COSTS.lost * lost + gained) * shares[edits.words]
+        each = add_by(edits.words, prices, len(fits))
+        return np.where(fits, each, COSTS.unreachable + alignment.costs)

@@ -177,6 +177,9 @@ class Vocabulary:
         excepted = [test.field for test in tests if test.what == "except"]
         gap_in_onset = Test("Dep") in tests and Test("flag", event.IN_ONSET) in tests
         variables = sum(test.what in ("agree", "differ") for test in tests)
+        edge = max((test.field for test in tests if test.what == "edge"), default=-1)
+        if pattern.kind != EDITS and sum(t.what != "flag" and t.field <= edge for t in tests) > 1:
+            return False
         return len(set(excepted)) == len(excepted) and not gap_in_onset and variables <= 2
 
     def find(self, kind: int, *tests: Test) -> Pattern | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from phonolearn.learners.joint.corpus import Lexicon
 from phonolearn.learners.joint.costs import COSTS
+from phonolearn.learners.joint.exceptions import SIMPLE, excepting
 from phonolearn.learners.joint.induction import Induced
 from phonolearn.learners.joint.judging import GAIN, Hypothesis, Judge
 from phonolearn.learners.joint.moves import Moves, changes
@@ -36,7 +37,12 @@ class Search:
         """Take the best move found; when none gains, go on from the next best lexicon."""
         first = self._evaluate(start, Induced())
         self._longer = self._moves.longer_affixes(first)
-        here: Hypothesis | None = self._settle(first)
+        first = self._settle(first)
+        if len(first.grammar.patterns) <= SIMPLE:
+            # Otherwise the whole lexicon may be bent to suit an exception.
+            first = excepting(self._judge, first)
+            self.tried = {first.lexicon: first}
+        here: Hypothesis | None = first
         expanded: set[Lexicon] = set()
         while here and self._judge.work < BUDGET and len(expanded) < _EXPANSIONS:
             if not self._moved(here, abstract=False) and self.regrown(here) is here:
