@@ -31,6 +31,7 @@ class Costs:
     faithfulness: float = 0.5
     familiar: float = 0.45
     universal: float = 0.1
+    positional: float = 0.13
     tier: float = 0.4
     test: float = 0.6
     major_class: float = 0.4

@@ -86,7 +86,9 @@ def register(vocabulary: Vocabulary) -> None:
     """Name and discount those that this inventory can express."""
     for name, kind, tests in _schemas(vocabulary):
         if pattern := vocabulary.find(kind, *tests):
-            cost = COSTS.universal * (2 * len(tests) - 1) if kind == EDITS else COSTS.familiar
+            cost = COSTS.familiar
+            if kind == EDITS:
+                cost = COSTS.universal + COSTS.positional * (len(tests) - 1)
             vocabulary.familiar.setdefault(pattern, (name, cost))
 
 

@@ -3,9 +3,9 @@
 They are MaxLex's joint moves, and shifts of an affix's boundary that its stems follow.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class Moves:
             ]
             found += [self._accent_moved(here, step) for step in (-1, 1)]
         found += [*self._of_affixes(affixes, here.lexicon), *self._trimmed(here.lexicon)]
+        found += [] if self._marked else self._handed_over(here)
         listed = self._judge.listed.items()
         return [one for one in dict.fromkeys(found) if all(one[m] in own for m, own in listed)]
 
@@ -88,6 +89,29 @@ class Moves:
                 for form in dict.fromkeys([*own, *shifted]):
                     changed = replaced(lexicon, {morpheme: form})
                     yield self._segmenter.restemmed(changed, morpheme, slack=0.3)
+
+    def _handed_over(self, here: Hypothesis) -> Iterator[Lexicon]:
+        """What stems have only beside one affix may be that affix's, varying by assimilation."""
+        lexicon = here.lexicon
+        data = self._corpus.segmented(lexicon, here.alignment)
+        shortest = [min(map(len, own), default=0) for own in data.allomorphs]
+        extras: dict[tuple[int, bool], dict[int, Form]] = defaultdict(dict)
+        for word in data.words:
+            for i, pair in enumerate(pairwise(word.morphemes)):
+                prefixed = bool(data.is_stem[pair[1]])
+                stem, affix, morph = pair[prefixed], pair[not prefixed], word.morphs[i + prefixed]
+                size = min(len(morph), len(lexicon[stem])) - shortest[stem]
+                if size > 0 and data.is_stem[stem] and not data.is_stem[affix]:
+                    extras[affix, prefixed][stem] = morph[:size] if prefixed else morph[-size:]
+        for (affix, prefixed), own in extras.items():
+            stems = {
+                m: lexicon[m][len(extra) :] if prefixed else lexicon[m][: -len(extra)]
+                for m, extra in own.items()
+            }
+            for extra, count in Counter(own.values()).most_common(2):
+                if count > 1:
+                    longer = lexicon[affix] + extra if prefixed else extra + lexicon[affix]
+                    yield replaced(lexicon, stems | {affix: longer})
 
     def _trimmed(self, lexicon: Lexicon) -> Iterator[Lexicon]:
         """A vowel that many stems have at an edge may be inserted, though it never alternates."""
