@@ -1,28 +1,30 @@
 """Growing a grammar for a fixed lexicon: `induce`, on a `Table` of winners and rivals.
 
-Constraints are proposed by adding tests to promising ones, simplified by deleting tests, and kept
-if they shorten the description: the misfit, plus the cost of the constraints and their weights.
+Constraints are proposed by adding tests to promising ones, and simplified by deleting tests.
 """
 
 import random
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats, Growing, Ints, Ragged
+from phonolearn.learners.growth import Grown, Growth
 from phonolearn.learners.joint.corpus import Alignment
 from phonolearn.learners.joint.costs import COSTS
 from phonolearn.learners.joint.kernels import scoring
 from phonolearn.learners.joint.kernels.rivals import EDITS, list_rivals
 from phonolearn.learners.joint.operations import Inferred
-from phonolearn.learners.joint.patterns import GIVEN, MAX_TESTS, Pattern, Vocabulary
+from phonolearn.learners.joint.patterns import MAX_TESTS, Pattern, Vocabulary
 
 MAX_CONSTRAINTS = 40
 _BEAM, _SHORTLIST, _DEPTH = 14, 14, 5
 _MOST_ACTIVE = 1500
-_GAIN, _SWAP, _PATIENCE, _FAMILIAR_ROUNDS = 0.03, 2.5, 2.0, 4
+_GAIN, _FIRST_WEIGHT, _FAMILIAR_ROUNDS = 0.03, 2.0, 4
+
+
+Induced = Grown[Pattern]
 
 
 class Table:
@@ -83,7 +85,7 @@ class Table:
             aim,
         )
 
-    def chances(self, grammar: "Induced") -> tuple[Floats, Floats]:
+    def chances(self, grammar: Induced) -> tuple[Floats, Floats]:
         """Return each rival's probability, and minus the log of each winner's."""
         used = self._used(grammar.patterns)
         return scoring.chances(self._columns.array, used, grammar.weights, self.word_starts)
@@ -107,122 +109,40 @@ def _key(column: int) -> int:
     return random.Random(column).getrandbits(56)
 
 
-class Induced(NamedTuple):
-    patterns: tuple[Pattern, ...] = ()
-    weights: Floats = np.zeros(0)
-    length: float = np.inf
-    """In nats: the misfit, the weights and the constraints."""
-
-
 def induce(table: Table, start: Induced, scale: float, *, hopeless: float = np.inf) -> Induced:
     """`scale` multiplies the constraints' costs. Give up if `hopeless` is clearly out of reach."""
-    return _Growth(table, scale).run(start, hopeless)
+    growth, kept = _Growth(table, scale), table.vocabulary.kept
+    patterns, weights, _ = start if start.patterns else Induced(kept, np.ones(len(kept)))
+    grammar = growth.prune(growth.fit(patterns, weights))
+    # Familiar constraints get the first turn, or accidents would take their work.
+    for _ in range(0 if start.patterns else _FAMILIAR_ROUNDS):
+        grammar, before = growth.grow(grammar, growth.propose(grammar, only_familiar=True)), grammar
+        if grammar is before:
+            break
+    return growth.run(grammar, hopeless)
 
 
-class _Growth:
+class _Growth(Growth[Pattern]):
     def __init__(self, table: Table, scale: float) -> None:
-        self._table, self._vocabulary, self._scale = table, table.vocabulary, scale
+        super().__init__(len(table.vocabulary.kept), MAX_CONSTRAINTS, scale, _GAIN)
+        self._table, self._vocabulary = table, table.vocabulary
 
-    def run(self, start: Induced, hopeless: float) -> Induced:
-        kept = self._vocabulary.kept
-        patterns, weights, _ = start if start.patterns else Induced(kept, np.ones(len(kept)))
-        grammar = self._prune(self._fit(patterns, weights))
-        # Familiar constraints get the first turn, or accidents would take their work.
-        for _ in range(0 if start.patterns else _FAMILIAR_ROUNDS):
-            grammar, before = self._grow(grammar, familiar=True), grammar
-            if grammar is before:
-                break
-        for turn in range(2 * MAX_CONSTRAINTS):
-            grown = self._grow(grammar)
-            gain = grammar.length - grown.length
-            # Gains shrink from one round to the next.
-            if turn and grown.length - _PATIENCE * gain > hopeless + 4 * self._scale:
-                return grown
-            if gain < _GAIN:
-                grown = self._simplify(grown)
-                if grown.length > grammar.length - _GAIN:
-                    break
-            grammar = grown
-        return grammar
-
-    def _cost(self, patterns: Sequence[Pattern]) -> float:
-        return self._scale * sum(map(self._vocabulary.cost, patterns))
-
-    def _fit(self, patterns: Sequence[Pattern], start: Floats, aim: float = np.inf) -> Induced:
-        cost = self._cost(patterns)
+    def fit(self, patterns: Sequence[Pattern], start: Floats, aim: float = np.inf) -> Induced:
+        cost = self._scale * sum(map(self._vocabulary.cost, patterns))
         value, weights = self._table.fit(patterns, start, aim - cost)
-        return Induced(tuple(patterns), weights, value + cost)
+        return Grown(tuple(patterns), weights, value + cost)
 
-    def _with(self, grammar: Induced, pattern: Pattern) -> Induced:
-        aim = grammar.length + _SWAP * self._scale
-        return self._fit((*grammar.patterns, pattern), np.append(grammar.weights, 2.0), aim)
-
-    def _without(self, grammar: Induced, index: int) -> Induced:
-        patterns = grammar.patterns[:index] + grammar.patterns[index + 1 :]
-        return self._fit(patterns, np.delete(grammar.weights, index), grammar.length)
-
-    def _instead(self, grammar: Induced, index: int, pattern: Pattern) -> Induced:
-        patterns = (*grammar.patterns[:index], pattern, *grammar.patterns[index + 1 :])
-        return self._fit(patterns, grammar.weights, grammar.length)
-
-    def _grow(self, grammar: Induced, *, familiar: bool = False) -> Induced:
-        """Add the best of the proposals, then any others that still help, and prune."""
-        if len(grammar.patterns) >= MAX_CONSTRAINTS + len(self._vocabulary.kept):
-            return grammar
-        trials = sorted(
-            (self._with(grammar, pattern) for pattern in self._propose(grammar, familiar)),
-            key=lambda g: g.length,
-        )
-        best = grammar
-        for rank, trial in enumerate(trials):
-            # One that is no gain as an addition may be one as a replacement.
-            if trial.length > grammar.length + (
-                _SWAP * self._scale if rank < 3 and best is grammar else -_GAIN
-            ):
-                break
-            before = best
-            trial = trial if best is grammar else self._with(best, trial.patterns[-1])
-            if rank < 3 or trial.length < best.length:
-                trial = self._prune(trial, before)
-            if trial.length < best.length - _GAIN and trial.patterns != best.patterns:
-                best = trial
-        return best
-
-    def _prune(self, grammar: Induced, before: Induced | None = None) -> Induced:
-        """Drop what no longer pays. Given the grammar `before`, look only at weights that fell."""
-        was = dict(zip(before.patterns, before.weights.tolist(), strict=True)) if before else {}
-        weights = dict(zip(grammar.patterns, grammar.weights.tolist(), strict=True))
-        for pattern in sorted(weights, key=weights.__getitem__):
-            fell = before is None or weights[pattern] < 0.85 * was.get(pattern, 0)
-            if fell and pattern.kind != GIVEN:
-                trial = self._without(grammar, grammar.patterns.index(pattern))
-                grammar = trial if trial.length < grammar.length else grammar
-        return grammar
-
-    def _simplify(self, grammar: Induced) -> Induced:
-        start = grammar
-        for pattern in start.patterns[len(self._vocabulary.kept) :]:
-            index = grammar.patterns.index(pattern)
-            trials = [
-                self._instead(grammar, index, simpler)
-                for simpler in self._simpler(pattern, grammar)
-            ]
-            grammar = min([grammar, *trials], key=lambda g: g.length)
-        return self._prune(grammar)
-
-    def _simpler(self, pattern: Pattern, grammar: Induced) -> Iterator[Pattern]:
+    def simpler(self, pattern: Pattern, grammar: Induced) -> Iterator[Pattern]:
         """List it with a test deleted, and what it has in common with another."""
         kind, tests = pattern
-        options = [tests[:i] + tests[i + 1 :] for i in range(kind == EDITS, len(tests))]
+        for i in range(kind == EDITS, len(tests)):
+            yield Pattern(kind, tests[:i] + tests[i + 1 :])
         for other in grammar.patterns:
             common = tuple(test for test in tests if test in other.tests)
             if other.kind == kind and common and (kind != EDITS or common[0] == tests[0]):
-                options.append(common)
-        for option in dict.fromkeys(options):
-            if Pattern(kind, option) not in grammar.patterns:
-                yield Pattern(kind, option)
+                yield Pattern(kind, common)
 
-    def _propose(self, grammar: Induced, only_familiar: bool) -> list[Pattern]:
+    def propose(self, grammar: Induced, only_familiar: bool = False) -> list[tuple[Pattern, float]]:
         """Beam search, by the estimated gain less the cost."""
         table, vocabulary = self._table, self._vocabulary
         chances, losses = table.chances(grammar)
@@ -291,4 +211,4 @@ class _Growth:
             ):
                 seen.add(gain)
                 shortlist.append(pattern)
-        return shortlist
+        return [(pattern, _FIRST_WEIGHT) for pattern in shortlist]
