@@ -1,6 +1,8 @@
 """Learn constraint-based phonological grammars.
 
-`lexicon` learns underlying forms and weights; `evolve` induces constraints. `fit` and `simulate`
+`lexicon` learns underlying forms and weights; `evolve` induces constraints from legal and illegal
+words, and `phonotactics` from legal ones alone; `sample` draws nonce words.
+`fit` and `simulate`
 weight the constraints of listed tableaux, which `read_tableaux` reads and `convert` writes.
 `predict` applies a model to new items, and `reproduce` reruns a paper. Input that cannot be used
 raises `InputError`.
@@ -16,9 +18,11 @@ if TYPE_CHECKING:
     from phonolearn.api.evolve import evolve
     from phonolearn.api.fit import fit
     from phonolearn.api.lexicon import lexicon
+    from phonolearn.api.phonotactics import phonotactics
     from phonolearn.api.predict import predict
     from phonolearn.api.read_tableaux import read_tableaux
     from phonolearn.api.reproduce import reproduce
+    from phonolearn.api.sample import sample
     from phonolearn.api.simulate import simulate
 
 __version__ = "0.1.0"
@@ -29,9 +33,11 @@ __all__ = [
     "evolve",
     "fit",
     "lexicon",
+    "phonotactics",
     "predict",
     "read_tableaux",
     "reproduce",
+    "sample",
     "simulate",
 ]
 

@@ -75,6 +75,11 @@ class Ragged:
         """Sort each value into its row, keeping their order within the row."""
         return cls(values[row.argsort(kind="stable")], offsets(np.bincount(row, minlength=rows)))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Ragged"]) -> Self:
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(np.concatenate([part.values for part in parts]), offsets(lengths))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

@@ -214,10 +214,7 @@ def _starting(start: Start | None, inventory: Inventory) -> tuple[Grammar, Float
         if not isinstance(model, Model):
             raise InputError(f"{start} has only the names of its constraints.\nUse a grammar file.")
         return model.grammar, model.weights
-    written = (
-        start if isinstance(start, str | os.PathLike | Mapping) else {"constraints": list(start)}
-    )
-    grammar, _ = read_grammar(written).build(inventory)
+    grammar, _ = read_grammar(start).build(inventory)
     return grammar, np.ones(len(grammar.constraints))
 
 

@@ -66,7 +66,7 @@ def lexicon(
     """
     jobs = check_jobs(seed, jobs)
     report = progress or (lambda line: None)
-    written = read_grammar({"constraints": []} if grammar is None else grammar)
+    written = read_grammar([] if grammar is None else grammar)
     table = ParadigmTable(paradigms, read_chart(features), written.segments)
     listed = None if underlying is None else ListedForms(underlying, table.spelling)
     columns = [table.forms, *([listed.forms] if listed else [])]

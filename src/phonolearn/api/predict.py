@@ -6,7 +6,7 @@ import numpy as np
 
 from phonolearn.api.inflect import inflect, read_forms
 from phonolearn.api.settings import check_between, check_jobs, check_whole
-from phonolearn.errors import InputError
+from phonolearn.errors import InputError, some, warn
 from phonolearn.formats.files import FilePath
 from phonolearn.formats.items import read_items
 from phonolearn.formats.models import read_model
@@ -16,7 +16,8 @@ from phonolearn.formats.transcriptions import Transcriptions, inventory_of
 from phonolearn.learners.model import Model
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
 from phonolearn.report.distributions import distributions
-from phonolearn.report.predictions import Evaluated, Predictions, ScoredWord
+from phonolearn.report.predictions import Evaluated, Predictions, ScoredWord, scored
+from phonolearn.report.ratings import agreement, groups
 from phonolearn.report.result import Result
 
 
@@ -36,6 +37,8 @@ def predict(
         A saved model, or a learner's result.
     items
         A list of words, each of which gets a harmony: minus its weighted markedness violations.
+        A phonotactic model gives log probabilities too. A column of ratings is correlated with the
+        harmonies, and a column of groups gets their means.
         Or a table with a morphemes column, each row of which gets its likeliest outputs. There,
         a column underlying may give a word's input, and a column form an output to score.
         A new stem's form is inferred from its rows that have one. A wide table has its gaps filled.
@@ -62,8 +65,23 @@ def predict(
         return Predictions(inflect(learned, table))
     if "form" not in table.cells:
         raise InputError(f"{table.name} has morphemes, but the model has no lexicon.\nList words.")
+    score = _score_evolved if learned.evolved else _score
+    words = _score_in_distribution(learned, table, seed) if learned.words else score(learned, table)
+    return _judged(words, table, seed)
+
+
+def _judged(words: list[ScoredWord], table: Columns, seed: int) -> Predictions:
+    """Set the ratings and groups of the table beside the harmonies."""
+    harmonies, ratings = np.array([word.harmony for word in words]), np.full(len(words), np.nan)
+    if "rating" in table.cells:
+        ratings = np.array(table.values("rating", gaps=True))
+    labels = table.cells.get("group", [""] * len(words))
+    items = [
+        replace(word, rating=None if np.isnan(rating) else rating, group=label or None)
+        for word, rating, label in zip(words, ratings.tolist(), labels, strict=True)
+    ]
     return Predictions(
-        _score_evolved(learned, table) if learned.evolved else _score(learned, table)
+        items, agreement(harmonies, ratings, seed), groups(harmonies, ratings, labels)
     )
 
 
@@ -82,20 +100,25 @@ def _choose(
     return [Evaluated(*one) for one in distributions(data, chances)]
 
 
+def _score_in_distribution(model: Model, table: Columns, seed: int) -> list[ScoredWord]:
+    from phonolearn.api.word_lists import surface_forms
+    from phonolearn.learners.phonotactics.language import Language
+
+    wider, morphs = read_forms(model, table, "form")
+    forms = surface_forms(table, morphs)
+    if foreign := wider.inventory.symbols[len(model.inventory) :]:
+        warn(
+            f"{table.name}: the model has no {some(foreign)}. Words with them have probability 0, "
+            "and their harmony shows only what their features violate."
+        )
+    violations = Language(wider).violations(forms)
+    logs = Language(model).log_probabilities(forms, -violations @ model.weights, seed)
+    return scored(wider, forms, violations, logs)
+
+
 def _score(model: Model, table: Columns) -> list[ScoredWord]:
     model, words = read_forms(model, table, "form")
-    violations = model.violations(words)
-    names = list(model.grammar.constraints)
-    return [
-        ScoredWord(
-            model.inventory.spell(sum(morphs, ())),
-            0.0 - cost,
-            {name: count for name, count in zip(names, counts, strict=True) if count},
-        )
-        for morphs, counts, cost in zip(
-            words, violations.tolist(), (violations @ model.weights).tolist(), strict=True
-        )
-    ]
+    return scored(model, [sum(morphs, ()) for morphs in words], model.violations(words))
 
 
 def _score_evolved(model: Model, table: Columns) -> list[ScoredWord]:

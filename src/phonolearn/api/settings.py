@@ -1,6 +1,7 @@
 """Checks on numeric settings. None stands for a setting that was not given."""
 
 import os
+from collections.abc import Collection
 from numbers import Integral, Real
 
 from phonolearn.errors import InputError
@@ -12,6 +13,12 @@ def check_between(least: float, most: float, **settings: object) -> None:
 
 def check_whole(least: int, most: int, **settings: object) -> None:
     _check(Integral, "a whole number", least, most, settings)
+
+
+def check_choice(choices: Collection[str], **settings: object) -> None:
+    for name, value in settings.items():
+        if value not in choices:
+            raise InputError(f"{name} cannot be {value}.\nChoose one of {', '.join(choices)}.")
 
 
 def check_jobs(seed: int, jobs: int) -> int:

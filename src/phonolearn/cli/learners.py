@@ -1,7 +1,8 @@
-"""The commands that learn from words: lexicon and evolve."""
+"""The commands that learn from words: lexicon, phonotactics and evolve."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import phonolearn
 from phonolearn.cli.console import Progress
@@ -76,6 +77,70 @@ def lexicon(
     output.write_files(result)
     tableaux = [one for word in tableau for one in result.tableaux(word)]
     output.show(result, tableaux=tableaux)
+
+
+def phonotactics(
+    words: Path,
+    /,
+    *,
+    features: Path | None = None,
+    counts: Literal["given", "types", "log"] = "given",
+    grammar: Path | None = None,
+    complete: bool = False,
+    projections: Path | None = None,
+    stimuli: Path | None = None,
+    sd: float = 3.0,
+    detail: float = 1.0,
+    max_constraints: int = 300,
+    full: bool = False,
+    json: bool = False,
+    save: Path | None = None,
+    save_grammar: Path | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+) -> None:
+    """Learn a weighted grammar from legal words alone.
+
+    Example: phonolearn phonotactics words.txt --save model.json
+
+    Parameters
+    ----------
+    words
+        A list of words, each perhaps with a count.
+    features
+        A feature chart, which overrides the built-in features. All its segments are possible.
+    counts
+        Take a count as that many words (given), as one (types), or as 1 + its logarithm (log).
+    grammar
+        A TOML file of your own constraints, to weight as the whole grammar.
+    complete
+        Keep those constraints, and add whatever else the words need.
+    projections
+        A UCLA projections file, whose tiers are searched in place of all.
+    stimuli
+        A list of all the possible words, to normalise over in place of all strings.
+    sd
+        The standard deviation of each weight's prior, whose mean is 0.
+    detail
+        Above 1, a long list yields more constraints; below 1, fewer.
+    max_constraints
+        The most to add.
+    full
+        Give each constraint's segments and examples.
+    json
+        Print the result as JSON.
+    save
+        Write the model to this file, for predict and sample.
+    save_grammar
+        Write the constraints to this TOML file, to edit and rerun.
+    seed
+        Seed for the search.
+    jobs
+        Accepted as elsewhere; this learner uses one core.
+    """
+    options = dict(locals())
+    output = Output.take(options)
+    output.deliver(phonolearn.phonotactics(**options, progress=Progress()))
 
 
 def evolve(

@@ -8,8 +8,8 @@ from cyclopts import App, CycloptsError, Parameter
 
 import phonolearn
 from phonolearn.cli.console import console
-from phonolearn.cli.learners import evolve, lexicon
-from phonolearn.cli.results import predict, reproduce
+from phonolearn.cli.learners import evolve, lexicon, phonotactics
+from phonolearn.cli.results import predict, reproduce, sample
 from phonolearn.cli.tableaux import convert, fit, simulate
 
 app = App(
@@ -23,7 +23,17 @@ app = App(
 
 COMMANDS = {
     command.__name__: command
-    for command in (lexicon, evolve, fit, simulate, predict, convert, reproduce)
+    for command in (
+        lexicon,
+        phonotactics,
+        evolve,
+        fit,
+        simulate,
+        predict,
+        sample,
+        convert,
+        reproduce,
+    )
 }
 for order, command in enumerate(COMMANDS.values()):
     app.command(command, sort_key=order)

@@ -1,4 +1,4 @@
-"""The commands that apply or rerun what has been learned: predict and reproduce."""
+"""The commands that apply or rerun what has been learned: predict, sample and reproduce."""
 
 from pathlib import Path
 
@@ -39,6 +39,43 @@ def predict(
     options = dict(locals())
     output = Output.take(options)
     output.deliver(phonolearn.predict(**options))
+
+
+def sample(
+    model: Path,
+    /,
+    *,
+    count: int = 20,
+    length: int | None = None,
+    real: bool = False,
+    temperature: float = 1.0,
+    json: bool = False,
+    seed: int = 0,
+) -> None:
+    """Draw nonce words from a phonotactic model.
+
+    Example: phonolearn sample model.json --count 40 --length 5
+
+    Parameters
+    ----------
+    model
+        A file written by phonotactics --save.
+    count
+        How many words.
+    length
+        Their number of segments. By default, lengths are as common as in the data.
+    real
+        Allow repeats and real words, so that the draws follow the model exactly.
+    temperature
+        Divide the weights by this; above 1, more of the words are ill formed.
+    json
+        Print the result as JSON.
+    seed
+        Seed for the draws.
+    """
+    options = dict(locals())
+    output = Output.take(options)
+    output.deliver(phonolearn.sample(**options))
 
 
 def reproduce(

@@ -1,7 +1,7 @@
 """Markedness constraints as automata that count matches from left to right: `Matcher`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -80,6 +80,17 @@ class Matcher:
         self._in_head = {end - back for end, head in heads for back in range(head.steps + 1)}
         self._sign = -1 if constraint.rewards else 1
         self.start: MatchState = (frozenset(), (_START | _INNER_EDGES) & self.edges)
+
+    def kind(self, segment: int) -> Hashable:
+        """Segments of one kind have the same effect in every state."""
+        if not self._tier[segment]:
+            return None
+        reads = [
+            step.members[segment] and (True, *(values[segment] for *_, values in step.variables))
+            for step in self._steps
+            if isinstance(step, _Read)
+        ]
+        return bool(self._in_head) and self._stressed[segment], *reads
 
     def step(self, state: MatchState, edges: int, segment: int | None) -> tuple[MatchState, int]:
         """Read the edges before a segment, then the segment, or None for the end of the word.

@@ -10,6 +10,8 @@ from phonolearn.phonology.spelling import Chart, Spelling
 
 MAX_FEATURES = 200
 _VALUES = {"+": 1, "1": 1, "+1": 1, "0": 0, "-1": -1, "−1": -1} | dict.fromkeys("-−–—", -1)
+# The UCLA learner wants rows for the edges of the word, which here are not segments.
+_EDGES = ("<#", "#>", "#")
 _SEGMENT_HEADINGS = ("", "segment", "segments", "symbol", "sound", "phoneme", "ipa")
 
 
@@ -37,6 +39,8 @@ def read_chart(source: Source | None) -> Chart:
                 f'{sheet.place(row.number)}: "{symbol}" is not a symbol.\n'
                 "Give each row one symbol, with no spaces in it."
             )
+        if symbol in _EDGES:
+            continue
         values = {}
         for feature, cell in zip(header, row.cells[1:], strict=True):
             if cell and cell not in _VALUES:

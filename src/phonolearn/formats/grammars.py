@@ -191,10 +191,12 @@ class GrammarFile:
         return Prior(*np.array(rows).reshape(-1, 2).T)
 
 
-def read_grammar(source: FilePath | Mapping[str, Any]) -> GrammarFile:
-    """Read a TOML file, or a dict with the same keys."""
-    name, text, data = "the grammar", "", source
-    if not isinstance(source, Mapping):
+def read_grammar(source: FilePath | Sequence[str] | Mapping[str, Any]) -> GrammarFile:
+    """Read a TOML file, a dict with the same keys, or a list of constraints."""
+    name, text = "the grammar", ""
+    if not isinstance(source, str | os.PathLike):
+        data = source if isinstance(source, Mapping) else {"constraints": list(source)}
+    else:
         # Word processors curl quotation marks as they are typed.
         name, text = os.fspath(source), re.sub("[“”„]", '"', read_text(source))
         text = re.sub("\r\n?", "\n", text)
@@ -256,12 +258,10 @@ def grammar_text(grammar: Grammar, prior: Prior | None, segments: Sequence[str])
         name + f" = {tree}" * (name != str(tree)) for name, tree in grammar.constraints.items()
     ]
     text = line("segments", " ".join(segments)) + line("onsets", spec.onsets) * bool(spec.onsets)
-    text += line("constraints", named) + "\n[gen]\n"
-    text += "".join(
-        line(key, value)
-        for key, value in msgspec.structs.asdict(spec.gen).items()
-        if value is not None
-    )
+    text += line("constraints", named)
+    if grammar.gen != GenRules():
+        rules = msgspec.structs.asdict(spec.gen).items()
+        text += "\n[gen]\n" + "".join(line(key, own) for key, own in rules if own is not None)
     moments = {(one.mean, one.variance) for one in spec.priors.values()}
     priors = (
         spec.priors

@@ -2,24 +2,36 @@
 
 import re
 from collections.abc import Collection
+from itertools import zip_longest
 
-from phonolearn.errors import InputError, warn
-from phonolearn.formats.tables import Columns, Sheet, Source, find_columns, only, read_sheets
+from phonolearn.errors import InputError
+from phonolearn.formats.tables import (
+    MISSING,
+    Columns,
+    Row,
+    Sheet,
+    Source,
+    find_columns,
+    only,
+    read_sheets,
+)
 from phonolearn.formats.wide import names_cells, read_wide
 
+_NUMBER = re.compile(r"[+−-]?[.,]?\d")
 _COUNTED = re.compile(r"(.*\S)\s+(\d[\d.,]*)")
 
 
 def read_items(source: Source, affixes: Collection[str]) -> Columns:
-    """Return a table that has a morphemes column, or else only a form column.
+    """Return a table that has a morphemes column, or else form and perhaps rating and group.
 
     A wide table is known by the `affixes` in its header.
     """
     sheets = read_sheets(source, "the items", spaces_separate=False)
     if names_cells(sheets, affixes):
         return read_wide(sheets, gaps=True).table
-    return find_columns(sheets, ["morphemes"], ["form", "underlying", "count"]) or _word_list(
-        sheets
+    table = find_columns(sheets, ["morphemes"], ["form", "underlying", "count"])
+    return (
+        table or find_columns(sheets, ["form"], ["rating", "group"]) or _annotated(_filled(sheets))
     )
 
 
@@ -54,20 +66,32 @@ def _filled(sheets: list[Sheet]) -> Sheet:
 def _word_list(sheets: list[Sheet]) -> Columns:
     """One word a line, with or without a header, and perhaps a count after it."""
     if table := find_columns(sheets, ["form"], ["count"]):
-        first = next(row for row in reversed(table.sheet.rows) if row.number < table.rows[0])
-        if first.cells[0] in ("form", "forms", "word", "words") and len(first.cells) == 1:
-            warn(f'{table.sheet.place(first.number)}: "{first.cells[0]}" is read as a header.')
         return table
-    sheet, forms, counts = _filled(sheets), [], []
-    for number, cells in sheet.rows:
-        form, *rest = filter(None, cells)
-        if not rest and (counted := _COUNTED.fullmatch(form)):
-            form, *rest = counted.groups()
-        if rest and not re.match(r"[+−-]?[.,]?\d", rest[0]):
+    sheet = _filled(sheets)
+    rows = [_split(row) for row in sheet.rows]
+    for row, (_, *rest) in zip(sheet.rows, rows, strict=True):
+        if rest and not _NUMBER.match(rest[0]):
             raise InputError(
-                f'{sheet.place(number)}: "{rest[0]}" follows the word, and is not a number.\n'
+                f'{sheet.place(row.number)}: "{rest[0]}" follows the word, and is not a number.\n'
                 'Put one word on each line, or head the column of words "form".'
             )
-        forms.append(form)
-        counts.append(rest[0] if rest else "1")
-    return Columns(sheet, [row.number for row in sheet.rows], {"form": forms, "count": counts})
+    cells = {"form": [row[0] for row in rows], "count": [[*row, "1"][1] for row in rows]}
+    return Columns(sheet, [row.number for row in sheet.rows], cells)
+
+
+def _annotated(sheet: Sheet) -> Columns:
+    """With no header, the first column of numbers has ratings, and the first of text groups."""
+    rows = [row.cells if len(row.cells) > 1 and row.cells[0] else _split(row) for row in sheet.rows]
+    forms, *others = map(list, zip_longest(*rows, fillvalue=""))
+    cells = {"form": forms}
+    for column in others:
+        if filled := [cell for cell in column if cell not in MISSING]:
+            numeric = 2 * sum(bool(_NUMBER.match(cell)) for cell in filled) > len(filled)
+            cells.setdefault("rating" if numeric else "group", column)
+    return Columns(sheet, [row.number for row in sheet.rows], cells)
+
+
+def _split(row: Row) -> list[str]:
+    cells = list(filter(None, row.cells))
+    counted = len(cells) == 1 and _COUNTED.fullmatch(cells[0])
+    return list(counted.groups()) if counted else cells

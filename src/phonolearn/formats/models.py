@@ -12,10 +12,10 @@ from phonolearn import __version__
 from phonolearn.errors import InputError
 from phonolearn.formats.files import FilePath, read_text, write_text
 from phonolearn.formats.grammars import GrammarFile, GrammarSpec, spec_of
-from phonolearn.learners.model import Kind, Model, Morpheme, Underlying
+from phonolearn.learners.model import Kind, Model, Morpheme, Underlying, WordList
 from phonolearn.learners.paradigms import Templates
 from phonolearn.learners.tableaux import FRAMEWORKS, WeightedConstraints
-from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
 FORMAT = "phonolearn model"
@@ -63,6 +63,8 @@ class _File(_Common):
     """Each segment's values, in the order of `features`."""
     exceptions: dict[str, dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]] = {}
     templates: Templates = {}
+    words: dict[str, Annotated[float, msgspec.Meta(gt=0, le=1e15)]] = {}
+    stimuli: list[str] = []
 
 
 def write_model(
@@ -76,7 +78,7 @@ def write_model(
 
 
 def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
-    inventory = model.inventory
+    inventory, words = model.inventory, model.words or WordList({})
     lexicon = {
         label: _Morpheme(
             morpheme.is_stem,
@@ -101,6 +103,8 @@ def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
             for gloss, own in model.exceptions.items()
         },
         model.templates,
+        {inventory.spell(form): count for form, count in words.counts.items()},
+        list(map(inventory.spell, words.stimuli or ())),
     )
 
 
@@ -147,22 +151,24 @@ def _model(saved: _File) -> Model:
     if saved.weights.keys() != grammar.constraints.keys():
         raise InputError("its weights and its constraints have different names")
     number = {symbol: i for i, symbol in enumerate(inventory.symbols)}
+
+    def read(form: str) -> Form:
+        return tuple([number[symbol] for symbol in form.split()])
+
     lexicon = {}
     for label, morpheme in saved.lexicon.items():
         if abs(sum(form.probability for form in morpheme.forms) - 1) > 1e-6:
             raise InputError(f'the probabilities of "{label}" do not add up to 1')
         forms = [
-            Underlying(
-                tuple([number[s] for s in f.form.split()]), f.probability, Kind[f.kind.upper()]
-            )
-            for f in morpheme.forms
+            Underlying(read(f.form), f.probability, Kind[f.kind.upper()]) for f in morpheme.forms
         ]
         lexicon[label] = Morpheme(forms, morpheme.stem)
     weights = np.array([saved.weights[name] for name in grammar.constraints])
     exceptions = {
-        gloss: [(tuple([number[s] for s in form.split()]), share) for form, share in own.items()]
+        gloss: [(read(form), share) for form, share in own.items()]
         for gloss, own in saved.exceptions.items()
     }
+    counts = {read(form): count for form, count in saved.words.items()}
     evolved = saved.settings.get("learner") == "evolve"
     return Model(
         inventory,
@@ -173,4 +179,5 @@ def _model(saved: _File) -> Model:
         evolved,
         exceptions,
         saved.templates,
+        WordList(counts, list(map(read, saved.stimuli)) or None) if counts else None,
     )

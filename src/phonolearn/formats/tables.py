@@ -23,6 +23,7 @@ Source = FilePath | Iterable[Any]
 T = TypeVar("T")
 
 MAX_ROWS = 1_000_000
+MISSING = ("", "NA", "N/A", "NaN", "nan")
 _HEADER_ROWS = 50
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = "\t;,|"
@@ -34,6 +35,8 @@ _SYNONYMS = {
     "morpheme": ("morphemes", "label", "gloss"),
     "underlying": ("ur", "underlyingform"),
     "count": ("counts", "frequency", "freq", "tokens", "n"),
+    "rating": ("ratings", "meanrating", "score", "judgment", "judgement", "acceptability"),
+    "group": ("condition", "label", "annotation", "type", "class"),
 }
 
 
@@ -94,17 +97,25 @@ class Columns:
 
     def counts(self) -> list[float]:
         """Return the count column as numbers, or 1 for each row if there is none."""
-        cells = self.cells.get("count", ["1"] * len(self.rows))
-        point = decimal_mark(cells, self.sheet.separator)
-        counts = []
+        counts = self.values("count") if "count" in self.cells else [1.0] * len(self.rows)
+        for index, count in enumerate(counts):
+            if not 0 <= count <= 1e12:
+                raise InputError(
+                    f'{self.place(index, "count")}: "{self.cells["count"][index]}" is not a count.'
+                    "\nUse a number from 0 to 10¹²."
+                )
+        return counts
+
+    def values(self, column: str, *, gaps: bool = False) -> list[float]:
+        """Return a column of numbers. With `gaps`, a missing one is NaN."""
+        cells = self.cells[column]
+        point, values = decimal_mark(cells, self.sheet.separator), []
         for index, cell in enumerate(cells):
             try:
-                counts.append(read_number(cell, point))
-                if not 0 <= counts[-1] <= 1e12:
-                    raise InputError(f'"{cell}" is not a count.\nUse a number from 0 to 10¹².')
+                values.append(math.nan if gaps and cell in MISSING else read_number(cell, point))
             except InputError as error:
-                raise InputError(f"{self.place(index, 'count')}: {error}") from None
-        return counts
+                raise InputError(f"{self.place(index, column)}: {error}") from None
+        return values
 
 
 def read_sheets(source: Source, what: str, *, spaces_separate: bool = True) -> list[Sheet]:
@@ -235,6 +246,8 @@ def _under_header(sheet: Sheet, start: int, where: dict[str, int]) -> Columns:
             raise InputError(
                 f'{sheet.place(number)}: two columns are named "{header[column]}".\nRename one.'
             )
+    if header[0] in ("form", "forms", "word", "words") and len(header) == 1:
+        warn(f'{sheet.place(number)}: "{header[0]}" is read as a header.')
     if unused := [cell for i, cell in enumerate(header) if cell and i not in where.values()]:
         warn(f"{sheet.name}: columns not used: {some(unused)}.")
     if above := [row for row in sheet.rows[:start] if len(row.cells) >= max(2, len(header))]:

@@ -25,11 +25,15 @@ class Grown(NamedTuple, Generic[P]):
 
 
 class Growth(ABC, Generic[P]):
-    def __init__(self, kept: int, most: int, scale: float, least_gain: float) -> None:
+    def __init__(
+        self, kept: int, most: int, scale: float, least_gain: float, *, stall: float = 0
+    ) -> None:
         """The first `kept` patterns are the user's, and `most` may be added to them.
 
-        `scale` is about the cost of a plain constraint.
+        `scale` is about the cost of a plain constraint. A change must gain `least_gain`, and a
+        round `stall` too.
         """
+        self._stall = max(stall, least_gain)
         self._kept, self._most, self._scale, self._least = kept, most, scale, least_gain
 
     @abstractmethod
@@ -58,10 +62,10 @@ class Growth(ABC, Generic[P]):
             # Gains shrink from one round to the next.
             if turn and grown.length - _PATIENCE * gain > hopeless + 4 * self._scale:
                 return grown
-            if gain < self._least:
+            if gain < self._stall:
                 grown = self._simplify(grown)
-                if grown.length > grammar.length - self._least:
-                    break
+                if grown.length > grammar.length - self._stall:
+                    return grown if grown.length < grammar.length - self._least else grammar
             grammar = grown
         return grammar
 

@@ -68,6 +68,15 @@ class Candidate(NamedTuple):
     """The sum over all its derivations."""
 
 
+class WordList(NamedTuple):
+    """What a distribution over words is relative to."""
+
+    counts: dict[Form, float]
+    """The words that it was learned from."""
+    stimuli: list[Form] | None = None
+    """All the possible words, if they are not all strings."""
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     inventory: Inventory
@@ -80,6 +89,8 @@ class Model:
     exceptions: dict[str, list[tuple[Form, float]]] = field(default_factory=dict)
     """Words that are stored whole, by their morphemes, because the grammar gets them wrong."""
     templates: Templates = field(default_factory=dict)
+    words: WordList | None = None
+    """Only a phonotactic model has them."""
     native: int | None = None
     """Segments from this number on are borrowed for new words, and GEN never makes them."""
 

@@ -10,10 +10,17 @@ from typing import Protocol
 import numpy as np
 
 from phonolearn.arrays import Floats
-from phonolearn.learners.objective import Point, Prior
+from phonolearn.learners.objective import Prior
 
 MAX_STEPS = 500
 _GAIN = 1e-9
+
+
+class Point(Protocol):
+    log_likelihood: float
+    rounding: float
+
+    def derivatives(self) -> tuple[Floats, Floats]: ...
 
 
 class Data(Protocol):

@@ -1,9 +1,15 @@
 """What `predict` returns: `Predictions`, a list of scored words, inflected words or tableaux."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, NamedTuple
 
+from phonolearn.arrays import Floats
+from phonolearn.learners.model import Model
+from phonolearn.phonology.inventory import Form
 from phonolearn.report.distributions import Outcome
+from phonolearn.report.ratings import Agreement, Group, groups_text
 from phonolearn.report.result import plain
 from phonolearn.report.text import probability, run_together, table
 
@@ -21,14 +27,22 @@ class ScoredWord:
     harmony: float
     violations: dict[str, float]
     """Only the constraints that it violates."""
+    log_probability: float | None = None
+    """Under a phonotactic model. It is -inf, and null in JSON, for a word outside its range."""
+    rating: float | None = None
+    group: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+        given = {key: value for key, value in vars(self).items() if value is not None}
+        return given | ({"log_probability": None} if self.log_probability == -inf else {})
 
     def cells(self) -> dict[str, str]:
         marks = [name + f" ×{count:g}" * (count != 1) for name, count in self.violations.items()]
         cells = {"word": run_together(self.form), "harmony": f"{self.harmony:.2f}"}
-        return cells | ({"violates": ", ".join(marks)} if marks else {})
+        if self.log_probability is not None:
+            cells["log P"] = f"{self.log_probability:.2f}"
+        cells["rating"] = "" if self.rating is None else f"{self.rating:.4g}"
+        return cells | {"group": self.group or "", "violates": ", ".join(marks)}
 
 
 @dataclass(frozen=True)
@@ -76,18 +90,42 @@ class Evaluated:
 @dataclass(frozen=True, repr=False)
 class Predictions:
     items: list[ScoredWord] | list[InflectedWord] | list[Evaluated]
+    agreement: Agreement | None = None
+    """How well harmony follows the ratings, if the items have any."""
+    groups: list[Group] = field(default_factory=list)
 
     def to_dict(self, *, full: bool = True) -> dict[str, Any]:
-        return {"items": [item.to_dict() for item in self.items]}
+        extras = {key: plain(own) for key in ("agreement", "groups") if (own := getattr(self, key))}
+        return {"items": [item.to_dict() for item in self.items]} | extras
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def to_text(self, *, full: bool = True) -> str:
         rows = [item.cells() for item in self.items]
-        header = list({name: None for row in rows for name in row})
+        names = {name: None for row in rows for name in row}
+        header = [name for name in names if any(row.get(name) for row in rows)]
         lines = ([row.get(name, "") for name in header] for row in rows)
-        return table(header, lines, "<><" if "harmony" in header else "<")
+        align = "".join("<>"[name in ("harmony", "log P", "rating")] for name in header)
+        parts = [table(header, lines, align), groups_text(self.groups), str(self.agreement or "")]
+        return "\n\n".join(filter(None, parts))
+
+
+def scored(
+    model: Model, forms: Sequence[Form], violations: Floats, logs: Floats | None = None
+) -> list[ScoredWord]:
+    names, costs = list(model.grammar.constraints), (violations @ model.weights).tolist()
+    marks: list[dict[str, float]] = [{} for _ in forms]
+    chances = [None] * len(forms) if logs is None else logs.tolist()
+    words, constraints = violations.nonzero()
+    for word, k, count in zip(
+        words.tolist(), constraints.tolist(), violations[words, constraints].tolist(), strict=True
+    ):
+        marks[word][names[k]] = count
+    return [
+        ScoredWord(model.inventory.spell(form), 0.0 - cost, own, log)
+        for form, cost, own, log in zip(forms, costs, marks, chances, strict=True)
+    ]
 
 
 def _written(output: Output) -> str:

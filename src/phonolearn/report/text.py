@@ -35,9 +35,9 @@ def plural(number: int, noun: str) -> str:
 
 def run_together(form: str) -> str:
     """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""
-    spelt_out = any(
-        len(symbol) > 1 and symbol.isascii() and symbol.isupper() for symbol in form.split()
-    )
+    symbols = form.split()
+    capitals = [symbol for symbol in symbols if symbol.isascii() and symbol.isupper()]
+    spelt_out = capitals == symbols or any(len(symbol) > 1 for symbol in capitals)
     return (form if spelt_out else form.replace(" ", "")) or ZERO
 
 

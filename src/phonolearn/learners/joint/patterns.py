@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phonolearn.arrays import Bools, Floats, Growing, Ints, KeyNumbering
-from phonolearn.constraints.classes import bindings, members
+from phonolearn.constraints.classes import members
+from phonolearn.constraints.natural import contrastive, simple_terms
 from phonolearn.constraints.tree import (
     VARIABLES,
     Constraint,
@@ -81,7 +82,9 @@ class Vocabulary:
         self.kept = tuple(Pattern(GIVEN, (i,)) for i in range(len(grammar.constraints)))
         own_syllables = grammar.onsets is not None or grammar.sees_syllables
         self._onsets = grammar.onsets if own_syllables else _ONSETS
-        classes, features = list(self._classes()), list(self._contrastive())
+        classes = list(self._classes())
+        self._values = dict(contrastive(inventory, ("Place", "Dorsal", "Root")))
+        features = list(map(Feature, self._values))
         self.accents = np.zeros(len(inventory), np.int64)
         if accent := inventory.accent:
             self.accents += inventory.values[:, inventory.column(accent)]
@@ -272,52 +275,21 @@ class Vocabulary:
     def _mask(self, term: Term) -> Bools:
         return members(Segment((term,)), self.inventory)
 
-    def _names(self) -> list[str]:
-        """The inventory's features, the familiar ones first."""
-        rank = {name.lower(): i for i, name in enumerate(FAMILIAR)}
-        names = sorted(
-            self.inventory.features, key=lambda name: rank.get(standard_name(name), len(rank))
-        )
-        return [name.lower() for name in names]
-
     def _classes(self) -> Iterator[tuple[str, Term, float]]:
-        """List each distinct class once, under its most familiar description."""
-        seen = {np.full(len(self.inventory), value).tobytes() for value in (True, False)}
-        terms: list[tuple[Term, float]] = [(Feature(name), COSTS.major_class) for name in "VC"]
-        familiar = {name.lower() for name in FAMILIAR}
-        for name in self._names():
-            cost = COSTS.test + COSTS.obscure * (standard_name(name) not in familiar)
-            terms += [
-                (Feature(name, "+"), cost),
-                (Feature(name, "-"), cost + COSTS.obscure * (name in _ARTICULATORS)),
-            ]
+        familiar, single = {name.lower() for name in FAMILIAR}, set()
+        for term in simple_terms(self.inventory):
+            obscure = (standard_name(term.name) not in familiar) + (
+                term.value == "-" and term.name in _ARTICULATORS
+            )
+            cost = COSTS.test + COSTS.obscure * obscure if term.value else COSTS.major_class
+            yield "class", term, cost
+            single.add(self._mask(term).tobytes())
         symbols = [Symbols((symbol,)) for symbol in self.inventory.symbols[:_MAX_LISTED_SEGMENTS]]
-        for term, cost in [*terms, *((one, COSTS.segment) for one in symbols)]:
-            if (key := self._mask(term).tobytes()) not in seen:
-                seen.add(key)
-                yield "class", term, cost
+        for one in symbols:
+            if self._mask(one).tobytes() not in single:
+                yield "class", one, COSTS.segment
         vowel = self.inventory.plus("syllabic")
         yield from (("except", one, COSTS.exception) for i, one in enumerate(symbols) if vowel[i])
-
-    def _contrastive(self) -> Iterator[Feature]:
-        seen = set()
-        nodes = [
-            node for node in ("Place", "Dorsal", "Root") if any(map(self._has, GEOMETRY[node]))
-        ]
-        for name in [*self._names(), *nodes]:
-            values = self._values(name)
-            if (
-                len(set(values[self.inventory.bearers(name)].tolist())) > 1
-                and values.tobytes() not in seen
-            ):
-                seen.add(values.tobytes())
-                yield Feature(name)
-
-    def _values(self, name: str) -> Ints:
-        numbers: dict[object, int] = {}
-        return np.array(
-            [numbers.setdefault(b, len(numbers)) for b in bindings(Feature(name), self.inventory)]
-        )
 
     def _lookup(self, kind: int) -> Callable[[Ints], Bools]:
         """Every test is a comparison of two table lookups, so all of them run at once."""
@@ -338,7 +310,7 @@ class Vocabulary:
                 tables[i, :size] = self._mask(term) == (what == "class")
             else:
                 there = what == "Ident" or self.inventory.bearers(str(term))
-                tables[i, :size], equal[i] = (1 + self._values(str(term))) * there, what == "agree"
+                tables[i, :size], equal[i] = (1 + self._values[str(term)]) * there, what == "agree"
                 shifts[1, i] = FIELD * (event.RESULT if what == "Ident" else 2)
 
         def passes(keys: Ints) -> Bools:

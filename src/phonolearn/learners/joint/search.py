@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from phonolearn.learners.growth import Grown
 from phonolearn.learners.joint.corpus import Lexicon
 from phonolearn.learners.joint.costs import COSTS
 from phonolearn.learners.joint.exceptions import SIMPLE, excepting
@@ -70,7 +71,7 @@ class Search:
         patterns, weights, _ = best.grammar
         costs = list(map(self._judge.vocabulary.cost, patterns))
         dearest = sorted(np.flatnonzero(costs).tolist(), key=lambda i: -costs[i])[:_REGROWN]
-        starts = [Induced()] + [
+        starts: list[Induced] = [Grown()] + [
             Induced(patterns[:i] + patterns[i + 1 :], np.delete(weights, i)) for i in dearest
         ]
         trials = [self._evaluate(best.lexicon, start, best.length) for start in starts]

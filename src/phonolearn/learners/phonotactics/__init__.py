@@ -1,0 +1,1 @@
+"""A MaxEnt distribution over all strings, and its constraints, from legal words alone."""
