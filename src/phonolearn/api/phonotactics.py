@@ -23,8 +23,9 @@ from phonolearn.formats.transcriptions import Transcriptions, inventory_of
 from phonolearn.learners.compiling import reporting_compilation
 from phonolearn.learners.model import Model, WordList
 from phonolearn.learners.objective import Prior
+from phonolearn.learners.phonotactics.fitting import Task
 from phonolearn.learners.phonotactics.language import compiled
-from phonolearn.learners.phonotactics.learning import Task, learn
+from phonolearn.learners.phonotactics.learning import learn
 from phonolearn.learners.phonotactics.patterns import Space
 from phonolearn.learners.phonotactics.rivals import Attested
 from phonolearn.phonology.inventory import Form

@@ -11,8 +11,8 @@ from phonolearn.constraints.tree import Markedness
 from phonolearn.formats.files import FilePath, check_output, write_text
 from phonolearn.formats.grammars import grammar_text
 from phonolearn.learners.model import Model, WordList
+from phonolearn.learners.phonotactics.fitting import Learned
 from phonolearn.learners.phonotactics.language import Language
-from phonolearn.learners.phonotactics.learning import Learned
 from phonolearn.report.result import Result, plain
 from phonolearn.report.text import plural, run_together, table
 

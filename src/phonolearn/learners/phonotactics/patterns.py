@@ -19,7 +19,7 @@ from phonolearn.phonology.inventory import Inventory
 
 WILD, EDGE, ANY = 0, 1, 2
 _CONSTRAINT, _EDGE, _ANY, _MAJOR, _SYMBOL, _COMPLEMENT = 1.0, 0.6, 0.6, 0.8, 2.0, 0.7
-_TIER, _OPENING, _VARIABLE, _DISTANT = 0.6, 3.0, 1.5, 0.7
+_TIER, _OPENING, _VARIABLE, _DISTANT = 0.6, 3.0, 1.5, 1.1
 _MOST_TERMS, _MOST_CLASSES, _MOST_TIERS = 4, 2_000, 150
 _VOWELS = Segment((Feature("V"),))
 # Major classes do not assimilate, and a variable on one only hides two plain constraints.
@@ -112,7 +112,10 @@ class Space:
         simple = (
             Projection(segment, longest=2 + (segment == _VOWELS))
             for segment, mask, _ in found[1:]
-            if not segment.unless and len(segment.terms) <= 2 and 1 < mask.sum() < 0.85 * size
+            if not segment.unless
+            and all(isinstance(term, Feature) for term in segment.terms)
+            and len(segment.terms) <= min(2, mask.sum())
+            and mask.sum() < 0.85 * size
         )
         tiers = projections or [Projection(None), *list(simple)[:_MOST_TIERS]]
         self.tiers = list(map(self._tier, tiers))

@@ -126,9 +126,7 @@ class Proposer:
         space, merits = self._space, {}
         for tier in range(1, len(space.tiers)):
             found = self._count(tier, distant=True).search([], _SCREEN_STARTS, self._bar, rng)
-            merits[tier] = max(
-                (m for p, (m, _) in found.items() if p.places == [1, 2]), default=-np.inf
-            )
+            merits[tier] = max((merit for merit, _ in found.values()), default=0)
         self._promising = sorted(merits, key=lambda tier: -merits[tier])[:_NEW_TIERS]
 
     def propose(
@@ -169,6 +167,10 @@ class Proposer:
         found = list(without.climb([pattern, pattern.shifted()], self._bar, bare=bare))
         if not self._space.given:
             found.append(pattern._replace(tier=0))
+            # Where syllables are simple, skipping a segment can mimic the vowel tier.
+            if pattern.places == [0, 1, 2] and EDGE not in pattern[1:4] and pattern.pair != 1:
+                outer = (WILD, pattern.left or ANY, pattern.right, pattern.relation)
+                found.append(Pattern(self._space.usual[-1], *outer))
         return list(filter(self._space.allows, found))
 
     def windows(self, tier: int) -> Windows:
