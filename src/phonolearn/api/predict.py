@@ -1,6 +1,7 @@
 """`predict`: apply a learned model to new items."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from phonolearn.learners.model import Model
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
 from phonolearn.report.distributions import distributions
 from phonolearn.report.predictions import Evaluated, Predictions, ScoredWord, scored
-from phonolearn.report.ratings import agreement, groups
+from phonolearn.report.ratings import Agreement, Group, agreement, groups
 from phonolearn.report.result import Result
 
 
@@ -52,8 +53,9 @@ def predict(
     check_whole(1, 10**9, samples=samples)
     check_jobs(seed, 1)
     learned = model.model if isinstance(model, Result) else read_model(model)
+    made = partial(Predictions, {"temperature": temperature, "seed": seed}, [items, model])
     if isinstance(learned, WeightedConstraints):
-        return Predictions(_choose(learned, read_tableaux(items), temperature, samples, seed))
+        return made(_choose(learned, read_tableaux(items), temperature, samples, seed))
     if isinstance(items, Tableaux):
         raise InputError("this model applies to words, and not to tableaux.")
     # This is a fresh copy, so what was asked of it before cannot reorder tied candidates.
@@ -62,15 +64,17 @@ def predict(
         items, {*learned.templates, *(k for k, m in learned.lexicon.items() if not m.is_stem)}
     )
     if "morphemes" in table.cells and learned.lexicon:
-        return Predictions(inflect(learned, table))
+        return made(inflect(learned, table))
     if "form" not in table.cells:
         raise InputError(f"{table.name} has morphemes, but the model has no lexicon.\nList words.")
     score = _score_evolved if learned.evolved else _score
     words = _score_in_distribution(learned, table, seed) if learned.words else score(learned, table)
-    return _judged(words, table, seed)
+    return made(*_judged(words, table, seed))
 
 
-def _judged(words: list[ScoredWord], table: Columns, seed: int) -> Predictions:
+def _judged(
+    words: list[ScoredWord], table: Columns, seed: int
+) -> tuple[list[ScoredWord], Agreement | None, list[Group]]:
     """Set the ratings and groups of the table beside the harmonies."""
     harmonies, ratings = np.array([word.harmony for word in words]), np.full(len(words), np.nan)
     if "rating" in table.cells:
@@ -80,9 +84,7 @@ def _judged(words: list[ScoredWord], table: Columns, seed: int) -> Predictions:
         replace(word, rating=None if np.isnan(rating) else rating, group=label or None)
         for word, rating, label in zip(words, ratings.tolist(), labels, strict=True)
     ]
-    return Predictions(
-        items, agreement(harmonies, ratings, seed), groups(harmonies, ratings, labels)
-    )
+    return (items, agreement(harmonies, ratings, seed), groups(harmonies, ratings, labels))
 
 
 def _choose(

@@ -71,7 +71,9 @@ def _klamath(**options: Any) -> "KlamathReproduction":
 
     folder = EXAMPLES / "klamath"
     learn = partial(lexicon, folder / "verbs.tsv", grammar=folder / "grammar.toml", **options)
-    return KlamathReproduction(learn(concrete=True), learn(), _published(folder))
+    return KlamathReproduction(
+        {"seed": options["seed"]}, [], learn(concrete=True), learn(), _published(folder)
+    )
 
 
 def _simplicity(
@@ -134,5 +136,10 @@ def _simplicity(
         for name, note in published["fixed"]["conditions"].items()
     ]
     return SimplicityReproduction(
-        published["source"], experiments, published["fixed"]["title"], fixed
+        {key: options[key] for key in ("runs", "seed")},
+        [shepard],
+        published["source"],
+        experiments,
+        published["fixed"]["title"],
+        fixed,
     )

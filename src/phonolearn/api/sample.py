@@ -69,4 +69,5 @@ def sample(
     forms = forms[:count]
     violations = language.violations(forms)
     logs = language.log_probabilities(forms, -violations @ learned.weights, seed)
-    return Predictions(scored(learned, forms, violations, logs))
+    settings = {"length": length, "real": real, "temperature": temperature, "seed": seed}
+    return Predictions(settings, [model], scored(learned, forms, violations, logs))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import phonolearn
 from phonolearn.cli.console import Progress
-from phonolearn.cli.output import Labels, Output
+from phonolearn.cli.output import Json, Labels, Output, Plot, Report, Tables
 
 
 def lexicon(
@@ -22,7 +22,10 @@ def lexicon(
     affixes: Labels = (),
     tableau: Labels = (),
     full: bool = False,
-    json: bool = False,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
     save: Path | None = None,
     save_grammar: Path | None = None,
     export: Path | None = None,
@@ -55,8 +58,6 @@ def lexicon(
         Show a tableau for a word: its morphemes, its form, or an input between slashes.
     full
         List every morpheme, alternation and wrong word.
-    json
-        Print the result as JSON.
     save
         Write the model to this file, for predict.
     save_grammar
@@ -73,9 +74,12 @@ def lexicon(
     output = Output.take(options)
     del options["tableau"]
     result = phonolearn.lexicon(**options, progress=Progress())
-    # A long run is not lost to a slip in --tableau.
-    output.write_files(result)
-    tableaux = [one for word in tableau for one in result.tableaux(word)]
+    tableaux = []
+    try:
+        tableaux = [one for word in tableau for one in result.tableaux(word)]
+    finally:
+        # A long run is not lost to a slip in --tableau.
+        output.write_files(result, tableaux)
     output.show(result, tableaux=tableaux)
 
 
@@ -93,7 +97,10 @@ def phonotactics(
     detail: float = 1.0,
     max_constraints: int = 300,
     full: bool = False,
-    json: bool = False,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
     save: Path | None = None,
     save_grammar: Path | None = None,
     seed: int = 0,
@@ -127,8 +134,6 @@ def phonotactics(
         The most to add.
     full
         Give each constraint's segments and examples.
-    json
-        Print the result as JSON.
     save
         Write the model to this file, for predict and sample.
     save_grammar
@@ -166,9 +171,11 @@ def evolve(
     sign_flip: float = 0.02,
     segment_variables: bool = False,
     full: bool = False,
-    json: bool = False,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
     save: Path | None = None,
-    plot: Path | None = None,
     seed: int = 0,
     jobs: int = -1,
 ) -> None:
@@ -218,12 +225,8 @@ def evolve(
         Let mutation put a variable on a whole segment.
     full
         List and draw every common type of constraint.
-    json
-        Print the result as JSON.
     save
         Write the model to this file, for predict.
-    plot
-        Draw the curves and shares in this .png, .pdf or .svg file.
     seed
         Seed for the random numbers.
     jobs

@@ -1,6 +1,8 @@
 """The options that say what to do with a result, which the commands share: `Output`."""
 
+import shlex
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -11,6 +13,15 @@ from phonolearn.cli.console import emit
 from phonolearn.errors import InputError
 
 Labels = Annotated[tuple[str, ...], Parameter(show_default=False)]
+Report = Annotated[Path | None, Parameter(help="Write a report to this .html file.")]
+Tables = Annotated[
+    Path | None, Parameter(help="Write the tables to this .tex, .xlsx or .csv file.")
+]
+Plot = Annotated[Path | None, Parameter(help="Draw the plots in this .pdf, .svg or .png file.")]
+Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
+
+ARGUMENTS: ContextVar[Sequence[str]] = ContextVar("arguments", default=())
+"""The command as it was typed, for a report to quote."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,8 @@ class Output:
     full: bool = False
     json: bool = False
     save: Path | None = None
+    report: Path | None = None
+    tables: Path | None = None
     plot: Path | None = None
     export: Path | None = None
     save_grammar: Path | None = None
@@ -26,7 +39,7 @@ class Output:
     def take(cls, options: dict[str, Any]) -> Self:
         """Remove these options from a command's, and check them before any work is done."""
         output = cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
-        paths = list(filter(None, [output.save, output.plot, output.export, output.save_grammar]))
+        paths = [value for value in vars(output).values() if isinstance(value, Path)]
         if len({path.resolve() for path in paths}) < len(paths):
             raise InputError("two outputs have the same name.\nGive each its own.")
         for path in paths:
@@ -42,6 +55,10 @@ class Output:
             from phonolearn.report.plots import check_format
 
             check_format(output.plot)
+        if output.tables:
+            from phonolearn.formats.spreadsheets import table_format
+
+            table_format(output.tables)
         if output.export:
             from phonolearn.formats.tableaux.files import format_for
 
@@ -52,18 +69,19 @@ class Output:
         self.write_files(result)
         self.show(result)
 
-    def write_files(self, result: Any) -> None:
+    def write_files(self, result: Any, tableaux: Sequence[Any] = ()) -> None:
         if self.save:
             result.save(self.save)
-        if self.plot:
-            from phonolearn.report.plots import save_figure
-
-            save_figure(result.figure(), self.plot)
-
         if self.save_grammar:
             result.save_grammar(self.save_grammar)
         if self.export:
             result.export(self.export)
+        if self.tables:
+            result.save_tables(self.tables, tableaux)
+        if self.report:
+            result.report(self.report, command=shlex.join(["phonolearn", *ARGUMENTS.get()]))
+        if self.plot:
+            result.plot(self.plot)
 
     def show(self, result: Any, **extras: Sequence[Any]) -> None:
         if self.json:

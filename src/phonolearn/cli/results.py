@@ -4,7 +4,7 @@ from pathlib import Path
 
 import phonolearn
 from phonolearn.cli.console import Progress
-from phonolearn.cli.output import Output
+from phonolearn.cli.output import Json, Output, Plot, Report, Tables
 
 
 def predict(
@@ -15,7 +15,10 @@ def predict(
     temperature: float = 1.0,
     samples: int | None = None,
     seed: int = 0,
-    json: bool = False,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
 ) -> None:
     """Apply a saved model to new items.
 
@@ -33,8 +36,6 @@ def predict(
         Evaluations of each tableau, for a model with noise.
     seed
         Seed for that noise.
-    json
-        Print the result as JSON.
     """
     options = dict(locals())
     output = Output.take(options)
@@ -49,7 +50,8 @@ def sample(
     length: int | None = None,
     real: bool = False,
     temperature: float = 1.0,
-    json: bool = False,
+    json: Json = False,
+    tables: Tables = None,
     seed: int = 0,
 ) -> None:
     """Draw nonce words from a phonotactic model.
@@ -68,8 +70,6 @@ def sample(
         Allow repeats and real words, so that the draws follow the model exactly.
     temperature
         Divide the weights by this; above 1, more of the words are ill formed.
-    json
-        Print the result as JSON.
     seed
         Seed for the draws.
     """
@@ -84,8 +84,10 @@ def reproduce(
     *,
     runs: int = 20,
     shepard: Path | None = None,
-    json: bool = False,
-    plot: Path | None = None,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
     seed: int = 0,
     jobs: int = -1,
 ) -> None:
@@ -101,10 +103,6 @@ def reproduce(
         For simplicity: runs in each condition.
     shepard
         For simplicity: eight words that cross three features, in the order 000, 001, 010 and so on.
-    json
-        Print the result as JSON.
-    plot
-        For simplicity: draw the learning curves in this .png, .pdf or .svg file.
     seed
         Seed for the random numbers.
     jobs

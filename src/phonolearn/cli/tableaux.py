@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import phonolearn
 from phonolearn.cli.console import Progress, emit
-from phonolearn.cli.output import Labels, Output
+from phonolearn.cli.output import Json, Labels, Output, Plot, Report, Tables
 
 
 def fit(
@@ -27,7 +27,10 @@ def fit(
     folds: int | None = None,
     choose_sd: bool = False,
     full: bool = False,
-    json: bool = False,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
     save: Path | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -66,8 +69,6 @@ def fit(
         Use the sd that predicts held-out inputs best.
     full
         List every output and caution.
-    json
-        Print the result as JSON.
     save
         Write the model to this file, for predict.
     seed
@@ -96,9 +97,11 @@ def simulate(
     samples: int | None = None,
     pairs: Path | None = None,
     full: bool = False,
-    json: bool = False,
+    json: Json = False,
+    report: Report = None,
+    tables: Tables = None,
+    plot: Plot = None,
     save: Path | None = None,
-    plot: Path | None = None,
     seed: int = 0,
     jobs: int = -1,
 ) -> None:
@@ -135,12 +138,8 @@ def simulate(
         The distribution for a Praat grammar, if it is not beside it under the same name.
     full
         List every output.
-    json
-        Print the result as JSON.
     save
         Write the model to this file, for predict.
-    plot
-        Draw the curves in this .png, .pdf or .svg file.
     seed
         Seed for the random numbers.
     jobs

@@ -12,6 +12,7 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Growing, Ints, Numbering, Ragged, add_by, offsets
 from phonolearn.constraints.faithfulness import Inputs
+from phonolearn.constraints.tree import Constraint
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
@@ -97,6 +98,11 @@ class Model:
     @cached_property
     def transducer(self) -> Transducer:
         return Transducer(self.grammar, self.inventory, self.native)
+
+    @property
+    def heaviest_first(self) -> dict[str, Constraint]:
+        named = list(self.grammar.constraints.items())
+        return dict(named[k] for k in np.argsort(-self.weights, kind="stable").tolist())
 
     def borrowing(self, inventory: Inventory) -> "Model":
         """Return the model on an extended inventory. Words with no new segment are not affected."""

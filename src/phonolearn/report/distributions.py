@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, add_by
+from phonolearn.arrays import Floats, add_by, first_best
 from phonolearn.learners.tableaux import Tableaux
-from phonolearn.report.text import MAX_LINES, left_out, probability, table
+from phonolearn.report.blocks import Records, Table
+from phonolearn.report.text import MAX_LINES, left_out, plural, probability
 
 
 class Outcome(NamedTuple):
@@ -32,7 +33,23 @@ def distributions(data: Tableaux, probabilities: Floats) -> list[Distribution]:
     return list(map(Distribution, data.inputs, groups))
 
 
-def distribution_text(data: Tableaux, probabilities: Floats, *, full: bool) -> str:
+def output_records(data: Tableaux, probabilities: Floats) -> Records:
+    found = distributions(data, probabilities)
+    return [{"input": given} | one._asdict() for given, outputs in found for one in outputs]
+
+
+def fit_in_words(data: Tableaux, probabilities: Floats) -> str:
+    seen = data.totals > 0
+    best = first_best(probabilities, data.output_starts)
+    right = data.counts[best] == np.maximum.reduceat(data.counts, data.output_starts[:-1])
+    return (
+        f"The grammar's likeliest output is the commonest one observed for {right[seen].sum():,} "
+        f"of {plural(int(seen.sum()), 'input')}. For the data to match the grammar exactly, "
+        f"{data.misplaced(probabilities):.1%} of the tokens would have to change."
+    )
+
+
+def distribution_table(data: Tableaux, probabilities: Floats, *, full: bool) -> Table:
     """Unless `full`, omit negligible outputs; and of many tableaux, all but the worst fitted."""
     observed, title = data.observed, "Outputs"
     shown = full | (probabilities >= 0.001) | (data.counts > 0)
@@ -50,13 +67,12 @@ def distribution_text(data: Tableaux, probabilities: Floats, *, full: bool) -> s
         seen = probability(observed[i]) if data.totals[tableau] else ""
         rows.append(
             [
-                data.inputs[tableau] * (tableau != last),
+                data.inputs[tableau] * (full or tableau != last),
                 data.outputs[i],
                 seen,
                 probability(probabilities[i]),
             ]
         )
         last = tableau
-    hidden = len(data.outputs) - len(rows)
-    text = f"{title}\n{table(['input', 'output', 'observed', 'predicted'], rows, '<<>')}"
-    return text + (left_out(hidden, "more output") if hidden else "")
+    note = left_out(len(data.outputs) - len(rows), "more output")
+    return Table(title, ["input", "output", "observed", "predicted"], rows, "<<>", note)

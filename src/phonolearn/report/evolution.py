@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Floats, Ints
-from phonolearn.constraints.tree import Markedness
+from phonolearn.constraints.tree import Constraint, Markedness
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.learners.evolution.genomes import decode, take
@@ -18,8 +18,10 @@ from phonolearn.learners.evolution.matching import scores
 from phonolearn.learners.evolution.runs import COMMON, Plan, Run, Task
 from phonolearn.learners.evolution.simplest import simplify
 from phonolearn.learners.model import Model
+from phonolearn.report.blocks import Block, Records, Table
+from phonolearn.report.prose import meaning
 from phonolearn.report.result import Result, plain
-from phonolearn.report.text import bar, plural, run_together, table
+from phonolearn.report.text import bar, plural, run_together
 from phonolearn.report.trees import draw, tree_of
 
 if TYPE_CHECKING:
@@ -67,6 +69,7 @@ class Choice(NamedTuple):
 class EvolveResult(Result):
     """Margins are shares of the target: mean legal harmony less mean illegal harmony, over it."""
 
+    title = "Evolved constraints"
     _task: Task
     _plan: Plan
     _runs: list[Run]
@@ -144,29 +147,55 @@ class EvolveResult(Result):
         keys = ("margin", "accuracy", "checkpoints", "constraints", "runs", "tests")
         return {key: plain(getattr(self, key)) for key in keys}
 
+    def records(self) -> dict[str, Records]:
+        types = [dict(zip(one._fields[:4], one, strict=False)) for one in self.constraints]
+        curves = [
+            {"run": run, "trial": trial, "margin": margin}
+            for run, curve in enumerate(self.curves.tolist(), 1)
+            for trial, margin in zip(self.checkpoints, curve, strict=True)
+        ]
+        runs = [{"run": run, "margin": own} for run, own in enumerate(self.margins.tolist(), 1)]
+        return {"constraints": types, "runs": runs, "curves": curves, "tests": plain(self.tests)}
+
+    def explanation(self) -> list[str]:
+        lines = [
+            f"After learning, the population prefers the legal word of a pair {self.accuracy:.0%} "
+            "of the time."
+        ]
+        for key, one in self._common[:_DRAWN]:
+            lines.append(
+                f"{one.share:.0%} of it acts like {one.constraint}, which is right about "
+                f"{one.right:.0%} of the pairs. {meaning(self._described[key][0])}"
+            )
+        return lines
+
+    def named_constraints(self) -> dict[str, Constraint]:
+        return {one.constraint: self._described[key][0] for key, one in self._common}
+
     def to_text(self, *, full: bool = False) -> str:
+        trees = [self._described[key][0] for key, _ in self._common[: None if full else _DRAWN]]
+        drawn = (f"{tree}\n{indent(draw(tree_of(tree)), '  ')}" for tree in trees)
+        return "\n\n".join([super().to_text(full=full), *drawn])
+
+    def blocks(self, *, full: bool) -> list[Block]:
         task, plan = self._task, self._plan
-        parts = [
+        parts: list[Block] = [
             f"{len(task.legal):,} legal and {len(task.illegal):,} illegal words; "
             f"{plural(len(self._runs), 'run')} of {plural(plan.trials, 'trial')}, with "
             f"{plural(plan.size, 'constraint')}.\nMargin {self.margin:.2f} of the target (SD over "
             f"runs {self.margins.std():.2f}). The legal word is chosen with probability "
             f"{self.accuracy:.2f}." + self._advice(),
-            self._curve_text(),
-            self._types_text(full),
+            self._types_table(full),
+            self._curve_table(),
         ]
-        final = [key for key, one in self._ranked() if key and one.share >= 2 * COMMON]
-        for key in final if full else final[:_DRAWN]:
-            tree = self._described[key][0]
-            parts.append(f"{tree}\n{indent(draw(tree_of(tree)), '  ')}")
         if self.tests:
             rows = [
                 [run_together(one.first), run_together(one.second), *(f"{x:.2f}" for x in one[2:])]
                 for one in self.tests
             ]
             header = ["first", "second", "margin", "P(first)", "SD"]
-            parts.append("Test pairs\n" + table(header, rows, "<<>"))
-        return "\n\n".join(parts)
+            parts.append(Table("Test pairs", header, rows, "<<>"))
+        return parts
 
     @property
     def _notable(self) -> list[ConstraintType]:
@@ -221,11 +250,14 @@ class EvolveResult(Result):
         ]
         return sorted(types, key=lambda one: -one.share)
 
-    def _ranked(self) -> list[tuple[int, ConstraintType]]:
+    @property
+    def _common(self) -> list[tuple[int, ConstraintType]]:
+        """The types that matter at the end, each with its key."""
         keys = {one.constraint: key for key, (_, one) in self._described.items()}
-        return [(keys[one.constraint], one) for one in self.constraints]
+        ranked = ((keys[one.constraint], one) for one in self.constraints)
+        return [(key, one) for key, one in ranked if key and one.share >= 2 * COMMON]
 
-    def _curve_text(self) -> str:
+    def _curve_table(self) -> Table:
         steps = np.unique(np.linspace(0, len(self.checkpoints) - 1, 11).round().astype(int))
         rows = [
             [
@@ -235,11 +267,9 @@ class EvolveResult(Result):
             ]
             for step, at in zip(steps, self.curves.T[steps], strict=True)
         ]
-        return "Learning curve\n" + table(
-            ["trial", "margin", "SD", "min", "max", ""], rows, ">>>>><"
-        )
+        return Table("Learning curve", ["trial", "margin", "SD", "min", "max", ""], rows, ">>>>><")
 
-    def _types_text(self, full: bool) -> str:
+    def _types_table(self, full: bool) -> Table:
         shown = self.constraints if full else self._notable
         steps = [round(part * (len(self.checkpoints) - 1)) for part in (0.1, 0.5)]
         runs = Counter(
@@ -260,8 +290,8 @@ class EvolveResult(Result):
         rows += [["(rarer types)", "", "", f"{rest:.0%}", "", "", "", ""]] * (rest > 0.005)
         times = [f"at {self.checkpoints[step]:,}" for step in steps]
         header = ["simplest form", *times, "at end", "in runs", "right", "wrong", "matches"]
-        return "Constraint types, and their shares of the population\n" + table(
-            header, rows, "<>>>>>><"
+        return Table(
+            "Constraint types, and their shares of the population", header, rows, "<>>>>>><"
         )
 
 

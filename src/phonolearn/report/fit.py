@@ -1,21 +1,35 @@
 """What `fit` returns: `FitResult`. Each diagnostic is worked out when it is first asked for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite, log
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import Floats
+from phonolearn.errors import some
 from phonolearn.learners.maxent import diagnostics, inference
 from phonolearn.learners.maxent.fitting import FLAT, Fitter
 from phonolearn.learners.newton import Fit
 from phonolearn.learners.objective import Likelihood, Prior
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
-from phonolearn.report.distributions import Distribution, distribution_text, distributions
+from phonolearn.report.blocks import Block, Records, Table
+from phonolearn.report.cautions import cautions
+from phonolearn.report.distributions import (
+    Distribution,
+    distribution_table,
+    distributions,
+    fit_in_words,
+    output_records,
+)
 from phonolearn.report.result import Result, plain
-from phonolearn.report.text import left_out, plural, table
+from phonolearn.report.tableau import Tableau, listed
+from phonolearn.report.text import plural
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_LISTED = 20_000
 """JSON has the predictions if there are no more outputs than this, or on request."""
@@ -54,6 +68,7 @@ def comparison(name: str, data: Tableaux, free: int, log_likelihood: float) -> C
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult(Result):
+    title = "MaxEnt weights"
     tableaux: Tableaux
     prior: Prior
     cross_validation: list[HeldOut]
@@ -206,31 +221,62 @@ class FitResult(Result):
         keys += ["predictions"] * (full or len(self.tableaux.outputs) <= MAX_LISTED)
         return {key: plain(getattr(self, key)) for key in keys} | result
 
-    def to_text(self, *, full: bool = False) -> str:
-        parts = [self._summary(), self._weights_text(), *self._cautions(None if full else _FEW)]
+    def records(self) -> dict[str, Records]:
+        weights = [
+            {"constraint": name, "weight": weight, "standard_error": self.standard_errors[name]}
+            | dict(zip(("low", "high"), self.intervals[name], strict=True))
+            | {"diverges": name in self.diverging}
+            for name, weight in self.weights.items()
+        ]
+        return {
+            "weights": weights,
+            "outputs": output_records(self.tableaux, self._probabilities),
+            "comparisons": plain(self.comparisons),
+            "cross_validation": plain(self.cross_validation),
+        }
+
+    def explanation(self) -> list[str]:
+        ranked = sorted(self.weights, key=lambda name: -self.weights[name])
+        idle = [
+            n for n in ranked if (self.intervals[n][0] or -1) <= 0 <= (self.intervals[n][1] or 0)
+        ]
+        return [
+            f"From the heaviest down, the constraints are {some(ranked)}."
+            + f" The data allow a weight of 0 for {some(idle)}." * bool(idle),
+            fit_in_words(self.tableaux, self._probabilities),
+        ]
+
+    def all_tableaux(self) -> Iterator[Tableau]:
+        return listed(self.tableaux, self._fits[0].weights, self._probabilities, "maxent")
+
+    def figure(self) -> "Figure":
+        from phonolearn.report.plots import Scatter, weights_figure
+
+        seen = self.tableaux.totals[self.tableaux.input_of] > 0
+        shares = self.tableaux.observed[seen], self._probabilities[seen]
+        scatter = Scatter("Outputs", "observed share", "predicted probability", *shares)
+        return weights_figure(self.weights, scatter, self.intervals)
+
+    def blocks(self, *, full: bool) -> list[Block]:
+        parts: list[Block] = [self._summary(), self._weights_table()]
+        parts += cautions(
+            self, None if full else _FEW, flat=self._flat.all(), thorough=self._bounded[1]
+        )
         if self._others:
             rows = [
-                [
-                    row.model,
-                    str(row.free_weights),
-                    *(f"{x:.2f}" for x in row[2:5]),
-                    "" if row.p is None else f"{row.p:.3g}",
-                ]
-                for row in self.comparisons
+                [name, str(free), *(f"{x:.2f}" for x in scores), "" if p is None else f"{p:.3g}"]
+                for name, free, *scores, p in self.comparisons
             ]
             header = ["model", "free weights", "max log likelihood", "AIC", "BIC", "p"]
-            parts.append("Comparison\n" + table(header, rows, "<>"))
+            parts.append(Table("Comparison", header, rows, "<>"))
         if self.cross_validation:
             rows = [
                 [f"{sd:g}" if sd else "as given", f"{value:.4f}"]
                 for sd, value in self.cross_validation
             ]
-            parts.append(
-                "Cross-validation, by input\n" + table(["sd", "held-out log likelihood"], rows, ">")
-            )
-        return "\n\n".join(
-            [*parts, distribution_text(self.tableaux, self._probabilities, full=full)]
-        )
+            header = ["sd", "held-out log likelihood"]
+            parts.append(Table("Cross-validation, by input", header, rows, ">"))
+        return [*parts, distribution_table(self.tableaux, self._probabilities, full=full)]
 
     @cached_property
     def _probabilities(self) -> Floats:
@@ -287,15 +333,15 @@ class FitResult(Result):
             )
         return "\n".join(lines)
 
-    def _weights_text(self) -> str:
+    def _weights_table(self) -> Table:
         tangled = {name for change in self.indistinguishable for name in change}
-        listed = len(set(zip(self.prior.mean, self.prior.variance, strict=True))) > 1
+        varied = len(set(zip(self.prior.mean, self.prior.variance, strict=True))) > 1
         rows = []
         for i, (name, weight) in enumerate(self.weights.items()):
             error, (low, high) = self.standard_errors[name], self.intervals[name]
             notes = ["diverges"] * (name in self.diverging) + ["not identified"] * (name in tangled)
             interval = f"{-inf if low is None else low:.2f} to {inf if high is None else high:.2f}"
-            prior = [f"{self.prior.mean[i]:g} ± {self.prior.variance[i] ** 0.5:g}"] * listed
+            prior = [f"{self.prior.mean[i]:g} ± {self.prior.variance[i] ** 0.5:g}"] * varied
             rows.append(
                 [
                     name,
@@ -311,54 +357,10 @@ class FitResult(Result):
             "weight",
             "SE",
             f"95% ({self.interval_method})",
-            *["prior"] * listed,
+            *["prior"] * varied,
             "",
         ]
-        return "Weights\n" + table(header, rows, "<>>>" + ">" * listed + "<")
-
-    def _cautions(self, most: int | None) -> list[str]:
-        def listing(title: str, lines: list[str]) -> str:
-            rest = len(lines) - len(lines[:most])
-            return "\n  ".join([title, *lines[:most]]) + (left_out(rest, "other") if rest else "")
-
-        cautions = []
-        if self.diverging:
-            cautions.append(
-                "A weight that diverges has no best value: the higher, the fewer losers.\n"
-                + (
-                    "The size shown is arbitrary."
-                    if self._flat.all()
-                    else "The size shown depends on the prior."
-                )
-            )
-        if self.indistinguishable:
-            lines = list(map(_dependency_text, self.indistinguishable))
-            cautions.append(
-                listing("The data cannot tell these weights apart. Within every tableau:", lines)
-            )
-        if winners := self.bounded_winners:
-            lines = [f"{given} → {output}, by {' with '.join(by)}" for given, output, by in winners]
-            cautions.append(
-                listing(
-                    "Observed but harmonically bounded, so no weights can make it the best:", lines
-                )
-            )
-        if not self._bounded[1]:
-            cautions.append(
-                "Winners were checked for bounding by one rival, but not by several together."
-            )
-        return cautions
-
-
-def _dependency_text(change: dict[str, float]) -> str:
-    if len(change) == 1:
-        return f"{next(iter(change))} treats all the candidates alike"
-    sign = np.sign(next(iter(change.values())))
-    terms = [
-        f"{'+-'[int(x * sign < 0)]} {'' if abs(x) == 1 else f'{abs(x):.3g} '}{name}"
-        for name, x in change.items()
-    ]
-    return " ".join(terms)[2:] + " is the same for all the candidates"
+        return Table("Weights", header, rows, "<>>>" + ">" * varied + "<")
 
 
 def _finite(value: float) -> float | None:

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from phonolearn.constraints.tree import Markedness
 from phonolearn.errors import some
 from phonolearn.learners.joint.analysis import Analysis
 from phonolearn.learners.joint.undecided import Test
+from phonolearn.report.blocks import Block, Table
 from phonolearn.report.lexicon import LexiconResult, forms_text
+from phonolearn.report.prose import meaning
 from phonolearn.report.result import plain
-from phonolearn.report.text import MAX_LINES, left_out, plural, run_together, table
+from phonolearn.report.text import MAX_LINES, left_out, plural, run_together
 
-_DECODED, _SHOWN = 10_000, 12
+_DECODED, _SHOWN, _EXPLAINED = 10_000, 12, 6
 
 
 class Decision(NamedTuple):
@@ -98,44 +101,56 @@ class InducedResult(LexiconResult):
         keys = "constraints gen description_length exceptions near_ties undetermined".split()  # noqa: SIM905
         return super().to_dict() | {key: plain(getattr(self, key)) for key in keys}
 
-    def to_text(self, *, full: bool = False) -> str:
+    def explanation(self) -> list[str]:
+        lines = super().explanation()
+        for role in self.constraints[:_EXPLAINED]:
+            tree = self.model.grammar.constraints[role.name]
+            if isinstance(tree, Markedness) and role.decides:
+                example = role.decides[0].text(", not *")
+                lines.append(f"{role.name} {meaning(tree).replace('P', 'p', 1)} Hence {example}.")
+        return lines
+
+    def blocks(self, *, full: bool) -> list[Block]:
         most = None if full else MAX_LINES
-        wrong = self._wrong_text(most and most // 2)
-        if self.exceptions:
-            wrong += f"\n  The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
-        parts = [self._summary(), self._grammar_text(full), self._lexicon_text(most)]
-        parts += [self._undetermined_text(None if full else _SHOWN), self._ties_text(), wrong]
-        return "\n\n".join(filter(None, parts))
+        listed = f"The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
+        return [
+            *(self._summary(), self._grammar_table(full), self._lexicon_table(most)),
+            self._undetermined_table(None if full else _SHOWN) if self.undetermined else "",
+            self._ties_table() if self.near_ties else "",
+            self._wrong_table(most and most // 2),
+            listed * bool(self.exceptions),
+        ]
 
     def _decision(self, test: Test) -> Decision:
         return Decision(test.morphemes, *map(self.model.inventory.spell, test[1:]))
 
-    def _grammar_text(self, full: bool) -> str:
+    def _grammar_table(self, full: bool) -> Block:
         rows = [
             [
                 role.name,
                 role.notation * (role.notation != role.name),
                 f"{role.weight:.2f}",
-                some((one.text(", not *") for one in role.decides), 50 if full else 1),
+                some((one.text(", not *") for one in role.decides), 3 if full else 1),
             ]
             for role in self.constraints
         ]
         if not rows:
             return "No regular alternation was found, so there are no constraints."
-        rules = (f"\n  GEN may {verb}: {';  '.join(own)}" for verb, own in self.gen.items() if own)
+        rules = (f"GEN may {verb}: {';  '.join(own)}" for verb, own in self.gen.items() if own)
         header = ["constraint", "", "weight", "decides"]
-        return "Grammar\n" + table(header, rows, "<<><") + "".join(rules)
+        return Table("Grammar", header, rows, "<<><", "\n".join(rules))
 
-    def _undetermined_text(self, most: int | None) -> str:
+    def _undetermined_table(self, most: int | None) -> Table:
         rows = [
             [label, forms_text(self.lexicon[label][:4]), f"{one.morphemes}: {one.text(' or ')}?"]
             for label, one in self.undetermined.items()
         ]
-        text = table(["stem", "forms", "would be decided by"], rows[:most], "<")
-        more = left_out(len(rows) - most, "more stem") if most and rows[most:] else ""
-        return f"Forms that the data leave open\n{text}{more}" if rows else ""
+        header, more = ["stem", "forms", "would be decided by"], len(rows) - len(rows[:most])
+        return Table(
+            "Forms that the data leave open", header, rows[:most], "<", left_out(more, "more stem")
+        )
 
-    def _ties_text(self) -> str:
+    def _ties_table(self) -> Table:
         rows = [
             [
                 f"{longer:+.1f}",
@@ -144,5 +159,5 @@ class InducedResult(LexiconResult):
             ]
             for longer, forms, one in self.near_ties
         ]
-        text = table(["nats", "forms that differ", "would be decided by"], rows, "><")
-        return f"Nearly as good, each with its own grammar\n{text}" if rows else ""
+        header = ["nats", "forms that differ", "would be decided by"]
+        return Table("Nearly as good, each with its own grammar", header, rows, "><")

@@ -1,14 +1,16 @@
 """What `lexicon` returns: `LexiconResult`, which prints, saves and explains itself."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import offsets
+from phonolearn.constraints.tree import Constraint
 from phonolearn.errors import InputError, suggest, warn
 from phonolearn.formats.files import FilePath, check_output, write_text
 from phonolearn.formats.grammars import grammar_text
@@ -20,12 +22,17 @@ from phonolearn.learners.paradigms import Paradigms
 from phonolearn.learners.tableaux import Tableaux
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.spelling import ZERO
+from phonolearn.report.blocks import WINNER, Block, Records, Table
+from phonolearn.report.changes import lexicon_in_words
 from phonolearn.report.predictions import Output
 from phonolearn.report.result import Result, plain
-from phonolearn.report.tableau import Tableau
-from phonolearn.report.text import MAX_LINES, left_out, plural, probability, run_together, table
+from phonolearn.report.tableau import Tableau, derived
+from phonolearn.report.text import MAX_LINES, left_out, plural, probability, run_together
 
-_TIED = 0.005
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TIED, _BATCH = 0.005, 1_000
 
 
 class Entry(NamedTuple):
@@ -63,6 +70,7 @@ class WrongWord(NamedTuple):
 class LexiconResult(Result):
     """Forms are strings with a space between segments, spelt as in the data."""
 
+    title = "Underlying forms and grammar"
     _model: Model
     _paradigms: Paradigms
     _learned: Learned
@@ -148,24 +156,21 @@ class LexiconResult(Result):
 
         Give its morphemes (deep-PTCP), a form from the data, or an input between slashes.
         """
-        word, model, data = word.strip(), self.model, self._paradigms
+        word, model = word.strip(), self.model
         if word.startswith("/"):
             symbols = model.inventory.spelling.read(word).morphs
             model = model.borrowing(model.inventory.extended(sum(symbols, ())))
             morphs = tuple(model.inventory.number(morph) for morph in symbols)
             affixes = {f.form for m in model.lexicon.values() if not m.is_stem for f in m.forms}
             stems = tuple(len(morphs) == 1 or morph not in affixes for morph in morphs)
-            return [Tableau.of(model, word, Input(morphs, stems, 1), {})]
-        tableaux = []
-        for gloss in self._glosses(word):
-            observed = {
-                known.form: float(share)
-                for known, share in zip(data.words, data.observed, strict=True)
-                if data.gloss(known) == gloss
-            }
-            inputs = sorted(model.inputs(read_labels(gloss)), key=lambda given: -given.probability)
-            tableaux += [Tableau.of(model, gloss, given, observed) for given in inputs]
-        return tableaux
+            return derived(model, [(word, Input(morphs, stems, 1), {})])
+        return self._tableaux(self._glosses(word), None)
+
+    def all_tableaux(self) -> Iterator[Tableau]:
+        """Yield one for each cell of the data, from its likeliest input."""
+        glosses = list(self._observed)
+        for start in range(0, len(glosses), _BATCH):
+            yield from self._tableaux(glosses[start : start + _BATCH], 1)
 
     def to_tableaux(self, size: int = 10) -> Tableaux:
         """Return each word's best candidates from its likeliest input, for `fit` or `convert`."""
@@ -232,14 +237,66 @@ class LexiconResult(Result):
             "wrong_words": plain(self.wrong_words),
         }
 
-    def to_text(self, *, full: bool = False) -> str:
-        """Unless `full`, long lists are cut short."""
-        most = None if full else MAX_LINES
-        parts = [self._summary(), self._weights_text(), self._lexicon_text(most)]
-        parts += map(alternation_text, self.alternations[: None if full else 12])
-        if len(parts) - 3 < len(self.alternations):
-            parts.append(left_out(len(self.alternations) - 12, "more alternation").strip())
-        return "\n\n".join([*parts, self._wrong_text(most and most // 2)])
+    def records(self) -> dict[str, Records]:
+        data, first = self._paradigms, self.phonotactic_weights
+        weights = [
+            {"constraint": name, "notation": str(tree), "weight": self.weights[name]}
+            | ({"phonotactic_weight": first[name]} if first else {})
+            for name, tree in self.model.grammar.constraints.items()
+        ]
+        shares = zip(data.observed.tolist(), np.exp(self._learned.word_logs).tolist(), strict=True)
+        return {
+            "weights": weights,
+            "lexicon": [
+                {"morpheme": label} | entry._asdict()
+                for label, entries in self.lexicon.items()
+                for entry in entries
+            ],
+            "words": [
+                {"morphemes": data.gloss(word), "form": data.inventory.spell(word.form)}
+                | {"observed": observed, "probability": chance}
+                for word, (observed, chance) in zip(data.words, shares, strict=True)
+            ],
+        }
+
+    def explanation(self) -> list[str]:
+        return lexicon_in_words(self._paradigms, self.model, self._learned.wrong)
+
+    def named_constraints(self) -> dict[str, Constraint]:
+        return self.model.heaviest_first
+
+    def figure(self) -> "Figure":
+        from phonolearn.report.plots import Scatter, weights_figure
+
+        shares = self._paradigms.observed, np.exp(self._learned.word_logs)
+        scatter = Scatter("Words", "observed share", "predicted probability", *shares)
+        return weights_figure(self.weights, scatter)
+
+    def blocks(self, *, full: bool) -> list[Block]:
+        most, shown = (None, self.alternations) if full else (MAX_LINES, self.alternations[:12])
+        return [
+            *(self._summary(), self._weights_table(), self._lexicon_table(most)),
+            *map(alternation_table, shown),
+            left_out(len(self.alternations) - len(shown), "more alternation"),
+            self._wrong_table(most and most // 2),
+        ]
+
+    @cached_property
+    def _observed(self) -> dict[str, dict[Form, float]]:
+        data, shares = self._paradigms, defaultdict[str, dict[Form, float]](dict)
+        for word, share in zip(data.words, data.observed.tolist(), strict=True):
+            shares[data.gloss(word)][word.form] = share
+        return dict(shares)
+
+    def _tableaux(self, glosses: Sequence[str], most: int | None) -> list[Tableau]:
+        words = [
+            (gloss, given, self._observed.get(gloss, {}))
+            for gloss in glosses
+            for given in sorted(
+                self.model.inputs(read_labels(gloss)), key=lambda one: -one.probability
+            )[:most]
+        ]
+        return derived(self.model, words)
 
     def _named(self, values: list[float]) -> dict[str, float]:
         return dict(zip(self.model.grammar.constraints, values, strict=True))
@@ -274,12 +331,12 @@ class LexiconResult(Result):
             f"Objective {self.objective:.4f}, log likelihood {self.log_likelihood:.4f}. {status}"
         )
 
-    def _weights_text(self) -> str:
+    def _weights_table(self) -> Table:
         first = self.phonotactic_weights
         rows = [[name, f"{first[name]:.2f}", f"{w:.2f}"] for name, w in self.weights.items()]
-        return "Weights\n" + table(["constraint", "stage 1", "final"], rows, "<>")
+        return Table("Weights", ["constraint", "stage 1", "final"], rows, "<>")
 
-    def _lexicon_text(self, most: int | None) -> str:
+    def _lexicon_table(self, most: int | None) -> Table:
         data = self._paradigms
         shown = list(range(len(data.labels)))
         if most and len(shown) > most:
@@ -298,14 +355,12 @@ class LexiconResult(Result):
             surface = [run_together(data.inventory.spell(form)) for form in sorted(counts, key=len)]
             kinds = ", ".join(dict.fromkeys(entry.kind for entry in entries))
             rows.append([data.labels[m], forms_text(entries), kinds, " ~ ".join(surface)])
-        text = "Lexicon\n" + table(["morpheme", "underlying", "kind", "surface"], rows, "<")
-        if len(rows) < len(shown):
-            kinds_ = Counter(entries[0].kind for entries in self.lexicon.values())
-            totals = ", ".join(f"{count:,} {kind}" for kind, count in kinds_.most_common())
-            text += left_out(len(shown) - len(rows), "more morpheme") + f" In all: {totals}."
-        return text
+        if note := left_out(len(shown) - len(rows), "more morpheme"):
+            tally = Counter(entries[0].kind for entries in self.lexicon.values()).most_common()
+            note += f" In all: {', '.join(f'{count:,} {kind}' for kind, count in tally)}."
+        return Table("Lexicon", ["morpheme", "underlying", "kind", "surface"], rows, "<", note)
 
-    def _wrong_text(self, most: int | None) -> str:
+    def _wrong_table(self, most: int | None) -> Block:
         wrong = self.wrong_words
         if not wrong:
             return "The grammar gets every word right."
@@ -320,10 +375,8 @@ class LexiconResult(Result):
             for word in wrong[:most]
         ]
         header = ["word", "form", "observed", "predicted", "strongest rival"]
-        text = f"The grammar gets {plural(len(wrong), 'word')} wrong\n" + table(
-            header, rows, "<<>><"
-        )
-        return text + (left_out(len(wrong) - len(rows), "more word") if wrong[len(rows) :] else "")
+        title = f"The grammar gets {plural(len(wrong), 'word')} wrong"
+        return Table(title, header, rows, "<<>><", left_out(len(wrong) - len(rows), "more word"))
 
 
 def forms_text(entries: list[Entry]) -> str:
@@ -333,12 +386,12 @@ def forms_text(entries: list[Entry]) -> str:
     )
 
 
-def alternation_text(alternation: Alternation) -> str:
+def alternation_table(alternation: Alternation) -> Table:
     segments, in_stems, morphemes, rivals = alternation
     pattern = " ~ ".join(segments) + " with no alternation" * (len(segments) == 1)
     rows = [
         [
-            "☞" * rival.chosen,
+            WINNER * rival.chosen,
             f"/{rival.underlying}/" if rival.underlying else "by morpheme",
             rival.kind,
             f"{rival.objective:.2f}",
@@ -349,6 +402,6 @@ def alternation_text(alternation: Alternation) -> str:
     ]
     header = ["", "underlying", "kind", "objective", "words wrong", morphemes[0]]
     owners = plural(len(morphemes), "stem" if in_stems else "affix")
-    text = f"Rival analyses of {pattern}, in {owners}\n{table(header, rows, '<<<>><')}"
     tied = sum(rival.objective < rivals[0].objective + _TIED for rival in rivals)
-    return text + f"\n  The data do not decide among the first {tied}." * (tied > 1)
+    note = f"The data do not decide among the first {tied}." * (tied > 1)
+    return Table(f"Rival analyses of {pattern}, in {owners}", header, rows, "<<<>><", note)

@@ -1,22 +1,32 @@
 """What `phonotactics` returns: `PhonotacticsResult`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from phonolearn.arrays import Ints
 from phonolearn.constraints.classes import members
-from phonolearn.constraints.tree import Markedness
+from phonolearn.constraints.tree import Constraint, Markedness
 from phonolearn.formats.files import FilePath, check_output, write_text
 from phonolearn.formats.grammars import grammar_text
 from phonolearn.learners.model import Model, WordList
 from phonolearn.learners.phonotactics.fitting import Learned
 from phonolearn.learners.phonotactics.language import Language
+from phonolearn.phonology.inventory import Form
+from phonolearn.report.blocks import Block, Records, Table
+from phonolearn.report.prose import meaning
 from phonolearn.report.result import Result, plain
-from phonolearn.report.text import plural, run_together, table
+from phonolearn.report.tableau import Candidate, Tableau
+from phonolearn.report.text import plural, run_together
 
-_EXAMPLES = 5
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_EXAMPLES, _EXPLAINED = 3, 5
 
 
 class Generalisation(NamedTuple):
@@ -38,6 +48,7 @@ class Generalisation(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PhonotacticsResult(Result):
+    title = "Phonotactic grammar"
     model: Model
     _learned: Learned
 
@@ -100,29 +111,92 @@ class PhonotacticsResult(Result):
         keys = ("weights", "objective", "log_likelihood", "converged", "exact", "constraints")
         return {key: plain(getattr(self, key)) for key in keys}
 
-    def to_text(self, *, full: bool = False) -> str:
+    def records(self) -> dict[str, Records]:
+        weights = [
+            {"constraint": one.name} | dict(zip(one._fields[1:6], one[1:], strict=False))
+            for one in self.constraints
+        ]
+        return {"weights": weights}
+
+    def explanation(self) -> list[str]:
+        trees = self.model.grammar.constraints
+        ranked = sorted(self.constraints, key=lambda one: one.observed - one.expected_without)
+        return [
+            f"{one.name} {meaning(trees[one.name]).replace('P', 'p', 1)} The words violate it "
+            f"{plural(round(one.observed), 'time')}, where {_about(one.expected_without)} would be "
+            "expected."
+            for one in ranked[:_EXPLAINED]
+        ]
+
+    def named_constraints(self) -> dict[str, Constraint]:
+        return self.model.heaviest_first
+
+    def all_tableaux(self) -> Iterator[Tableau]:
+        """Yield one for each constraint: a real word, and strings that the constraint penalises."""
+        spell, weights = self.model.inventory.spell, self.model.weights
+        names = list(self.weights)
+        for name, rivals in zip(names, self._learned.penalised, strict=True):
+            alike = [form for form in rivals if len(form) == len(rivals[0])]
+            forms = self._nearest_word(rivals[0]) + alike if rivals else []
+            marks = self._language.violations(forms)
+            harmonies = 0.0 - marks @ weights
+            shares = np.exp(harmonies - np.logaddexp.reduce(harmonies)).tolist()
+            candidates = [
+                Candidate(run_together(spell(form)), dict(zip(names, own, strict=True)), h, p, None)
+                for form, own, h, p in zip(
+                    forms, marks.tolist(), harmonies.tolist(), shares, strict=True
+                )
+            ]
+            yield from [
+                Tableau(f"a forced choice on {name}", [], 1, self.weights, candidates)
+            ] * bool(candidates)
+
+    def figure(self) -> "Figure":
+        from phonolearn.report.plots import Scatter, weights_figure
+
+        counts = abs(self._learned.expected_without), abs(self._learned.observed)
+        scatter = Scatter(
+            "Violations", "expected without the constraint", "observed", *counts, "log"
+        )
+        return weights_figure(self.weights, scatter)
+
+    def blocks(self, *, full: bool) -> list[Block]:
         if not self.constraints:
-            return f"{self._summary()}\n\nNo constraint is worth its cost on so few words."
+            return [self._summary(), "No constraint is worth its cost on these words."]
         most = _EXAMPLES if full else 1
         rows = [
             [
                 one.name + f" = {one.notation}" * (one.name != one.notation),
-                f"{one.weight:.2f}",
-                f"{one.observed:,.0f}",
-                f"{float(f'{one.expected_without:.3g}'):,.0f}",
-                *(", ".join(map(run_together, own[:most])) for own in one[-1:-3:-1]),
+                *(f"{one.weight:.2f}", f"{one.observed:,.0f}", _about(one.expected_without)),
+                *(
+                    ", ".join(map(run_together, own[:most]))
+                    for own in (one.penalises, one.exceptions)
+                ),
             ]
             for one in sorted(self.constraints, key=lambda one: -one.weight)
         ]
         header = ["constraint", "weight", "observed", "expected", "penalises", "real words"]
-        classes = {name: own for one in self.constraints for name, own in one.segments.items()}
-        lists = [[name, " ".join(own)] for name, own in classes.items() if len(own) > 1]
-        note = "  Expected is the count if this one constraint had no weight."
-        ending = table(["class", "segments"], sorted(lists), "<") if full else ""
-        hint = "" if full else " --full lists the segments of each class."
-        return "\n\n".join(
-            filter(None, [self._summary(), table(header, rows, "<>>><"), note + hint, ending])
+        note = "Expected is the count if this one constraint had no weight."
+        note += " --full lists the segments of each class." * (not full)
+        classes = {
+            (name, " ".join(own))
+            for one in self.constraints
+            for name, own in one.segments.items()
+            if [name.strip("{}")] != own
+        }
+        segments = Table("Classes", ["class", "segments"], sorted(classes), "<") if full else ""
+        return [self._summary(), Table("Weights", header, rows, "<>>><", note), segments]
+
+    def _nearest_word(self, form: Form) -> list[Form]:
+        words = self._by_length.get(len(form))
+        return (
+            [] if words is None else [tuple(words[(words == form).sum(axis=1).argmax()].tolist())]
         )
+
+    @cached_property
+    def _by_length(self) -> dict[int, Ints]:
+        ordered = sorted(self._words.counts, key=len)
+        return {length: np.array(list(own)) for length, own in groupby(ordered, key=len)}
 
     def _summary(self) -> str:
         counts, stimuli = self._words
@@ -145,3 +219,8 @@ class PhonotacticsResult(Result):
     @cached_property
     def _language(self) -> Language:
         return Language(self.model)
+
+
+def _about(count: float) -> str:
+    """Where sums are sampled, a third figure would be noise."""
+    return f"{float(f'{count:.2g}'):,.0f}"

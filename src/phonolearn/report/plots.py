@@ -3,12 +3,13 @@
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from phonolearn.arrays import Floats
 from phonolearn.errors import InputError
@@ -17,7 +18,7 @@ from phonolearn.formats.files import FilePath, write_bytes
 FORMATS = (".png", ".pdf", ".svg")
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", "#000000")
-_MOST_NAMED = 2 * len(COLOURS)
+_MOST_NAMED, _MOST_BARS = 2 * len(COLOURS), 30
 _GREY = "#BBBBBB"
 
 
@@ -33,17 +34,92 @@ def check_format(path: FilePath) -> None:
         raise InputError(f"{path} is not a kind of plot.\nEnd the name in .png, .pdf or .svg.")
 
 
+def picture(figure: Figure, kind: str) -> bytes:
+    data, undated = io.BytesIO(), {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+    # Journals ask for TrueType, and not matplotlib's default Type 3 fonts.
+    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "phonolearn"}):
+        figure.savefig(data, format=kind, dpi=200, metadata=undated.get(kind))
+    return data.getvalue()
+
+
 def save_figure(figure: Figure, path: FilePath) -> None:
     check_format(path)
-    data = io.BytesIO()
-    # Journals ask for TrueType, and not matplotlib's default Type 3 fonts.
-    with matplotlib.rc_context({"pdf.fonttype": 42}):
-        figure.savefig(data, format=Path(path).suffix[1:].lower(), dpi=150)
-    write_bytes(path, data.getvalue())
+    write_bytes(path, picture(figure, Path(path).suffix[1:].lower()))
+
+
+class _Figure(Figure):
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__(figsize=(width, height), layout="constrained")
+
+    def _repr_png_(self) -> bytes:
+        """A notebook would otherwise draw only figures that pyplot made."""
+        return picture(self, "png")
+
+
+class Scatter(NamedTuple):
+    title: str
+    x_label: str
+    y_label: str
+    x: ArrayLike
+    y: ArrayLike
+    scale: Literal["equal", "log", "own"] = "equal"
+    """Unless each axis has its own, a diagonal shows where they would agree."""
+
+
+def weights_figure(
+    weights: Mapping[str, float],
+    scatter: Scatter,
+    intervals: Mapping[str, Sequence[float | None]] | None = None,
+) -> Figure:
+    names = sorted(weights, key=lambda name: -abs(weights[name]))[:_MOST_BARS]
+    figure = _Figure(10, max(4, 1.2 + 0.21 * len(names)))
+    left, right = figure.subplots(1, 2)
+    left.barh(range(len(names)), [weights[name] for name in names], color=COLOURS[0])
+    left.set_yticks(range(len(names)), map(_literal, names), fontsize=9)
+    # An interval that only the prior ends would shrink every bar to nothing.
+    reach = 1.6 * max((abs(weights[name]) for name in names), default=0) or 1
+    for place, name in enumerate(names if intervals else ()):
+        low, high = np.array((intervals or {})[name], float)
+        left.plot(
+            [np.fmax(low, -2 * reach), np.fmin(high, 2 * reach)], [place] * 2, color="black", lw=1
+        )
+    low, high = left.get_xlim()
+    title = "Weights" if len(names) == len(weights) else f"The {len(names)} highest weights"
+    left.set(title=title, xlabel="weight" + ", with its 95% interval" * bool(intervals))
+    left.set(xlim=(max(low, -reach), min(high, reach)), ylim=(max(len(names), 1) - 0.4, -0.6))
+    left.spines[["top", "right"]].set_visible(False)
+    _draw_scatter(right, scatter)
+    return figure
+
+
+def scatter_figure(scatter: Scatter) -> Figure:
+    figure = _Figure(5, 4.6)
+    _draw_scatter(figure.subplots(), scatter)
+    return figure
+
+
+def _draw_scatter(axes: Axes, scatter: Scatter) -> None:
+    x, y = np.unique(np.array([scatter.x, scatter.y], float).round(3), axis=1)
+    many = len(x) > 1_000
+    axes.scatter(
+        x, y, 8 if many else 26, COLOURS[0], alpha=0.6, lw=0, rasterized=many, clip_on=False
+    )
+    if scatter.scale != "own":
+        ends = (
+            0,
+            max(x.max(initial=1), y.max(initial=1)) * (1.5 if scatter.scale == "log" else 1.03),
+        )
+        if scatter.scale == "log":
+            axes.set(xscale="symlog", yscale="symlog")
+        axes.plot(ends, ends, color=_GREY, linewidth=1, zorder=0)
+        axes.set(xlim=ends, ylim=ends)
+    axes.set(title=scatter.title, xlabel=scatter.x_label, ylabel=scatter.y_label)
+    axes.set(box_aspect=1, anchor="N")
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def evolution_figure(trials: Sequence[int], curves: Floats, types: Sequence[Shared]) -> Figure:
-    figure = Figure(figsize=(10, 4.4 + 0.2 * len(types)), layout="constrained")
+    figure = _Figure(10, 4.4 + 0.2 * len(types))
     left, right = figure.subplots(1, 2)
     left.plot(trials, curves[:50].T, color=_GREY, linewidth=0.6)
     draw_curves(left, trials, {"mean ± SD over runs": curves}, "Learning curves")
@@ -67,7 +143,7 @@ def simulation_figure(
     trials: Sequence[int], errors: Mapping[str, Floats], paths: Mapping[str, Floats], noun: str
 ) -> Figure:
     named = sorted(paths, key=lambda name: -paths[name][-1])[:_MOST_NAMED]
-    figure = Figure(figsize=(10, 4.4 + 0.1 * len(named)), layout="constrained")
+    figure = _Figure(10, 4.4 + 0.1 * len(named))
     left, right = figure.subplots(1, 2)
     draw_curves(left, trials[1:], errors, "The learner's errors")
     trials, paths = trials[1:], {name: path[1:] for name, path in paths.items()}
@@ -95,7 +171,7 @@ def simulation_figure(
 def comparison_figure(panels: Mapping[str, tuple[Sequence[int], Mapping[str, Floats]]]) -> Figure:
     """Draw a panel for each experiment, with a curve for each of its conditions."""
     rows = (len(panels) + 2) // 3
-    figure = Figure(figsize=(12, 4.2 * rows), layout="constrained")
+    figure = _Figure(12, 4.2 * rows)
     for i, (title, (trials, conditions)) in enumerate(panels.items(), 1):
         draw_curves(figure.add_subplot(rows, 3, i), trials, conditions, title)
     return figure

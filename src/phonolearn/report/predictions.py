@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from phonolearn.arrays import Floats
 from phonolearn.learners.model import Model
 from phonolearn.phonology.inventory import Form
+from phonolearn.report.blocks import Block, Records, Table
 from phonolearn.report.distributions import Outcome
-from phonolearn.report.ratings import Agreement, Group, groups_text
-from phonolearn.report.result import plain
-from phonolearn.report.text import probability, run_together, table
+from phonolearn.report.ratings import Agreement, Group, groups_table
+from phonolearn.report.result import Shown, plain
+from phonolearn.report.text import probability, run_together
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SHOWN = 0.005
 
@@ -36,6 +40,9 @@ class ScoredWord:
         given = {key: value for key, value in vars(self).items() if value is not None}
         return given | ({"log_probability": None} if self.log_probability == -inf else {})
 
+    def records(self) -> Records:
+        return [self.to_dict() | {"violations": self.cells()["violates"]}]
+
     def cells(self) -> dict[str, str]:
         marks = [name + f" ×{count:g}" * (count != 1) for name, count in self.violations.items()]
         cells = {"word": run_together(self.form), "harmony": f"{self.harmony:.2f}"}
@@ -58,6 +65,9 @@ class InflectedWord:
         given = {key: plain(value) for key, value in vars(self).items() if value}
         return {"morphemes": self.morphemes} | given
 
+    def records(self) -> Records:
+        return [{"morphemes": self.morphemes} | output._asdict() for output in self.outputs]
+
     def cells(self) -> dict[str, str]:
         best, *rest = self.outputs
         shown = [best, *(output for output in rest[:5] if output.probability >= _SHOWN)]
@@ -78,6 +88,9 @@ class Evaluated:
     def to_dict(self) -> dict[str, Any]:
         return {"input": self.input, "outputs": [output._asdict() for output in self.outputs]}
 
+    def records(self) -> Records:
+        return [{"input": self.input} | output._asdict() for output in self.outputs]
+
     def cells(self) -> dict[str, str]:
         shown = [
             f"{one.form} {probability(one.probability)}"
@@ -87,8 +100,9 @@ class Evaluated:
         return {"input": self.input, "predicted": ", ".join(shown)}
 
 
-@dataclass(frozen=True, repr=False)
-class Predictions:
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions(Shown):
+    title = "Predictions"
     items: list[ScoredWord] | list[InflectedWord] | list[Evaluated]
     agreement: Agreement | None = None
     """How well harmony follows the ratings, if the items have any."""
@@ -98,17 +112,28 @@ class Predictions:
         extras = {key: plain(own) for key in ("agreement", "groups") if (own := getattr(self, key))}
         return {"items": [item.to_dict() for item in self.items]} | extras
 
-    def __repr__(self) -> str:
-        return self.to_text()
+    def records(self) -> dict[str, Records]:
+        items = [row for item in self.items for row in item.records()]
+        return {"items": items, "groups": plain(self.groups)}
 
-    def to_text(self, *, full: bool = True) -> str:
+    def figure(self) -> "Figure | None":
+        from phonolearn.report.plots import Scatter, scatter_figure
+
+        words = (item for item in self.items if isinstance(item, ScoredWord))
+        points = [(word.harmony, word.rating) for word in words if word.rating is not None]
+        if not points:
+            return None
+        x, y = zip(*points, strict=True)
+        return scatter_figure(Scatter("Ratings", "harmony", "rating", x, y, "own"))
+
+    def blocks(self, *, full: bool) -> list[Block]:
         rows = [item.cells() for item in self.items]
         names = {name: None for row in rows for name in row}
         header = [name for name in names if any(row.get(name) for row in rows)]
-        lines = ([row.get(name, "") for name in header] for row in rows)
+        lines = [[row.get(name, "") for name in header] for row in rows]
         align = "".join("<>"[name in ("harmony", "log P", "rating")] for name in header)
-        parts = [table(header, lines, align), groups_text(self.groups), str(self.agreement or "")]
-        return "\n\n".join(filter(None, parts))
+        grouped = groups_table(self.groups) if self.groups else ""
+        return [Table("", header, lines, align), grouped, str(self.agreement or "")]
 
 
 def scored(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Floats, Ints
-from phonolearn.report.text import table
+from phonolearn.report.blocks import Table
 
 RESAMPLES = 1_000
 _MOST_GROUPS = 100
@@ -78,11 +78,11 @@ def groups(harmonies: Floats, ratings: Floats, labels: Sequence[str]) -> list[Gr
     return sorted(found, key=lambda group: -group.harmony)
 
 
-def groups_text(found: Sequence[Group]) -> str:
+def groups_table(found: Sequence[Group]) -> Table:
     rated = any(group.rating is not None for group in found)
     rows = [
         [name, f"{words:,}", f"{harmony:.2f}", *["" if rating is None else f"{rating:.4g}"] * rated]
         for name, words, harmony, rating in found
     ]
     header = ["group", "words", "mean harmony", *["mean rating"] * rated]
-    return table(header, rows, "<>") if found else ""
+    return Table("Groups", header, rows, "<>")

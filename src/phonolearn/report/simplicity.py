@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Floats
+from phonolearn.constraints.tree import Constraint
+from phonolearn.report.blocks import Block, Records, Table
 from phonolearn.report.evolution import EvolveResult
+from phonolearn.report.result import Shown
 from phonolearn.report.simulation import SimulationResult
-from phonolearn.report.text import table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,8 +71,9 @@ class Fixed(NamedTuple):
         return {"checkpoints": self.result.checkpoints, "curve": curve, "published": self.published}
 
 
-@dataclass(frozen=True, repr=False)
-class SimplicityReproduction:
+@dataclass(frozen=True, eq=False, repr=False)
+class SimplicityReproduction(Shown):
+    title = "Simplicity biases, after Moreton (2010)"
     source: str
     experiments: dict[str, list[Condition]]
     fixed_title: str
@@ -99,8 +102,36 @@ class SimplicityReproduction:
         figure.axes[-1].set_ylabel("probability of a legal output")
         return figure
 
-    def to_text(self, *, full: bool = True) -> str:
-        parts = [
+    def records(self) -> dict[str, Records]:
+        rows = [
+            {"experiment": title, "condition": condition.name} | row
+            for title, conditions in self.experiments.items()
+            for condition in conditions
+            for row in condition.result.records()["runs"]
+        ]
+        return {"runs": rows}
+
+    def explanation(self) -> list[str]:
+        lines = [
+            "In each experiment, the conditions from best learned to worst, with their margins:"
+        ]
+        for title, conditions in self.experiments.items():
+            ranked = sorted(conditions, key=lambda one: -one.result.margin)
+            lines.append(
+                f"{title}: {', '.join(f'{c.name} {c.result.margin:.2f}' for c in ranked)}."
+            )
+        return lines
+
+    def named_constraints(self) -> dict[str, Constraint]:
+        return {
+            f"Commonest in {condition.name}": tree
+            for conditions in self.experiments.values()
+            for condition in conditions
+            for tree in list(condition.result.named_constraints().values())[:1]
+        }
+
+    def blocks(self, *, full: bool) -> list[Block]:
+        parts: list[Block] = [
             f"{self.source}\n"
             "  final  the margin over the last quarter, as a share of the target\n"
             "  P      the probability of choosing the legal word of a pair\n"
@@ -124,10 +155,10 @@ class SimplicityReproduction:
                 for name, data in conditions.items()
             ]
             types = [
-                f"\n  {name}: {';  '.join(data['commonest'])}" for name, data in conditions.items()
+                f"\n{name}: {';  '.join(data['commonest'])}" for name, data in conditions.items()
             ]
             parts.append(
-                f"{title}\n{table(header, rows, '<>>>>>>><')}\n  Commonest types{''.join(types)}"
+                Table(title, header, rows, "<>>>>>>><", "Commonest types" + "".join(types))
             )
         trials = (0, 50, 100, 200, 500, 1000)
         rows = [
@@ -139,7 +170,4 @@ class SimplicityReproduction:
             for name, data in self.to_dict()["fixed_constraints"].items()
         ]
         header = ["P at trial", *(f"{trial:,}" for trial in trials), "the handout"]
-        return "\n\n".join([*parts, f"{self.fixed_title}\n{table(header, rows, '<>>>>>><')}"])
-
-    def __repr__(self) -> str:
-        return self.to_text()
+        return [*parts, Table(self.fixed_title, header, rows, "<>>>>>><")]

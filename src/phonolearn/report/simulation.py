@@ -1,16 +1,26 @@
 """What `simulate` returns: `SimulationResult`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from phonolearn.arrays import Floats
+from phonolearn.errors import some
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
-from phonolearn.report.distributions import Distribution, distribution_text, distributions
+from phonolearn.report.blocks import Block, Records, Table
+from phonolearn.report.distributions import (
+    Distribution,
+    distribution_table,
+    distributions,
+    fit_in_words,
+    output_records,
+)
 from phonolearn.report.fit import MAX_LISTED
 from phonolearn.report.result import Result, plain
-from phonolearn.report.text import bar, plural, table
+from phonolearn.report.tableau import Tableau, listed
+from phonolearn.report.text import bar, plural
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +35,7 @@ _NAMES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimulationResult(Result):
+    title = "Online learning"
     tableaux: Tableaux
     checkpoints: list[int]
     paths: Floats
@@ -77,7 +88,7 @@ class SimulationResult(Result):
                 self.paths, self.errors, self.unattested, strict=True
             )
         ]
-        listed = full or len(self.tableaux.outputs) <= MAX_LISTED // 2
+        shown = full or len(self.tableaux.outputs) <= MAX_LISTED // 2
         return {
             "weights": self.weights,
             "misplaced": self.misplaced,
@@ -87,9 +98,35 @@ class SimulationResult(Result):
                 zip(self.weights, self.paths.mean(axis=0).T.tolist(), strict=True)
             ),
             "runs": runs,
-        } | ({"predictions": plain(self.predictions)} if listed else {})
+        } | ({"predictions": plain(self.predictions)} if shown else {})
 
-    def to_text(self, *, full: bool = False) -> str:
+    def records(self) -> dict[str, Records]:
+        curves = [
+            {"run": run, "trial": trial, "constraint": name, "weight": weight}
+            for run, path in enumerate(self.paths, 1)
+            for trial, weights in zip(self.checkpoints, path, strict=True)
+            for name, weight in self._named(weights).items()
+        ]
+        return {
+            "weights": [{"constraint": name, "weight": w} for name, w in self.weights.items()],
+            "outputs": output_records(self.tableaux, self._probabilities),
+            "curves": curves,
+        }
+
+    def explanation(self) -> list[str]:
+        ranked = sorted(self.weights, key=lambda name: -self.weights[name])
+        return [
+            f"The learner heard {plural(self.checkpoints[-1], 'form')}, and changed its "
+            f"{self._noun}s after each error. From the highest down, the constraints end as "
+            f"{some(ranked)}.",
+            fit_in_words(self.tableaux, self._probabilities),
+        ]
+
+    def all_tableaux(self) -> Iterator[Tableau]:
+        weights = self.paths[:, -1].mean(axis=0)
+        return listed(self.tableaux, weights, self._probabilities, self.settings["framework"])
+
+    def blocks(self, *, full: bool) -> list[Block]:
         settings, runs = self.settings, len(self.paths)
         extras = {"noise": settings["noise"], "margin": settings["margin"]}
         sampled = f" ({settings['samples']:,} samples of each input)" * bool(settings["noise"])
@@ -110,11 +147,10 @@ class SimulationResult(Result):
             ]
             for i in np.argsort(-final, kind="stable")
         ]
-        weights = table(["constraint", "initial", "final", *["SD"] * (runs > 1)], rows, "<>")
-        parts = [summary, f"{self._noun.capitalize()}s\n{weights}", self._curve_text()]
-        return "\n\n".join(
-            [*parts, distribution_text(self.tableaux, self._probabilities, full=full)]
-        )
+        header = ["constraint", "initial", "final", *["SD"] * (runs > 1)]
+        weights = Table(f"{self._noun.capitalize()}s", header, rows, "<>")
+        outputs = distribution_table(self.tableaux, self._probabilities, full=full)
+        return [summary, weights, self._curve_table(), outputs]
 
     @property
     def _noun(self) -> str:
@@ -123,7 +159,7 @@ class SimulationResult(Result):
     def _named(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.tableaux.constraints, values.tolist(), strict=True))
 
-    def _curve_text(self) -> str:
+    def _curve_table(self) -> Table:
         trials, rows = np.diff(self.checkpoints), []
         for part in np.array_split(np.arange(len(trials)), min(9, len(trials))):
             shares = [
@@ -138,4 +174,4 @@ class SimulationResult(Result):
                 ]
             )
         header = ["up to trial", "not the form heard", "a form never heard", ""]
-        return "The learner's errors\n" + table(header, rows, ">>><")
+        return Table("The learner's errors", header, rows, ">>><")

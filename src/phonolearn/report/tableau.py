@@ -1,13 +1,21 @@
 """One input's best candidates, with their violations: `Tableau`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from math import exp
-from typing import Any, Self
+from typing import Any
 
+import numpy as np
+
+from phonolearn.arrays import Floats
 from phonolearn.learners.model import Input, Model
+from phonolearn.learners.tableaux import Tableaux
 from phonolearn.phonology.inventory import Form
-from phonolearn.report.text import probability, run_together, table
+from phonolearn.report.blocks import WINNER, Records, Table
+from phonolearn.report.latex import tabular
+from phonolearn.report.markup import fragment
+from phonolearn.report.text import probability, run_together
 
 SIZE = 6
 
@@ -16,24 +24,93 @@ SIZE = 6
 class Candidate:
     form: str
     violations: dict[str, float]
-    harmony: float
-    probability: float
+    harmony: float | None
+    """Ranked constraints give none."""
+    probability: float | None
+    """Under noise only an output has one, so it stands with its first parse."""
     observed: float | None
     """Its share of the word's tokens, if the word is in the data."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tableau:
     word: str
     input: list[str]
-    """The underlying form of each morpheme."""
+    """The underlying form of each morpheme. A listed tableau has only its `word`."""
     input_probability: float
     weights: dict[str, float]
     candidates: list[Candidate]
 
-    @classmethod
-    def of(cls, model: Model, word: str, given: Input, observed: Mapping[Form, float]) -> Self:
-        names, spell = list(model.grammar.constraints), model.inventory.spell
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_latex(self) -> str:
+        return tabular(self.table())
+
+    def records(self) -> Records:
+        given = {"word": self.word, "input": self._input} if self.input else {"input": self.word}
+        rows = []
+        for one in self.candidates:
+            row = given | {"candidate": self._spelt(one), "harmony": one.harmony}
+            row |= {"probability": one.probability, "observed": one.observed}
+            rows.append(row | {name + "′" * (name in row): n for name, n in one.violations.items()})
+        return rows
+
+    def table(self) -> Table:
+        rows = self.candidates
+        # A constraint that no candidate violates would only widen the table.
+        names = [name for name in self.weights if any(row.violations[name] for row in rows)]
+        names.sort(key=lambda name: -self.weights[name] * (rows[0].harmony is None))
+        ends = ["harmony"] * (rows[0].harmony is not None) + ["predicted"]
+        ends += ["observed"] * any(row.observed is not None for row in rows)
+        best = max(row.probability or 0 for row in rows) * (1 - 1e-9)
+        lines = [
+            [
+                WINNER * ((row.probability or 0) >= best),
+                self._spelt(row),
+                *[f"{count:g}" if (count := row.violations[name]) else "" for name in names],
+                *([] if row.harmony is None else [f"{row.harmony:.2f}"]),
+                "" if row.probability is None else probability(row.probability),
+                *[probability(row.observed) if row.observed else ""] * ("observed" in ends),
+            ]
+            for row in rows
+        ]
+        title = f"Tableau for {self.word}"
+        if self.input_probability < 1:
+            title += f", from its input with probability {probability(self.input_probability)}"
+        note = "Violations are those of a form's best derivation; its probability sums them all."
+        return Table(
+            title,
+            ["", self._input, *names, *ends],
+            lines,
+            "<<>",
+            note * bool(self.input and _has_rival_derivations(rows)),
+            ["", "", *(f"{self.weights[name]:.2f}" for name in names), *[""] * len(ends)],
+        )
+
+    @property
+    def _input(self) -> str:
+        return "/" + "-".join(map(run_together, self.input)) + "/" if self.input else self.word
+
+    def _spelt(self, candidate: Candidate) -> str:
+        return run_together(candidate.form) if self.input else candidate.form
+
+    def __repr__(self) -> str:
+        return str(self.table())
+
+    def _repr_html_(self) -> str:
+        return fragment([self.table()])
+
+
+def derived(
+    model: Model, words: Sequence[tuple[str, Input, Mapping[Form, float]]]
+) -> list[Tableau]:
+    """Return the tableau of each word, given its name, its input and its observed shares."""
+    names, spell = list(model.grammar.constraints), model.inventory.spell
+    weights = dict(zip(names, model.weights.tolist(), strict=True))
+    found = model.tableaux([word[1] for word in words], [word[2] for word in words], SIZE)
+    tableaux = []
+    for (word, given, observed), best in zip(words, found, strict=True):
         candidates = [
             Candidate(
                 spell(form),
@@ -42,49 +119,50 @@ class Tableau:
                 chance,
                 observed.get(form, 0.0) if observed else None,
             )
-            for form, violations, chance in model.tableaux([given], [observed], SIZE)[0]
+            for form, violations, chance in best
         ]
-        weights = dict(zip(names, model.weights.tolist(), strict=True))
-        return cls(word, list(map(spell, given.morphs)), given.probability, weights, candidates)
+        morphs = list(map(spell, given.morphs))
+        tableaux.append(Tableau(word, morphs, given.probability, weights, candidates))
+    return tableaux
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
-    def __str__(self) -> str:
-        rows = self.candidates
-        # A constraint that no candidate violates would only widen the table.
-        names = [name for name in self.weights if any(row.violations[name] for row in rows)]
-        seen = ["observed"] if rows[0].observed is not None else []
-        lines = [
-            ["", "", *(f"{self.weights[name]:.2f}" for name in names), "", "", *[""] * len(seen)]
+def listed(data: Tableaux, weights: Floats, chances: Floats, framework: str) -> Iterator[Tableau]:
+    """Yield a file's tableaux. `chances` are the outputs', which may have several parses."""
+    named = dict(zip(data.constraints, weights.tolist(), strict=True))
+    first = np.isin(np.arange(len(data.violations)), data.candidate_starts)
+    seen = first & (data.totals[data.input_of] > 0)[data.output_of]
+    each: Any = chances[data.output_of]
+    each = data.shares(weights) if data.parses and framework == "maxent" else _where(first, each)
+    columns = (
+        [
+            output if parse in ("", output) else f"{output} ({parse})"
+            for output, parse in zip(
+                (data.outputs[i] for i in data.output_of.tolist()),
+                data.parses or [""] * len(first),
+                strict=True,
+            )
+        ],
+        data.violations,
+        _where(np.array(framework != "stochastic-ot"), 0.0 - data.violations @ weights),
+        list(each),
+        _where(seen, data.observed[data.output_of]),
+    )
+    for word, (start, end) in zip(data.inputs, pairwise(data.starts.tolist()), strict=True):
+        candidates = [
+            Candidate(form, dict(zip(named, marks.tolist(), strict=True)), *numbers)
+            for form, marks, *numbers in zip(*(own[start:end] for own in columns), strict=True)
         ]
-        lines += [
-            [
-                "☞" if row.probability >= rows[0].probability * (1 - 1e-9) else "",
-                run_together(row.form),
-                *(f"{row.violations[name]:g}" if row.violations[name] else "" for name in names),
-                f"{row.harmony:.2f}",
-                probability(row.probability),
-                *(probability(row.observed) if row.observed else "" for _ in seen),
-            ]
-            for row in rows
-        ]
-        underlying = "/" + "-".join(map(run_together, self.input)) + "/"
-        title = f"Tableau for {self.word}"
-        if self.input_probability < 1:
-            title += f", from its input with probability {probability(self.input_probability)}"
-        body = table(["", underlying, *names, "harmony", "probability", *seen], lines, "<<>")
-        note = (
-            "\n  Violations are those of a form's best derivation; its probability sums them all."
-        )
-        return f"{title}\n{body}{note if _has_rival_derivations(rows) else ''}"
+        yield Tableau(word, [], 1, named, candidates)
+
+
+def _where(present: Any, values: Floats) -> list[float | None]:
+    return list(np.where(present, values.astype(object), np.array(None)))
 
 
 def _has_rival_derivations(rows: Sequence[Candidate]) -> bool:
     """Whether a reader who works out the probabilities from the harmonies would get others."""
-    best = rows[0]
+    (top, best), *others = ((row.probability or 0, row.harmony or 0) for row in rows)
     return any(
-        abs(row.probability - (expected := best.probability * exp(row.harmony - best.harmony)))
-        > 0.01 * expected
-        for row in rows
+        abs(chance - (expected := top * exp(harmony - best))) > 0.01 * expected
+        for chance, harmony in others
     )

@@ -1,25 +1,9 @@
-"""Plain text for the terminal: `table`, and the ways that numbers and forms are written."""
-
-from collections.abc import Iterable, Sequence
-
-from rich.cells import cell_len
+"""The ways that numbers and forms are written for reading."""
 
 from phonolearn.phonology.spelling import ZERO
 
 MAX_LINES = 60
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
-    """Line up columns. `align` has < or > for each, and its last serves for any more."""
-    lines = [[cell.replace("\n", " ") for cell in line] for line in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    sides = align.ljust(len(header), align[-1])
-
-    def pad(cell: str, width: int, side: str) -> str:
-        space = " " * (width - cell_len(cell))
-        return cell + space if side == "<" else space + cell
-
-    return "\n".join(("  " + "  ".join(map(pad, line, widths, sides))).rstrip() for line in lines)
+BAR = "█"
 
 
 def probability(value: float) -> str:
@@ -42,8 +26,8 @@ def run_together(form: str) -> str:
 
 
 def bar(share: float) -> str:
-    return "█" * round(30 * min(max(share, 0), 1.5))
+    return BAR * round(30 * min(max(share, 0), 1.5))
 
 
 def left_out(number: int, noun: str) -> str:
-    return f"\n  … and {plural(number, noun)} (--full lists them)."
+    return f"… and {plural(number, noun)} (--full lists them)." if number > 0 else ""
