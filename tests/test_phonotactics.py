@@ -6,12 +6,12 @@ import re
 
 import numpy as np
 import pytest
+from conftest import EXAMPLES
 from scipy.optimize import minimize
 from scipy.stats import mannwhitneyu, spearmanr
 
 import phonolearn
 from phonolearn import InputError, InputWarning
-from phonolearn.api.reproduce import EXAMPLES
 from phonolearn.arrays import Ragged
 from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.learners.model import Surface

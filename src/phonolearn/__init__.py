@@ -1,11 +1,10 @@
 """Learn constraint-based phonological grammars.
 
-`lexicon` learns underlying forms and weights; `evolve` induces constraints from legal and illegal
-words, and `phonotactics` from legal ones alone; `sample` draws nonce words.
-`fit` and `simulate`
-weight the constraints of listed tableaux, which `read_tableaux` reads and `convert` writes.
-`predict` applies a model to new items, and `reproduce` reruns a paper. Input that cannot be used
-raises `InputError`.
+`lexicon` learns underlying forms and a grammar from paradigms. `phonotactics` induces constraints
+from legal words, and `evolve` from legal and illegal ones. `fit` and `simulate` weight listed
+tableaux, which `read_tableaux` reads and `convert` writes. `predict` and `sample` apply a model.
+`sweep` repeats a learner, `reproduce` reruns a paper, and `inspect` and `examples` help you start.
+Input that cannot be used raises `InputError`.
 """
 
 from importlib import import_module
@@ -16,7 +15,9 @@ from phonolearn.errors import InputError, InputWarning
 if TYPE_CHECKING:
     from phonolearn.api.convert import convert
     from phonolearn.api.evolve import evolve
+    from phonolearn.api.examples import examples
     from phonolearn.api.fit import fit
+    from phonolearn.api.inspect import inspect
     from phonolearn.api.lexicon import lexicon
     from phonolearn.api.phonotactics import phonotactics
     from phonolearn.api.predict import predict
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from phonolearn.api.reproduce import reproduce
     from phonolearn.api.sample import sample
     from phonolearn.api.simulate import simulate
+    from phonolearn.api.sweep import sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,7 +33,9 @@ __all__ = [
     "InputWarning",
     "convert",
     "evolve",
+    "examples",
     "fit",
+    "inspect",
     "lexicon",
     "phonotactics",
     "predict",
@@ -39,6 +43,7 @@ __all__ = [
     "reproduce",
     "sample",
     "simulate",
+    "sweep",
 ]
 
 

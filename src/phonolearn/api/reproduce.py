@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from phonolearn.api.examples import EXAMPLES
 from phonolearn.errors import InputError
 from phonolearn.formats.items import read_word_list
 from phonolearn.formats.tables import Source
@@ -13,10 +14,6 @@ from phonolearn.formats.tables import Source
 if TYPE_CHECKING:
     from phonolearn.report.reproduction import KlamathReproduction
     from phonolearn.report.simplicity import Condition, SimplicityReproduction
-
-# A wheel has the examples inside the package; a checkout has them at its top.
-_PACKAGE = Path(__file__).parents[1]
-EXAMPLES = next(filter(Path.is_dir, [_PACKAGE / "examples", _PACKAGE.parents[1] / "examples"]))
 
 # The legal corners of the cube of three features, in each of Shepard et al.'s (1961) types.
 SHEPARD_TYPES = {

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -12,28 +12,22 @@ from phonolearn.cli.learners import evolve, lexicon, phonotactics
 from phonolearn.cli.output import ARGUMENTS
 from phonolearn.cli.results import predict, reproduce, sample
 from phonolearn.cli.tableaux import convert, fit, simulate
+from phonolearn.cli.tools import examples, inspect, sweep
 
 app = App(
     name="phonolearn",
-    help="Learn constraint-based phonological grammars.",
+    help="Learn constraint-based phonological grammars.\n\nTo start: phonolearn examples",
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
     version=lambda: phonolearn.__version__,
     result_action="return_value",
 )
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     command.__name__: command
     for command in (
-        lexicon,
-        phonotactics,
-        evolve,
-        fit,
-        simulate,
-        predict,
-        sample,
-        convert,
-        reproduce,
+        *(lexicon, phonotactics, evolve, fit, simulate, predict, sample),
+        *(sweep, convert, reproduce, inspect, examples),
     )
 }
 for order, command in enumerate(COMMANDS.values()):

@@ -1,9 +1,20 @@
 """Which of an inventory's segments a class covers: `members`, and `bindings` for variables."""
 
+from itertools import compress
+
 import numpy as np
 
 from phonolearn.arrays import Bools
-from phonolearn.constraints.tree import Feature, Segment, Symbols, Term
+from phonolearn.constraints.tree import (
+    Constraint,
+    Context,
+    Feature,
+    Mark,
+    Markedness,
+    Segment,
+    Symbols,
+    Term,
+)
 from phonolearn.phonology.features import node_name
 from phonolearn.phonology.inventory import Inventory
 
@@ -17,6 +28,22 @@ def members(segment: Segment, inventory: Inventory) -> Bools:
     """Return a mask over the inventory. A variable asks only that its node be there."""
     mask = _all_of(segment.terms, inventory)
     return mask & ~_all_of(segment.unless, inventory) if segment.unless else mask
+
+
+def listed_members(constraint: Constraint, inventory: Inventory) -> dict[str, list[str]]:
+    """Return the symbols in each class that a constraint names; on a tier, only the tier's."""
+    classes: list[Segment | Mark | None]
+    if isinstance(constraint, Markedness):
+        classes, tier = [*constraint.segments, constraint.tier], constraint.tier
+    else:
+        context, tier = constraint.context or Context(), None
+        classes = [constraint.target, *context.before, *context.after]
+    seen = members(tier or Segment(), inventory)
+    return {
+        str(one): list(compress(inventory.symbols, members(one, inventory) & seen))
+        for one in classes
+        if isinstance(one, Segment)
+    }
 
 
 def bindings(feature: Feature, inventory: Inventory) -> list[Binding]:

@@ -99,6 +99,8 @@ def _layout(sheet: Sheet) -> tuple[int, list[str], list[Row]]:
 
 
 def _check_names(features: list[str], place: str) -> None:
+    if not features:
+        raise InputError(f"{place}: no features are named.\nName each in the header row.")
     if len(features) > MAX_FEATURES:
         raise TooLargeError(f"{place}: over {MAX_FEATURES} features, the limit.\nRemove some.")
     names = [plain_name(feature) for feature in features]

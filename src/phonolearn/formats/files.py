@@ -1,9 +1,12 @@
 """Reading and writing whole files: `read_text`, `check_output` and `write_text`."""
 
 import os
+import re
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import chardet
 
@@ -41,6 +44,19 @@ def read_text(path: FilePath) -> str:
         return data.decode(guess["encoding"] or "utf-8")
     except UnicodeError:
         raise InputError(f"{path} is not a text file.\nSave it as UTF-8 text.") from None
+
+
+def read_toml(path: FilePath) -> tuple[str, dict[str, Any]]:
+    """Return the text, and what it says."""
+    # Word processors curl quotation marks as they are typed.
+    text = re.sub("\r\n?", "\n", re.sub("[“”„]", '"', read_text(path)))
+    try:
+        return text, tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}.\nPut double quotes around text and around names "
+            'such as "*Coda", a comma after each item in a list, and / between folders.'
+        ) from None
 
 
 def check_output(path: FilePath, inputs: Iterable[object] = ()) -> None:

@@ -4,7 +4,6 @@ import json
 import math
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from phonolearn.constraints.tree import Constraint, Faithfulness, Segment
 from phonolearn.engine.gen import MAX_INSERTIONS, GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
 from phonolearn.errors import InputError, TooLargeError, located, suggest
-from phonolearn.formats.files import FilePath, read_text
+from phonolearn.formats.files import FilePath, read_toml
 from phonolearn.learners.objective import Prior
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.spelling import Spelling
@@ -191,22 +190,15 @@ class GrammarFile:
         return Prior(*np.array(rows).reshape(-1, 2).T)
 
 
-def read_grammar(source: FilePath | Sequence[str] | Mapping[str, Any]) -> GrammarFile:
+def read_grammar(
+    source: FilePath | Sequence[str] | Mapping[str, Any], name: str = "the grammar"
+) -> GrammarFile:
     """Read a TOML file, a dict with the same keys, or a list of constraints."""
-    name, text = "the grammar", ""
+    text = ""
     if not isinstance(source, str | os.PathLike):
         data = source if isinstance(source, Mapping) else {"constraints": list(source)}
     else:
-        # Word processors curl quotation marks as they are typed.
-        name, text = os.fspath(source), re.sub("[“”„]", '"', read_text(source))
-        text = re.sub("\r\n?", "\n", text)
-        try:
-            data = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(
-                f"{name} is not valid TOML: {error}.\nPut double quotes around each constraint "
-                'and around names such as "*Coda", and a comma after each item in a list.'
-            ) from None
+        name, (text, data) = os.fspath(source), read_toml(source)
     try:
         return GrammarFile(msgspec.convert(data, GrammarSpec), name, text)
     except msgspec.ValidationError as error:

@@ -40,6 +40,16 @@ def read_word_list(source: Source, what: str) -> Columns:
     return _word_list(read_sheets(source, what, spaces_separate=False)).seen()
 
 
+def read_forms(source: Source) -> Columns:
+    """Return the forms of a word list, or of a long or wide paradigm table."""
+    sheets = read_sheets(source, "the data", spaces_separate=False)
+    if table := find_columns(sheets, ["form"], ["morphemes", "count"]):
+        return table.seen()
+    rows = map(_split, _filled(sheets).rows)
+    wide = any(len(cells) > 1 and not _NUMBER.match(cells[1]) for cells in rows)
+    return read_wide(sheets).table if wide else _word_list(sheets)
+
+
 def read_pairs(source: Source) -> Columns:
     """Two words a row, with or without a header."""
     sheet = _filled(read_sheets(source, "the test pairs"))

@@ -25,11 +25,12 @@ def lexicon_in_words(data: Paradigms, model: Model, wrong: Bools) -> list[str]:
         told = [
             f"{change} in {plural(len(changes[change]), 'word')}, as in "
             f"/{'-'.join(map(written, changes[change][0][0]))}/ → "
-            f"[{written(changes[change][0][1])}]"
+            f"[{written(changes[change][0][1])}]."
             for change in common[:_SHOWN]
         ]
-        rarer = f"; and {plural(len(common) - _SHOWN, 'rarer change')}" * (len(common) > _SHOWN)
-        lines.append(f"On the way, {'; '.join(told)}{rarer}.")
+        lines += told + [f"There are {len(common):,} kinds of change in all."] * bool(
+            common[_SHOWN:]
+        )
     for kind, said in [
         (Kind.ABSTRACT, "have a segment that never surfaces in that place"),
         (Kind.COMPOSITE, "are pieced together from several allomorphs"),

@@ -177,6 +177,8 @@ class FitResult(Result):
                 abs(best - other.max_log_likelihood),
                 abs(own.free_weights - other.free_weights),
             )
+            # A weight that others could replace, but only by going below 0, still matters.
+            freedom = freedom or own.free_weights
             p = (
                 inference.ratio_test(gain, freedom, at_bound=not self._fitter.negative)
                 if nested

@@ -130,7 +130,7 @@ class InducedResult(LexiconResult):
                 role.name,
                 role.notation * (role.notation != role.name),
                 f"{role.weight:.2f}",
-                some((one.text(", not *") for one in role.decides), 3 if full else 1),
+                some((one.text(" not *") for one in role.decides), 3 if full else 1),
             ]
             for role in self.constraints
         ]

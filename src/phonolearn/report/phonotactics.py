@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Ints
-from phonolearn.constraints.classes import members
-from phonolearn.constraints.tree import Constraint, Markedness
+from phonolearn.constraints.classes import listed_members
+from phonolearn.constraints.tree import Constraint
 from phonolearn.formats.files import FilePath, check_output, write_text
 from phonolearn.formats.grammars import grammar_text
 from phonolearn.learners.model import Model, WordList
@@ -85,12 +85,7 @@ class PhonotacticsResult(Result):
         numbers = (self.model.weights, learned.observed, learned.expected, learned.expected_without)
         found = []
         for k, (name, tree) in enumerate(self.model.grammar.constraints.items()):
-            assert isinstance(tree, Markedness)
-            tier = members(tree.tier, inventory) if tree.tier else True
-            segments = {
-                str(one): inventory.spell(np.flatnonzero(members(one, inventory) & tier)).split()
-                for one in filter(None, [*tree.segments, tree.tier])
-            }
+            segments = listed_members(tree, inventory)
             weight, observed, expected, without = (float(own[k]) for own in numbers)
             real, nonce = (
                 [*map(inventory.spell, own[k])] for own in (violators, learned.penalised)

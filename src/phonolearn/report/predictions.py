@@ -1,6 +1,6 @@
 """What `predict` returns: `Predictions`, a list of scored words, inflected words or tableaux."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -115,6 +115,19 @@ class Predictions(Shown):
     def records(self) -> dict[str, Records]:
         items = [row for item in self.items for row in item.records()]
         return {"items": items, "groups": plain(self.groups)}
+
+    def measures(self) -> Iterator[tuple[str, str, float]]:
+        """Yield the numbers that a sweep keeps: each a measure, what it is of, and a value."""
+        for key in ("spearman", "pearson", "auc"):
+            if (value := getattr(self.agreement, key, None)) is not None:
+                yield key, "", value
+        for item in self.items:
+            if isinstance(item, ScoredWord):
+                yield "harmony", item.form, item.harmony
+            else:
+                given = item.input if isinstance(item, Evaluated) else item.morphemes
+                for output in item.outputs:
+                    yield "probability", f"{given} → {output.form}", output.probability
 
     def figure(self) -> "Figure | None":
         from phonolearn.report.plots import Scatter, scatter_figure

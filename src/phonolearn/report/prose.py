@@ -33,7 +33,8 @@ def meaning(constraint: Constraint) -> str:
 
 def _markedness(constraint: Markedness) -> str:
     items = constraint.items
-    text = ", then ".join(_item(item) for item in items if item is not Mark.WORD)
+    noun = _NOUNS.get(str(constraint.tier), "segment")
+    text = ", then ".join(_item(item, noun) for item in items if item is not Mark.WORD)
     edges = {(1, 0): "at the start of", (0, 1): "at the end of", (1, 1): "as the whole of"}
     if edge := edges.get((items[0] is Mark.WORD, items[-1] is Mark.WORD)):
         text += f"{',' * (len(items) > 2)} {edge} the word"
@@ -60,16 +61,16 @@ def _faithfulness(constraint: Faithfulness) -> str:
     return " ".join(["Penalises", action, target, *limits]) + "."
 
 
-def _item(item: Item) -> str:
+def _item(item: Item, noun: str) -> str:
     if isinstance(item, Syllable):
         verb = ["contains", "begins with", "ends in", "is just"][item.left + 2 * item.right]
         inside = f" that {verb} {' and '.join(map(_segment, item.segments))}" * bool(item.segments)
         return f"a {'stressed ' * item.head}syllable{inside}"
-    return _MARKS[item] if isinstance(item, Mark) else _segment(item)
+    return _MARKS[item] if isinstance(item, Mark) else _segment(item, noun)
 
 
-def _segment(segment: Segment) -> str:
-    noun, features, symbols = "segment", [], list[str]()
+def _segment(segment: Segment, noun: str = "segment") -> str:
+    features, symbols = [], list[str]()
     for term in segment.terms:
         if isinstance(term, Symbols):
             symbols += term.symbols
@@ -79,7 +80,7 @@ def _segment(segment: Segment) -> str:
             features.append(str(term))
     text = "a " + f"[{','.join(features)}] " * bool(features) + noun
     if symbols:
-        text = " or ".join(symbols) + f" that is {text}" * (text != "a segment")
+        text = " or ".join(symbols) + f" that is {text}" * bool(features)
     if segment.unless:
         simple = all(isinstance(term, Feature) for term in segment.unless)
         other = Segment(segment.unless)

@@ -60,7 +60,9 @@ class Tableau:
         rows = self.candidates
         # A constraint that no candidate violates would only widen the table.
         names = [name for name in self.weights if any(row.violations[name] for row in rows)]
-        names.sort(key=lambda name: -self.weights[name] * (rows[0].harmony is None))
+        names.sort(
+            key=lambda name: -self.weights[name] * (bool(self.input) or rows[0].harmony is None)
+        )
         ends = ["harmony"] * (rows[0].harmony is not None) + ["predicted"]
         ends += ["observed"] * any(row.observed is not None for row in rows)
         best = max(row.probability or 0 for row in rows) * (1 - 1e-9)

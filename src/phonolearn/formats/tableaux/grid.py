@@ -54,7 +54,7 @@ class Grid:
         separator, usual = separator_of(text)
         # Between tabs a quotation mark is part of a label, unless the header shows otherwise.
         quoted = (
-            re.match(r'(?:[^\t]*\n)*\t*"[^"\t]*"\t+"[^"\t]*"\t+"', text[:10_000])
+            re.match(r'(?:[^\t]*\n)?\t*"[^"\t]*"\t+"[^"\t]*"\t+"', text[:10_000])
             if separator == "\t"
             else '"' in text
         )

@@ -19,7 +19,7 @@ _STARTS, _TIER_STARTS, _SCREEN_STARTS, _NEW_TIERS = 40, 6, 2, 2
 _THRIFT = 0.3
 # A weight can do more than its first estimate, once the others have made way for it.
 _HOPE = 1.3
-_BARE_COST = 2
+_BARE_COST, _STRICT = 2, 0.5
 
 
 class Bar(NamedTuple):
@@ -144,7 +144,8 @@ class Proposer:
             ]
             found = own.search(broad, _TIER_STARTS if tier else _STARTS, bar, rng)
             queue += [(-merit, pattern, False) for pattern, (merit, _) in found.items()]
-            queue += [(-np.inf, broad[0], True)] * 2 * (tier in space.usual or space.given)
+            if bar.strictness > _STRICT and (tier in space.usual or space.given):
+                queue += [(-np.inf, broad[0], True)] * 2
         heapq.heapify(queue)
         chosen: dict[Pattern, float] = {}
         while queue and len(chosen) < most:
@@ -164,6 +165,7 @@ class Proposer:
         """Return what the search would find in its place, were it not in the grammar."""
         without = self.windows(pattern.tier).weighted(pattern, -weight)
         bare = pattern[1:4] == (WILD, ANY, WILD) or pattern.places == [1]
+        bare &= self._bar.strictness > _STRICT
         found = list(without.climb([pattern, pattern.shifted()], self._bar, bare=bare))
         if not self._space.given:
             found.append(pattern._replace(tier=0))

@@ -1,0 +1,96 @@
+"""Where a sweep's runs go: `finished` yields them from local processes or a Dask cluster."""
+
+import signal
+from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, as_completed
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+from phonolearn.errors import InputError, warn
+
+T = TypeVar("T")
+
+_ATTEMPTS = 3
+# Linear algebra rounds differently in several threads, and the runs already fill the cores.
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+_DYING = (
+    "the workers keep stopping, perhaps for lack of memory.\nThe finished runs are kept. Run the "
+    "sweep again, with fewer --jobs."
+)
+
+
+def finished(
+    work: Callable[[Any], T], tasks: Mapping[str, Any], jobs: int, cluster: str | None
+) -> Generator[tuple[str, T], None, None]:
+    """Yield each task's key and result, as it finishes. One whose worker dies is run again."""
+    if jobs := min(jobs, len(tasks)):
+        yield from (
+            _local(work, tasks, jobs) if cluster is None else _dask(work, tasks, jobs, cluster)
+        )
+
+
+def _local(
+    work: Callable[[Any], T], tasks: Mapping[str, Any], jobs: int
+) -> Iterator[tuple[str, T]]:
+    from loky import ProcessPoolExecutor
+
+    left, fruitless = dict(tasks), 0
+    while before := len(left):
+        pool = ProcessPoolExecutor(jobs, env=_ONE_THREAD, initializer=_ignore_interrupts)
+        try:
+            futures = {pool.submit(work, task): key for key, task in left.items()}
+            for future in as_completed(futures):
+                if not isinstance(future.exception(), BrokenExecutor):
+                    del left[futures[future]]
+                    yield futures[future], future.result()
+        except BrokenExecutor:
+            pass  # A worker died while the tasks were still being handed out.
+        finally:
+            pool.shutdown(kill_workers=True)
+        if (fruitless := (fruitless + 1) * (len(left) == before)) == _ATTEMPTS:
+            raise InputError(_DYING)
+        if left:
+            warn("A worker stopped, so its unfinished runs start again.")
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches every process, and only the first should answer it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _dask(
+    work: Callable[[Any], T], tasks: Mapping[str, Any], jobs: int, address: str
+) -> Iterator[tuple[str, T]]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("a cluster needs Dask.\nRun: pip install distributed") from None
+    with ExitStack() as stack:
+        target: Any = address
+        if address == "local":
+            target = stack.enter_context(
+                distributed.LocalCluster(
+                    n_workers=jobs,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    worker_dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=50,
+                )
+            )
+        try:
+            client = stack.enter_context(distributed.Client(target, timeout=10))
+        except (OSError, ValueError):
+            raise InputError(
+                f"no Dask scheduler answers at {address}.\nGive its address, as in "
+                "tcp://127.0.0.1:8786, or local."
+            ) from None
+        futures = {client.submit(work, task, pure=False): key for key, task in tasks.items()}
+        try:
+            for future in distributed.as_completed(futures):
+                yield futures[future], future.result()
+        except distributed.KilledWorker:
+            raise InputError(_DYING) from None
