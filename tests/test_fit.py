@@ -185,3 +185,10 @@ def test_hidden_stress_is_learned(shared, write):
             > 0.9
         )
     assert phonolearn.fit(result.tableaux, jobs=2).weights == result.weights
+
+
+def test_a_weight_that_others_could_replace_only_below_zero_is_still_needed():
+    rows = [["input", "output", "frequency", "A", "B"], ["x", "a", 10, 1, 0], ["x", "b", 90, 0, 1]]
+    _, without_a, without_b = phonolearn.fit(rows, drop="each").comparisons
+    assert without_a.p < 1e-15
+    assert without_b.p == 1

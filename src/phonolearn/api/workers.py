@@ -92,5 +92,7 @@ def _dask(
         try:
             for future in distributed.as_completed(futures):
                 yield futures[future], future.result()
+                # Dask would run it again if its worker died while it was still wanted.
+                future.release()
         except distributed.KilledWorker:
             raise InputError(_DYING) from None

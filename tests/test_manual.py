@@ -1,0 +1,69 @@
+"""What a newcomer meets: the manual's commands and code, the examples, help and inspect."""
+
+import os
+import re
+import shlex
+
+import fuzzing
+import pytest
+from conftest import EXAMPLES, ROOT
+
+import phonolearn
+from phonolearn.cli.main import COMMANDS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+@pytest.mark.filterwarnings("ignore::phonolearn.InputWarning")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_pages_commands_run_and_its_links_lead_somewhere(page, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text("utf-8"), {}
+    for language, code in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text):
+        if language == "python":
+            exec(code, names)
+        for line in code.splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line.replace("python bootstrap.py", "phonolearn"))
+            if program == "cd":
+                os.chdir(arguments[0])
+            elif program == "phonolearn" and arguments != ["test"]:
+                code, _, err = run(*arguments)
+                assert code == 0, (line, err)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall("(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("name", [folder.name for folder in EXAMPLES.iterdir() if folder.is_dir()])
+def test_each_example_is_copied_once_and_its_command_runs(name, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program, *arguments = run("examples", name)[1].splitlines()[-1].split()
+    assert "would be lost" in run("examples", name)[2]
+    os.chdir(name)
+    assert (
+        run(*arguments)[0] == 0
+        if program == "phonolearn"
+        else (tmp_path / name / arguments[-1]).exists()
+    )
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_shows_an_example(name, run):
+    assert f"Example: phonolearn {name}" in run(name, "--help")[1]
+
+
+def test_inspect_shows_segments_syllables_and_matches():
+    constraints = ["*[-son,+voice]#", "*CC."]
+    result = phonolearn.inspect("t͡ʃa:b", "pantrag", constraint=constraints, data=["zamp"])
+    assert [word.syllables for word in result.words] == [["t͡ʃ a: b"], ["p a n", "t r a g"]]
+    assert [list(word.violations.values()) for word in result.words] == [[1, 0], [1, 0]]
+    assert sorted(result.constraints[0].segments["[-son,+voice]"]) == ["b", "g", "z"]
+    assert result.features["a:"]["long"] == "+"
+
+
+def test_damaged_files_give_no_traceback(tmp_path):
+    for name, (parse, samples) in fuzzing.parsers(tmp_path).items():
+        assert list(fuzzing.faults(parse, samples, tmp_path, range(200))) == [], name
