@@ -63,8 +63,10 @@ def _workbook(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> bytes:
                     # The library's general `write` would take =ka or {=a} for a formula.
                     if isinstance(cell, str):
                         sheet.write_string(number, column, cell, None if number else bold)
+                    elif isinstance(cell, bool):
+                        sheet.write_boolean(number, column, cell)
                     elif cell is not None:
-                        sheet.write(number, column, cell)
+                        sheet.write_number(number, column, cell)
                 if number == min(len(records), 200):
                     sheet.autofit(400)
     return data.getvalue()
