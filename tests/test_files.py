@@ -185,3 +185,21 @@ def test_a_damaged_model_is_refused(change, message, klamath, tmp_path):
     path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
     with pytest.raises(InputError, match=message):
         phonolearn.predict(path, ["wen"])
+
+
+def test_a_column_of_remarks_is_not_a_cell_of_the_paradigm():
+    rows = [["gloss", "SG", "PL", "Notes"], ["a", "tap", "tapi", "rare"], ["b", "kat", "kati", ""]]
+    with pytest.warns(phonolearn.InputWarning, match="remarks.*Notes"):
+        words = phonolearn.inspect(data=rows).words
+    assert [word.word for word in words] == ["tap", "tapi", "kat", "kati"]
+
+
+def test_a_title_above_counted_words_is_not_a_word(write):
+    with pytest.warns(phonolearn.InputWarning, match="title: onsets"):
+        words = phonolearn.inspect(data=write("w.txt", "onsets\nta\t3\npa\t1\nka\t2\n")).words
+    assert len(words) == 3
+
+
+def test_a_count_that_may_have_thousands_is_refused(write):
+    with pytest.raises(phonolearn.InputError, match=r"row 1.*decimals or thousands"):
+        phonolearn.phonotactics(write("w.txt", "ta\t1.204\npa\t2\n"))

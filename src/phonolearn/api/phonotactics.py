@@ -33,6 +33,7 @@ from phonolearn.phonology.spelling import infer_spelling
 from phonolearn.report.phonotactics import PhonotacticsResult
 
 MAX_SEGMENTS = 200
+_MANY = 100
 _COUNTS: dict[str, Callable[[float], float]] = {
     "given": lambda count: count,
     "types": lambda count: 1.0,
@@ -155,14 +156,10 @@ def _totals(table: Columns, forms: Sequence[Form], counts: str) -> dict[Form, fl
     totals: dict[Form, float] = {}
     for form, count in zip(forms, table.counts(), strict=True):
         totals[form] = totals.get(form, 0) + count
-    if (
-        counts == "given"
-        and len(totals) > 500
-        and max(totals.values()) > 0.01 * sum(totals.values())
-    ):
+    if counts == "given" and _MANY < len(totals) < sum(totals.values()) / 3:
         warn(
-            f"{table.name}: the counts look like token frequencies, and a few words will dominate. "
-            "Speakers' ratings follow types more closely: try --counts types."
+            f"{table.name}: each count is taken as that many words. If they are token frequencies, "
+            "the grammar will memorise the commonest: use --counts types."
         )
     return {form: _COUNTS[counts](totals[form]) for form in sorted(totals)}
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import zip_longest
 
-from phonolearn.errors import InputError
+from phonolearn.errors import InputError, some, warn
 from phonolearn.formats.tables import (
     MISSING,
     Columns,
@@ -31,7 +32,9 @@ def read_items(source: Source, affixes: Collection[str]) -> Columns:
         return read_wide(sheets, gaps=True).table
     table = find_columns(sheets, ["morphemes"], ["form", "underlying", "count"])
     return (
-        table or find_columns(sheets, ["form"], ["rating", "group"]) or _annotated(_filled(sheets))
+        table
+        or find_columns(sheets, ["form"], ["rating", "group"])
+        or _annotated(_untitled(_filled(sheets)))
     )
 
 
@@ -77,7 +80,7 @@ def _word_list(sheets: list[Sheet]) -> Columns:
     """One word a line, with or without a header, and perhaps a count after it."""
     if table := find_columns(sheets, ["form"], ["count"]):
         return table
-    sheet = _filled(sheets)
+    sheet = _untitled(_filled(sheets))
     rows = [_split(row) for row in sheet.rows]
     for row, (_, *rest) in zip(sheet.rows, rows, strict=True):
         if rest and not _NUMBER.match(rest[0]):
@@ -99,6 +102,16 @@ def _annotated(sheet: Sheet) -> Columns:
             numeric = 2 * sum(bool(_NUMBER.match(cell)) for cell in filled) > len(filled)
             cells.setdefault("rating" if numeric else "group", column)
     return Columns(sheet, [row.number for row in sheet.rows], cells)
+
+
+def _untitled(sheet: Sheet) -> Sheet:
+    """Where every word has something after it, first lines that do not are a title."""
+    alone = [len(_split(row)) == 1 for row in sheet.rows]
+    size = sum(alone)
+    if not (0 < size <= min(3, len(alone) - 3) and all(alone[:size])):
+        return sheet
+    warn(f"{sheet.name}: read as a title: {some(row.cells[-1] for row in sheet.rows[:size])}.")
+    return replace(sheet, rows=sheet.rows[size:])
 
 
 def _split(row: Row) -> list[str]:

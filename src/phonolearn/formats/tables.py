@@ -109,7 +109,8 @@ class Columns:
     def values(self, column: str, *, gaps: bool = False) -> list[float]:
         """Return a column of numbers. With `gaps`, a missing one is NaN."""
         cells = self.cells[column]
-        point, values = decimal_mark(cells, self.sheet.separator), []
+        # Among counts, 1.234 may well be a whole number, wherever the file comes from.
+        point, values = decimal_mark(cells, ";" if column == "count" else self.sheet.separator), []
         for index, cell in enumerate(cells):
             try:
                 values.append(math.nan if gaps and cell in MISSING else read_number(cell, point))

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from statistics import mean
 from typing import NamedTuple
 
-from phonolearn.errors import InputError, warn
+from phonolearn.errors import InputError, some, warn
 from phonolearn.formats.tables import Columns, Sheet, only
 from phonolearn.phonology.features import plain_name
 
@@ -23,6 +23,7 @@ _GLOSSES = (
     "id",
     "item",
 )
+_REMARKS = ("note", "comment", "remark", "source", "page", "reference")
 _LONG = ("form", "morphemes", "morpheme")
 _GAP = re.compile(r"[-‐–—?]*|(?i:n/a)|NA")
 _VARIANTS = re.compile(r"\s*[~,;]\s*|(?<=[^/\s])\s*/\s*(?=[^/\s])")
@@ -73,6 +74,9 @@ def read_wide(sheets: list[Sheet], *, gaps: bool = False) -> Wide:
     gloss = _gloss_column(columns, sheet)
     names = _stem_labels(gloss[1:] if gloss else [""] * len(rows))
     cells = [column for column in columns if column is not gloss]
+    if remarks := [column for column in cells if _is_remarks(column)]:
+        warn(f"{sheet.name}: columns read as remarks, not as forms: {some(c[0] for c in remarks)}.")
+        cells = [column for column in cells if column not in remarks]
     if "" in (headings := [column[0] for column in cells]) or len(set(headings)) < len(headings):
         raise InputError(
             f"{sheet.place(header.number)}: a column has no name of its own.\nName each cell."
@@ -138,6 +142,14 @@ def _gloss_column(columns: list[list[str]], sheet: Sheet) -> list[str] | None:
             warn(f'{sheet.name}: the column "{column[0]}" is read as glosses, and not as forms.')
             return column
     return None
+
+
+def _is_remarks(column: list[str]) -> bool:
+    """No cell of a paradigm has the same form in every stem."""
+    filled = [cell for cell in column[1:] if not _GAP.fullmatch(cell)]
+    return plain_name(column[0]).rstrip("s") in _REMARKS or (
+        len(set(filled)) == 1 < len(filled) - 1
+    )
 
 
 def _stem_labels(glosses: list[str]) -> list[str]:

@@ -52,6 +52,10 @@ class Growth(ABC, Generic[P]):
         """Called before each round, for a learner whose negative data follow the grammar."""
         return grammar
 
+    def outruns(self, grammar: Grown[P]) -> bool:
+        """Whether it has left those data so far behind that nothing more can be judged on them."""
+        return False
+
     def run(self, grammar: Grown[P], hopeless: float = np.inf) -> Grown[P]:
         """Give up if a length of `hopeless` is clearly out of reach."""
         for turn in range(2 * self._most):
@@ -80,6 +84,8 @@ class Growth(ABC, Generic[P]):
             if trial.length > grammar.length + slack:
                 break
             trial = trial if best is grammar else self._with(best, *proposal)
+            if trial.length < best.length - self._least and self.outruns(trial):
+                return trial
             if replacer or trial.length < best.length:
                 trial = self.prune(trial, best)
             if trial.length < best.length - self._least and trial.patterns != best.patterns:

@@ -7,6 +7,7 @@ from html import escape
 from importlib.resources import files
 
 from phonolearn.report.blocks import WINNER, Block, Table
+from phonolearn.report.text import BAR
 
 
 @cache
@@ -25,7 +26,8 @@ def row(cells: Sequence[str], sides: str, cell: str = "td") -> str:
     inside = [
         starts[side] + (text and escape(text)) for text, side in zip(cells, sides, strict=True)
     ]
-    return ("<tr class=best>" if cells[0] == WINNER else "<tr>") + "".join(inside)
+    kind = " class=best" if cells[0] == WINNER else " class=bar" * cells[-1].startswith(BAR)
+    return f"<tr{kind}>{''.join(inside)}"
 
 
 def framed(table: Table, rows: Iterable[str]) -> str:

@@ -53,12 +53,15 @@ def _sections(result: "Shown") -> Iterator[Section]:
     blocks = list(filter(None, result.blocks(full=True)))
     opening = blocks.pop(0) if blocks and isinstance(blocks[0], str) else ""
     yield "Summary", "".join(tag("p", line) for line in result.explanation()) + html(opening)
-    figure = result.figure()
-    for index, block in enumerate(blocks):
-        yield _section(block)
-        if figure and not index:
-            data = base64.b64encode(picture(figure, "svg")).decode()
-            yield "Plots", f'<img alt="Plots of the result" src="data:image/svg+xml;base64,{data}">'
+    # The plots follow the first table, and any paragraphs about it.
+    second = next(
+        (i for i, block in enumerate(blocks) if i and isinstance(block, Table)), len(blocks)
+    )
+    yield from map(_section, blocks[:second])
+    if figure := result.figure():
+        data = base64.b64encode(picture(figure, "svg")).decode()
+        yield "Plots", f'<img alt="Plots of the result" src="data:image/svg+xml;base64,{data}">'
+    yield from map(_section, blocks[second:])
     yield "Tableaux", _tableaux(result)
     yield "What the constraints say", _constraints(result.named_constraints())
 

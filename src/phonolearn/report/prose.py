@@ -42,7 +42,17 @@ def _markedness(constraint: Markedness) -> str:
     for letter in dict.fromkeys(term.variable for term in terms):
         own = [term for term in terms if term.variable == letter]
         verb = "agree" if all(term.value == letter for term in own) else "differ"
-        text += f", if they {verb} in {own[0].name}" if own[1:] else f", with {own[0].name}"
+        places = [
+            str(place)
+            for place, segment in enumerate(constraint.segments, 1)
+            if any(term.variable == letter for term in segment.variables)
+        ]
+        which = (
+            "they"
+            if len(places) == len(constraint.segments)
+            else f"segments {' and '.join(places)}"
+        )
+        text += f", if {which} {verb} in [{own[0].name}]" if own[1:] else f", with [{own[0].name}]"
     if constraint.tier:
         text += f". It skips whatever is not {_segment(constraint.tier)}"
     return f"{'Rewards' if constraint.rewards else 'Penalises'} {text}."

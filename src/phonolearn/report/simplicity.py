@@ -133,11 +133,11 @@ class SimplicityReproduction(Shown):
     def blocks(self, *, full: bool) -> list[Block]:
         parts: list[Block] = [
             f"{self.source}\n"
-            "  final  the margin over the last quarter, as a share of the target\n"
-            "  P      the probability of choosing the legal word of a pair\n"
-            "  one    runs in which constraints that are always right are a majority\n"
-            f"  two    runs in which two types each hold {_LARGE:.0%}\n"
-            "  test   the margin on unseen words; for blocking, on the second cue alone"
+            "  final: the margin over the last quarter, as a share of the target\n"
+            "  P:     the probability of choosing the legal word of a pair\n"
+            "  one:   runs in which constraints that are always right are a majority\n"
+            f"  two:   runs in which two types each hold {_LARGE:.0%}\n"
+            "  test:  the margin on unseen words; for blocking, on the second cue alone"
         ]
         header = ["", "trial 200", "1,000", "final", "P", "one", "two", "test", "the handout"]
         for title, conditions in self.to_dict()["experiments"].items():

@@ -53,7 +53,8 @@ class Fitter:
     def __init__(self, task: Task) -> None:
         self._task, self.rng = task, np.random.default_rng(task.seed)
         self.rivals = Rivals.listed(task.stimuli or task.data.words, task.data)
-        self._drawn = False
+        self.effective_size = 0.0
+        """That of the rivals when they were drawn; 0 if they never were."""
 
     def prior(self, size: int) -> Prior:
         which = np.minimum(np.arange(size), len(self._task.given))
@@ -95,16 +96,16 @@ class Fitter:
         for _ in range(_REDRAWS if self._task.stimuli is None else 1):
             if self._task.stimuli is None:
                 lenient = weights
-                if self._drawn:
+                if self.effective_size:
                     drawn = per_token * abs(self.likelihood(counters).at(weights).expected)
                     wanted = _VIOLATORS * size
                     lenient = weights - np.log(wanted / np.clip(drawn, 1e-9, wanted))
                 self.rivals = Rivals.drawn(
                     strings, weights, np.maximum(lenient, 0), data, per_token, self.rng
                 )
-                self._drawn = True
+                self.effective_size = self.likelihood(counters).at(weights).effective_size
             fit, likelihood = self.fit(counters, weights, tolerance), self.likelihood(counters)
-            enough = 0.4 * likelihood.at(weights).effective_size
+            enough = 0.4 * self.effective_size
             if likelihood.at(fit.weights).effective_size > enough:
                 break
             # The sample says little about weights so far from its own.

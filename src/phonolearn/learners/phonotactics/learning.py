@@ -19,7 +19,7 @@ from phonolearn.learners.phonotactics.patterns import Pattern, Space
 from phonolearn.learners.phonotactics.proposals import Bar, Proposer
 
 FULL_SIZE = 2_000
-_SCALE, _STRICTNESS, _STALL = 2.5, 3.0, 8
+_SCALE, _STRICTNESS, _STALL, _THIN = 2.5, 3.0, 8, 0.1
 _SEARCH_MOVES, _RIVALS_A_WORD, _REDRAW, _SCREEN_EVERY = 600_000, 12, 1.05, 4
 
 
@@ -61,7 +61,7 @@ class _Growth(Growth[Pattern]):
         self._progress(f"{len(grammar.patterns)} constraints")
         counters, price = self.counters(grammar.patterns), self._price(grammar.patterns)
         # When growth slows the rivals stay, or their chance differences would never let it end.
-        if len(counters) > _REDRAW * self._drawn_at:
+        if len(counters) > _REDRAW * self._drawn_at or self.outruns(grammar):
             self._drawn_at = len(counters)
             strings = Strings(self._task.alphabet, counters, _SEARCH_MOVES)
             fit = self._fitter.redraw(strings, grammar.weights, self._size, self._least / 20)
@@ -72,6 +72,10 @@ class _Growth(Growth[Pattern]):
         point = self._fitter.likelihood(self.counters(grammar.patterns)).at(grammar.weights)
         self._proposer.expect(self._task.alphabet.decode(self._fitter.rivals.words), point.times)
         return grammar
+
+    def outruns(self, grammar: Grown[Pattern]) -> bool:
+        point = self._fitter.likelihood(self.counters(grammar.patterns)).at(grammar.weights)
+        return point.effective_size < _THIN * self._fitter.effective_size
 
     def checked(self, grammar: Grown[Pattern]) -> Grown[Pattern]:
         """Prune on fresh rivals, which owe nothing to the luck that chose the constraints."""
