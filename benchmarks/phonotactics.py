@@ -65,6 +65,13 @@ def held_out(name, segments):
     return ours, mean(map(bigram(shown, segments), hidden))
 
 
+def compare(name, model, baseline, words):
+    forms, rated = zip(*words, strict=True)
+    ours = figure(phonolearn.predict(model, words).agreement._asdict())
+    other = figure(agreement(np.array([*map(baseline, forms)]), np.array(rated), 0)._asdict())
+    row(name, f"{ours[0]:.3f}", f"{ours[1]:.3f}–{ours[2]:.3f}", f"{other[0]:.3f}")
+
+
 def ratings(folder):
     costs = []
     header("Test set", "phonolearn", "95% interval", "Bigram")
@@ -75,12 +82,11 @@ def ratings(folder):
         result, segments = json.loads(run.output), len(json.loads(saved.read_bytes())["segments"])
         baseline = bigram(read(names[0], "train"), segments)
         for name in names:
-            ours = figure(phonolearn.predict(saved, DATA / name / "test.tsv").agreement._asdict())
-            forms, rated = zip(*read(name, "test"), strict=True)
-            other = figure(
-                agreement(np.array([*map(baseline, forms)]), np.array(rated), 0)._asdict()
-            )
-            row(name, f"{ours[0]:.3f}", f"{ours[1]:.3f}–{ours[2]:.3f}", f"{other[0]:.3f}")
+            compare(name, saved, baseline, read(name, "test"))
+        if "turkish" in names[0]:
+            # Its test words have these before front vowels, where its training words have k, ɡ, l.
+            plain = [word for word in read(names[0], "test") if not set(word[0]) & set("cɟʎ")]
+            compare("… without c, ɟ and ʎ", saved, baseline, plain)
         logs = (f"{one:.2f}" for one in held_out(names[0], segments))
         sums = "exact" if result["exact"] else "sampled"
         times = f"{run.cpu_seconds:.1f}", peer or "", f"{run.megabytes:.0f}"

@@ -71,7 +71,7 @@ def test_weights_and_expectations_are_those_of_a_fit_to_every_string(small):
 
     def objective(w):
         log_z = sum(counts[n] * np.logaddexp.reduce(-table @ w) for n, table in tables.items())
-        return w @ observed + log_z + w @ w / 18
+        return w @ observed + log_z + w @ w / 50
 
     def expected(w):
         return sum(counts[n] * np.exp(-t @ w) @ t / np.exp(-t @ w).sum() for n, t in tables.items())

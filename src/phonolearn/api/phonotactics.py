@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from phonolearn.api.settings import check_between, check_choice, check_jobs, check_whole
 from phonolearn.api.word_lists import surface_forms
@@ -50,7 +51,7 @@ def phonotactics(
     complete: bool = False,
     projections: Source | None = None,
     stimuli: Source | None = None,
-    sd: float = 3.0,
+    sd: float = 5.0,
     detail: float = 1.0,
     max_constraints: int = 300,
     seed: int = 0,
@@ -126,7 +127,8 @@ def phonotactics(
     own = written.own_priors(given)
     priors = [own.get(name, (0, sd**2)) for name in [*given.constraints, ""]]
     tiers = () if projections is None else read_projections(projections, inventory)
-    with reporting_compilation(report):
+    # Threads would round differently, and so lead the search elsewhere on another machine.
+    with reporting_compilation(report), threadpool_limits(1):
         with located(written.name):
             alphabet, counters = compiled(given, inventory)
         data = Attested(alphabet.encode(Ragged.of(list(totals))), np.array([*totals.values()]))

@@ -93,7 +93,7 @@ def phonotactics(
     complete: bool = False,
     projections: Path | None = None,
     stimuli: Path | None = None,
-    sd: float = 3.0,
+    sd: float = 5.0,
     detail: float = 1.0,
     max_constraints: int = 300,
     full: bool = False,
