@@ -236,7 +236,8 @@ def test_patterns_count_as_the_engine_counts_their_notation(seed):
     gen = Operations(INVENTORY, GenRules()).infer(alignment, alignment.fits, np.arange(12), 1)
     table = Table(vocabulary, alignment, gen, alignment.fits, np.ones(12))
     for kept, (text, pattern) in zip(vocabulary.kept, patterns.items(), strict=True):
-        assert np.array_equal(*table.columns([kept, pattern])), text
+        used = table._used([kept, pattern])
+        assert np.array_equal(*table._columns.array[used]), text
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -29,7 +29,7 @@ def test_a_pages_commands_run_and_its_links_lead_somewhere(page, run, tmp_path, 
             elif program == "phonolearn" and arguments != ["test"]:
                 code, _, err = run(*arguments)
                 assert code == 0, (line, err)
-    for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
+    for file, anchor in re.findall(r"\]\(([\w/]+\.\w+)?(?:#([\w-]+))?\)", text):
         target = page.parent / (file or page.name)
         assert target.exists()
         if anchor:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import offsets
 from phonolearn.constraints.tree import Constraint
-from phonolearn.errors import InputError, suggest, warn
+from phonolearn.errors import InputError, suggest
 from phonolearn.formats.files import FilePath, check_output, write_text
 from phonolearn.formats.grammars import grammar_text
 from phonolearn.formats.paradigms import read_labels
@@ -24,6 +23,7 @@ from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.spelling import ZERO
 from phonolearn.report.blocks import WINNER, Block, Records, Table
 from phonolearn.report.changes import lexicon_in_words
+from phonolearn.report.exports import best_tableaux
 from phonolearn.report.predictions import Output
 from phonolearn.report.result import Result, plain
 from phonolearn.report.tableau import Tableau, derived
@@ -174,42 +174,7 @@ class LexiconResult(Result):
 
     def to_tableaux(self, size: int = 10) -> Tableaux:
         """Return each word's best candidates from its likeliest input, for `fit` or `convert`."""
-        data, model = self._paradigms, self.model
-        counts: dict[str, dict[Form, float]] = defaultdict(lambda: defaultdict(float))
-        for word in data.words:
-            counts[data.gloss(word)][word.form] += word.tokens
-        inputs = [
-            max(model.inputs(read_labels(gloss)), key=lambda one: one.probability)
-            for gloss in counts
-        ]
-        listed = model.tableaux(inputs, list(counts.values()), size)
-        tokens = [
-            own.get(one.form, 0.0)
-            for own, rows in zip(counts.values(), listed, strict=True)
-            for one in rows
-        ]
-        if np.count_nonzero(tokens) < sum(map(len, counts.values())):
-            warn("Words that GEN cannot derive from their likeliest input are not in the tableaux.")
-
-        def written(form: Form) -> str:
-            return run_together(data.inventory.spell(form))
-
-        names = list(self.weights)
-        return Tableaux(
-            "the lexicon's tableaux",
-            names,
-            names,
-            [
-                f"{gloss} /{'-'.join(map(written, one.morphs))}/"
-                for gloss, one in zip(counts, inputs, strict=True)
-            ],
-            offsets(np.array(list(map(len, listed)))),
-            [written(one.form) for rows in listed for one in rows],
-            np.array(tokens),
-            np.arange(len(tokens) + 1),
-            None,
-            np.array([one.violations for rows in listed for one in rows]),
-        )
+        return best_tableaux(self._paradigms, self.model, size)
 
     def save_grammar(self, path: FilePath) -> None:
         """Write a grammar file, to edit and pass back as `grammar`."""

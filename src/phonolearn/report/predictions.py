@@ -100,7 +100,7 @@ class Evaluated:
         return {"input": self.input, "predicted": ", ".join(shown)}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Predictions(Shown):
     title = "Predictions"
     items: list[ScoredWord] | list[InflectedWord] | list[Evaluated]

@@ -1,7 +1,7 @@
 """What all results share: `Shown` renders itself, and a learner's `Result` also saves a model."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from phonolearn.constraints.tree import Constraint
@@ -23,7 +23,7 @@ class Shown:
 
     title: ClassVar[str]
     settings: dict[str, Any]
-    _sources: Sequence[object]
+    _sources: Sequence[object] = field(compare=False)
     """The inputs, which nothing may overwrite."""
 
     def blocks(self, *, full: bool) -> Sequence[Block]:

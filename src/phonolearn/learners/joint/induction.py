@@ -90,11 +90,6 @@ class Table:
         used = self._used(grammar.patterns)
         return scoring.chances(self._columns.array, used, grammar.weights, self.word_starts)
 
-    def columns(self, patterns: Sequence[Pattern]) -> scoring.Small:
-        """Return each rival's violations less its winner's, shape (patterns, rivals)."""
-        used = self._used(patterns)
-        return self._columns.array[used]
-
     def _used(self, patterns: Sequence[Pattern]) -> Ints:
         for pattern in patterns:
             if pattern not in self._numbers:
