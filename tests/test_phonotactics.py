@@ -124,7 +124,7 @@ def test_windows_count_patterns_as_their_notation_does(small, seed):
     inventory, rng = result.model.inventory, random.Random(seed)
     space, alphabet = Space(inventory), language.compiled(result.model.grammar, inventory)[0]
     ragged = Ragged.of(list(map(inventory.number, words)))
-    proposer = Proposer(space, ragged, np.ones(len(words)), Bar(1, 0))
+    proposer = Proposer(space, ragged, np.ones(len(words)), Bar(1, 0, 0))
     for _ in range(40):
         left, right = (rng.choice([0, 0, 1, rng.randrange(len(space.classes))]) for _ in "lr")
         relation = rng.choice([0, rng.randrange(len(space.relations))]) * (1 not in (left, right))

@@ -156,6 +156,8 @@ class _Tokens:
                 outputs.append(self.string("a candidate"))
                 rows.append(self._violations(outputs[-1], len(names)))
         violations = np.array(rows)
+        if not (np.abs(violations) <= 1e12).all():
+            raise InputError(f"{self.name}: a violation is too large.\nUse numbers up to 10¹².")
         if (violations % 1).any():
             warn(
                 f"{self.name}: violations with fractions are kept, but Praat would drop "

@@ -47,7 +47,7 @@ class Counter:
 class Product:
     moves: Moves
     parts: list[tuple["Counter | Product", Moves]]
-    """Each part, with the state that it is in at each of these states."""
+    """Each part, with the state that it is in at each of these states; the last added first."""
 
     def costs(self, weights: Floats) -> Floats:
         """Return the weighted violations on each move."""
@@ -123,21 +123,25 @@ class Alphabet:
 
 
 def combined(frame: Counter, counters: Sequence[Counter], most_moves: int) -> Product:
-    """Return the product of as many as fit, the earliest first. A tier's go in or out together."""
+    """Return the product of as many as fit, the earliest first."""
     tiers: dict[Hashable, list[Counter]] = defaultdict(list)
     for number, counter in enumerate(counters):
         tiers[counter.tier].append(replace(counter, number=number))
     most = max(most_moves // frame.moves.shape[1], len(frame.moves))
+    # A tier's constraints share their few states, so they are tried together first.
     return _product(frame, [_product(frame, own, most) for own in tiers.values()], most)
 
 
 def _product(frame: Counter, parts: Sequence[Counter | Product], most: int) -> Product:
-    moves, steps = frame.moves, []
-    for part in parts:
+    moves, steps, waiting = frame.moves, [], list(reversed(parts))
+    while waiting:
+        part = waiting.pop()
         wider, pairs = strings.product(moves, part.moves, most)
         if len(pairs):
             moves = wider
             steps.append((part, pairs))
+        elif isinstance(part, Product):
+            waiting += [inner for inner, _ in part.parts]
     states, kept = np.arange(len(moves)), []
     for part, pairs in reversed(steps):
         kept.append((part, pairs[states, 1]))

@@ -18,6 +18,8 @@ from phonolearn.phonology.inventory import Form
 
 SEARCH_RIVALS, _FINAL_RIVALS = 30_000, 200_000
 _VIOLATORS, _REDRAWS, _QUICK_PASSES = 0.004, 25, 4e8
+# A sample that lacks the right strings can make a weight seem to gain without end.
+_CEILING = 20
 _FREED, _ADJUSTMENTS, _COUPLING = 8, 2, 5
 _EXAMPLES, _EXAMPLE_LENGTH = 5, 5
 
@@ -84,7 +86,8 @@ class Fitter:
             free = np.union1d(np.argsort(-gains)[:_FREED], len(counters) - 1)
             own = Prior(prior.mean[free], prior.variance[free])
             part = likelihood.freeing(free, point)
-            weights[free] = fit_weights(part, own, weights[free], tolerance=tolerance).weights
+            fitted = fit_weights(part, own, weights[free], tolerance=tolerance).weights
+            weights[free] = np.minimum(fitted, np.maximum(start[free], own.mean + _CEILING))
             point = likelihood.at(weights.copy())
             value = prior.penalty(weights) - point.log_likelihood
         return Fit(weights, value, point.log_likelihood, False)
@@ -94,6 +97,7 @@ class Fitter:
         data, counters = self._task.data, strings.counters
         per_token = size / data.counts.sum()
         for _ in range(_REDRAWS if self._task.stimuli is None else 1):
+            weights = np.minimum(weights, self.prior(len(weights)).mean + _CEILING)
             if self._task.stimuli is None:
                 lenient = weights
                 if self.effective_size:

@@ -12,14 +12,17 @@ import numpy as np
 
 from phonolearn.arrays import Floats
 from phonolearn.learners.growth import Grown, Growth
+from phonolearn.learners.newton import Fit
 from phonolearn.learners.phonotactics.automata import Counter
-from phonolearn.learners.phonotactics.distribution import Strings
+from phonolearn.learners.phonotactics.distribution import EXACT_MOVES, Strings
 from phonolearn.learners.phonotactics.fitting import SEARCH_RIVALS, Fitter, Learned, Task, weighted
 from phonolearn.learners.phonotactics.patterns import Pattern, Space
 from phonolearn.learners.phonotactics.proposals import Bar, Proposer
 
 FULL_SIZE = 2_000
 _SCALE, _STRICTNESS, _STALL, _THIN = 2.5, 3.0, 8, 0.1
+_ENOUGH, _ROUNDS = 0.4, 60
+_THRIFT = 0.12, 0.3
 _SEARCH_MOVES, _RIVALS_A_WORD, _REDRAW, _SCREEN_EVERY = 600_000, 12, 1.05, 4
 
 
@@ -38,14 +41,16 @@ class _Growth(Growth[Pattern]):
         # list counts as that many, and must show that its constraints have few exceptions.
         fullness = min(1, len(data.words) / FULL_SIZE)
         scale = _SCALE * max(1, fullness * data.counts.sum() / FULL_SIZE / detail)
-        bar = Bar(float(scale), _STRICTNESS * fullness)
+        bar = Bar(
+            float(scale), _STRICTNESS * fullness, float(np.interp(fullness, (0, 0.5), _THRIFT))
+        )
         super().__init__(len(task.given), most, scale, 0.2 * scale, stall=_STALL * scale)
         self._task, self._fitter, self._space, self._progress = task, fitter, space, progress
         self._proposer = Proposer(space, task.alphabet.decode(data.words), data.counts, bar)
         self._counter = cache(lambda pattern: task.alphabet.compile(space.tree(pattern)))
         self._cost = cache(space.cost)
         self._size = int(np.clip(_RIVALS_A_WORD * data.counts.sum(), 8_000, SEARCH_RIVALS))
-        self._drawn_at, self._round = -1, 0
+        self._drawn_at, self._round, self._moves = -1, 0, _SEARCH_MOVES
 
     def counters(self, patterns: Sequence[Pattern]) -> list[Counter]:
         return [*self._task.given, *map(self._counter, patterns[self._kept :])]
@@ -63,8 +68,7 @@ class _Growth(Growth[Pattern]):
         # When growth slows the rivals stay, or their chance differences would never let it end.
         if len(counters) > _REDRAW * self._drawn_at or self.outruns(grammar):
             self._drawn_at = len(counters)
-            strings = Strings(self._task.alphabet, counters, _SEARCH_MOVES)
-            fit = self._fitter.redraw(strings, grammar.weights, self._size, self._least / 20)
+            fit = self._redrawn(counters, grammar.weights)
         else:
             fit = self._fitter.fit(counters, grammar.weights, self._least / 20)
         grammar = Grown(grammar.patterns, fit.weights, fit.objective + price)
@@ -83,6 +87,8 @@ class _Growth(Growth[Pattern]):
         return self.prune(self.renewed(grammar))
 
     def propose(self, grammar: Grown[Pattern]) -> Iterable[tuple[Pattern, float]]:
+        if self._round > _ROUNDS:
+            return []
         own, rng = grammar.patterns[self._kept :], self._fitter.rng
         # Early constraints change the model so much that few can be judged on one sample.
         most = min(3 + len(own) // 3, self._most - len(own))
@@ -97,6 +103,16 @@ class _Growth(Growth[Pattern]):
     def simpler(self, pattern: Pattern, grammar: Grown[Pattern]) -> Iterable[Pattern]:
         weight = grammar.weights[grammar.patterns.index(pattern)]
         return self._proposer.replacements(pattern, weight)
+
+    def _redrawn(self, counters: Sequence[Counter], weights: Floats) -> Fit:
+        """A small automaton is quicker to draw from, unless it leaves out too much."""
+        while True:
+            strings = Strings(self._task.alphabet, counters, self._moves)
+            fit = self._fitter.redraw(strings, weights, self._size, self._least / 20)
+            good = strings.exact or self._fitter.effective_size > _ENOUGH * self._size
+            if good or self._moves == EXACT_MOVES or self._task.stimuli is not None:
+                return fit
+            self._moves = EXACT_MOVES
 
     def _price(self, patterns: Sequence[Pattern]) -> float:
         own = patterns[self._kept :]

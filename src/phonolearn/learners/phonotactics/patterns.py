@@ -19,7 +19,7 @@ from phonolearn.phonology.inventory import Inventory
 
 WILD, EDGE, ANY = 0, 1, 2
 _CONSTRAINT, _EDGE, _ANY, _MAJOR, _SYMBOL, _COMPLEMENT = 1.0, 0.6, 0.6, 0.8, 2.0, 0.7
-_TIER, _OPENING, _VARIABLE, _DISTANT = 0.6, 3.0, 1.5, 1.1
+_TIER, _OPENING, _VARIABLE, _NODE, _DISTANT = 0.6, 3.0, 2.0, 1.2, 1.1
 _MOST_TERMS, _MOST_CLASSES, _MOST_TIERS = 4, 2_000, 150
 _VOWELS = Segment((Feature("V"),))
 # Major classes do not assimilate, and a variable on one only hides two plain constraints.
@@ -106,6 +106,7 @@ class Space:
         self._tie_costs = np.array([[0, *[_VARIABLE] * (len(relations) - 1)]] * len(PAIRS), float)
         # A whole node, remembered across a segment, would multiply the automaton's states.
         nodes = [bool(name and inventory.node(name)) for name, _ in self.variables]
+        self._tie_costs += _NODE * np.array(nodes)
         self._tie_costs[PAIRS.index((0, 2)), 1:] += np.where(nodes[1:], np.inf, _DISTANT)
 
         self.given = bool(projections)

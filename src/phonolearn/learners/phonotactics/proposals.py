@@ -14,9 +14,6 @@ from phonolearn.learners.phonotactics.kernels.climbing import Small
 from phonolearn.learners.phonotactics.patterns import ANY, EDGE, WILD, Pattern, Space
 
 _STARTS, _TIER_STARTS, _SCREEN_STARTS, _NEW_TIERS = 40, 6, 2, 2
-# Each feature must add a third to a constraint's gain. Against a fixed cost, a broad constraint
-# could afford any number of odd exceptions.
-_THRIFT = 0.3
 # A weight can do more than its first estimate, once the others have made way for it.
 _HOPE = 1.3
 _BARE_COST, _STRICT = 2, 0.5
@@ -29,6 +26,9 @@ class Bar(NamedTuple):
     """The nats that a feature costs."""
     strictness: float
     """The power of 1 - O/E by which its gain is discounted."""
+    thrift: float
+    """The share that each feature must add to its gain. Against a fixed cost alone, a broad
+    constraint could afford any number of odd exceptions."""
 
 
 class Windows:
@@ -47,7 +47,7 @@ class Windows:
         """
         space, tier = self._space, self._space.tiers[self._tier]
         rows = np.array([start[1:] for start in dict.fromkeys(starts)], np.int64).reshape(-1, 5)
-        worth, tie_worth = np.exp(-_THRIFT * tier.prices), np.exp(-_THRIFT * tier.tie_prices)
+        worth, tie_worth = np.exp(-bar.thrift * tier.prices), np.exp(-bar.thrift * tier.tie_prices)
         if bare:
             worth[0, 1:] = worth[2, 1:] = tie_worth[1:, 1:] = 0
             if tier.projection.tier:
@@ -64,7 +64,7 @@ class Windows:
             pattern = Pattern(self._tier, *row).canonical()
             weight = np.log((due + 0.3) / (seen + 0.3))
             if _HOPE * gain > bar.scale * (cost := space.cost(pattern)):
-                best[pattern] = gain * np.exp(-_THRIFT * cost), float(weight)
+                best[pattern] = gain * np.exp(-bar.thrift * cost), float(weight)
         return best
 
     def search(
