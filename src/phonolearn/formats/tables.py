@@ -22,7 +22,7 @@ Source = FilePath | Iterable[Any]
 
 T = TypeVar("T")
 
-MAX_ROWS = 1_000_000
+MAX_ROWS, MAX_CELLS = 1_000_000, 15_000_000
 MISSING = ("", "NA", "N/A", "NaN", "nan")
 _HEADER_ROWS = 50
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -350,7 +350,13 @@ def separator_of(text: str) -> tuple[str, bool]:
 
 def delimited(name: str, text: str, *, spaces_separate: bool = True) -> Sheet:
     text = visible(text)
-    lines, (separator, usual) = io.StringIO(text, newline=None), separator_of(text)
+    separator, usual = separator_of(text)
+    if (
+        text.count(separator if usual or not spaces_separate else " ") + text.count("\n")
+        > MAX_CELLS
+    ):
+        raise TooLargeError(f"{name} has over {MAX_CELLS:,} cells, which is the limit.\nSplit it.")
+    lines = io.StringIO(text, newline=None)
     if spaces_separate and not usual:
         gap = r"\s{2,}" if re.search(r"\S  +\S", text) else r"\s"
         return _sheet(name, enumerate((re.split(gap, line.strip()) for line in lines), 1))
