@@ -4,7 +4,7 @@ import unicodedata
 import openpyxl
 import pandas as pd
 import pytest
-from conftest import GRAMMAR, VERBS, best_forms, paradigms
+from conftest import GRAMMAR, ROOT, VERBS, best_forms, paradigms
 
 import phonolearn
 from phonolearn import InputError, InputWarning
@@ -203,3 +203,11 @@ def test_a_title_above_counted_words_is_not_a_word(write):
 def test_a_count_that_may_have_thousands_is_refused(write):
     with pytest.raises(phonolearn.InputError, match=r"row 1.*decimals or thousands"):
         phonolearn.phonotactics(write("w.txt", "ta\t1.204\npa\t2\n"))
+
+
+def test_models_in_format_version_1_still_open():
+    folder = ROOT / "tests/models"
+    [word] = phonolearn.predict(folder / "lexicon-1.json", {"morphemes": ["bath-PL"]}).items
+    assert word.outputs[0].form == "b a d i"
+    ata = phonolearn.predict(folder / "fit-1.json", ROOT / "examples/tableaux/codas.txt").items[-1]
+    assert [one.probability for one in ata.outputs] == pytest.approx([0.6, 0.25, 0.15], abs=1e-3)
