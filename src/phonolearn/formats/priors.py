@@ -42,12 +42,14 @@ def read_priors(source: Source, spread: str | None, data: Tableaux, default: Pri
         )
     mean, variance, given = default.mean.copy(), default.variance.copy(), set()
     for place, column, (middle, width) in _numbered(grid, data, 2):
-        if not (width ** (1 + (spread == "sd")) >= 1e-12 and width > 0 and abs(middle) <= 1e6):
+        # A product overflows to infinity, which is no prior; a power would raise an error.
+        own = width * width if spread == "sd" else width
+        if not (own >= 1e-12 and width > 0 and abs(middle) <= 1e6):
             raise InputError(
                 f"{place}: this prior cannot be used.\n"
                 f"Give a {spread} above 0, and a mean within a million."
             )
-        mean[column], variance[column] = middle, width**2 if spread == "sd" else width
+        mean[column], variance[column] = middle, own
         given.add(column)
     if rest := [name for column, name in enumerate(data.constraints) if column not in given]:
         warn(f"{grid.name} leaves the general prior to: {some(rest)}.")
