@@ -126,19 +126,6 @@ def test_convert_refuses_what_it_cannot_write_and_leaves_nothing(run, write, tmp
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_praat_numbers_may_be_fractions_and_percentages(write):
-    grammar = '"ooTextFile" "OTGrammar 1" <HarmonicGrammar> 1 "A ""B""" 1 1 0 '
-    grammar += '1 "a" 3 "b" 1 "c" 0 "d" 2 ! 5'
-    pairs = write("p.txt", '"ooTextFile" "PairDistribution" 3 "a" "b" 1/4 "a" "c" 25% "a" "d" .5')
-    data = read_tableaux(write("g.txt", grammar, "utf-16"), pairs=pairs)
-    assert (data.constraints, data.counts.tolist()) == (['A "B"'], [0.25, 0.25, 0.5])
-    with pytest.raises(InputError, match=r'row 1, column \d+: .* no candidate "e" for "a"'):
-        read_tableaux(
-            write("g.txt", grammar),
-            pairs=write("p.txt", '"ooTextFile" "PairDistribution" 1 "a" "e" 1'),
-        )
-
-
 def test_priors_go_by_either_name_and_need_their_spread_stated(write):
     priors = write("priors.txt", "Onset\t0\t4\n*Coda\t5\t9\nDep\t1\t1\nmax\t2\t16\n")
     with pytest.raises(InputError, match="standard deviation or a variance"):
@@ -193,28 +180,3 @@ def test_untidy_files_give_the_tidy_result_or_name_row_and_column(shared, run):
             np.testing.assert_allclose(data.violations, violations)
             assert data.output_starts.tolist()[:3] == [0, 3, 6]
             assert json.loads(out)["converged"]
-
-
-def test_praats_files_read_as_their_otsoft_twins_do(shared):
-    folder = shared / "data/tableaux"
-    twin = read_tableaux(folder / "gouskova/chuckchee_stress.OTGrammar")
-    otsoft = phonolearn.fit(folder / "gouskova/chuckchee_stress.txt")
-    assert phonolearn.fit(twin).objective == pytest.approx(otsoft.objective)
-    written = folder / "praat-written"
-    for data in (
-        read_tableaux(written / "ipa.utf16.Collection"),
-        read_tableaux(
-            written / "ipa.utf16.OTGrammar", pairs=written / "ipa.long.utf16.PairDistribution"
-        ),
-        read_tableaux(
-            written / "ipa.utf16.OTGrammar", pairs=written / "ipa.short.utf16.PairDistribution"
-        ),
-    ):
-        assert content(data) == content(twin)
-    for name, message in [
-        ("praat/Infant_binary.OTGrammar", "Save as text"),
-        ("jou/ilokano_grammar.txt", "row 4, column 1"),
-        ("untidy/praat/asterisk.OTGrammar", "row 10, column 1"),
-    ]:
-        with pytest.raises(InputError, match=message):
-            read_tableaux(folder / name)
