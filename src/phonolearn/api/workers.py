@@ -48,7 +48,7 @@ def _local(
         except BrokenExecutor:
             pass  # A worker died while the tasks were still being handed out.
         finally:
-            pool.shutdown(kill_workers=True)
+            pool.shutdown(kill_workers=bool(left))
         if (fruitless := (fruitless + 1) * (len(left) == before)) == _ATTEMPTS:
             raise InputError(_DYING)
         if left:
