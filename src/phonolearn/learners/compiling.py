@@ -1,12 +1,14 @@
 """Decorators for compiled code, which runs without Python's lock."""
 
+import tempfile
 import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numba
 from numba import njit
 from numba.core import event
 
@@ -14,6 +16,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Counting references to the arrays in a tuple would take nearly half of the time.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+# Numba only checks that it can make an empty file with a short name. Its real files then fail on a
+# full disk, or where their paths pass Windows' limit of 260 characters.
+_LONGEST_NAME, _LARGEST_FILE = 90, 1_000_000
+_SHORT_FOLDER = "~/.cache/phonolearn"
+_uncached: list[str] = []
 
 
 def compiled(function: F) -> F:
@@ -34,7 +41,10 @@ def reporting_compilation(progress: Callable[[str], None]) -> AbstractContextMan
 
     class Listener(event.Listener):
         def on_start(self, _: object) -> None:
-            progress("compiling, which only the first run needs")
+            if _uncached:
+                progress("compiling, which every run needs while no cache folder can be written")
+            else:
+                progress("compiling, which only the first run needs")
 
         def on_end(self, _: object) -> None:
             pass
@@ -45,7 +55,32 @@ def reporting_compilation(progress: Callable[[str], None]) -> AbstractContextMan
 def _cached(function: F, options: dict[str, Any]) -> F:
     # Numba's cache notices a change to the function's own file, but not to those that it calls.
     function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):x}"
-    return cast(F, njit(cache=True, **options)(function))
+    config: Any = numba.config
+    if config.DISABLE_JIT:
+        return function
+    usual = config.CACHE_DIR
+    for folder in (usual, _SHORT_FOLDER):
+        # A RuntimeError means that there is no home, or no folder that Numba can write in.
+        with suppress(RuntimeError):
+            try:
+                config.CACHE_DIR = folder and str(Path(folder).expanduser())
+                dispatcher = njit(cache=True, **options)(function)
+            finally:
+                config.CACHE_DIR = usual
+            if _has_room(dispatcher.stats.cache_path):
+                return cast(F, dispatcher)
+    _uncached.append(function.__name__)
+    return cast(F, njit(**options)(function))
+
+
+@cache
+def _has_room(folder: str) -> bool:
+    try:
+        with tempfile.NamedTemporaryFile(dir=folder, prefix="x" * _LONGEST_NAME) as file:
+            file.write(bytes(_LARGEST_FILE))
+    except OSError:
+        return False
+    return True
 
 
 @cache
