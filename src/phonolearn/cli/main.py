@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import phonolearn
 from phonolearn.cli.console import console
+from phonolearn.cli.interrupts import answer_interrupts
 from phonolearn.cli.learners import evolve, lexicon, phonotactics
 from phonolearn.cli.output import ARGUMENTS
 from phonolearn.cli.results import predict, reproduce, sample
@@ -38,7 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code: 2 for bad input, 130 if interrupted."""
     # Python's default collects garbage so often that it takes a tenth of a short run.
     gc.set_threshold(100_000)
-    ARGUMENTS.set(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        arguments = sys.argv[1:]
+        answer_interrupts()
+    ARGUMENTS.set(arguments)
     with console():
         try:
             app(arguments, exit_on_error=False, print_error=False)
@@ -50,5 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 2
         except MemoryError:
             print("There is not enough memory.\nUse a smaller file or grammar.", file=sys.stderr)
+            return 2
+        except OSError as error:
+            print(f"{error}\nCheck that the disk has room and can be written.", file=sys.stderr)
             return 2
     return 0
