@@ -17,6 +17,7 @@ from phonolearn.formats.tables import Source
 from phonolearn.formats.transcriptions import inventory_of
 from phonolearn.learners.maxlex.search import learn
 from phonolearn.learners.model import Model, Morpheme
+from phonolearn.learners.undecided import Gaps, Test
 from phonolearn.phonology.inventory import UnchartedError
 from phonolearn.report.lexicon import LexiconResult
 
@@ -96,7 +97,9 @@ def lexicon(
 
         found = analyse(data, Start(forms, concrete, built, written.own_priors(built)), report)
         model = replace(found.model, templates=sides)
-        return InducedResult(settings, sources, model, found.paradigms, found.learned, found)
+        return InducedResult(
+            settings, sources, model, found.paradigms, found.learned, found.undetermined, found
+        )
 
     if not built.constraints:
         raise InputError(
@@ -127,4 +130,8 @@ def lexicon(
     check_reachable(data, model, learned.word_logs)
     if learned.unfinished:
         warn(f"The search did not converge: {learned.unfinished}. A better analysis may exist.")
-    return LexiconResult(settings, sources, model, data, learned)
+    undetermined: dict[str, Test] = {}
+    if not concrete:
+        report("finding what the data leave open")
+        model, undetermined = Gaps(data).left_open(model, forms)
+    return LexiconResult(settings, sources, model, data, learned, undetermined)

@@ -9,25 +9,14 @@ import numpy as np
 from phonolearn.constraints.tree import Markedness
 from phonolearn.errors import some
 from phonolearn.learners.joint.analysis import Analysis
-from phonolearn.learners.joint.undecided import Test
 from phonolearn.report.blocks import Block, Table
-from phonolearn.report.lexicon import LexiconResult, forms_text
+from phonolearn.report.entries import Decision
+from phonolearn.report.lexicon import LexiconResult
 from phonolearn.report.prose import meaning
 from phonolearn.report.result import plain
-from phonolearn.report.text import MAX_LINES, left_out, plural, run_together
+from phonolearn.report.text import MAX_LINES, plural, run_together
 
-_DECODED, _SHOWN, _EXPLAINED = 10_000, 12, 6
-
-
-class Decision(NamedTuple):
-    """A word's form, and the rival that it would have under another analysis."""
-
-    morphemes: str
-    form: str
-    rival: str
-
-    def text(self, joint: str) -> str:
-        return run_together(self.form) + joint + run_together(self.rival)
+_DECODED, _EXPLAINED = 10_000, 6
 
 
 class Role(NamedTuple):
@@ -92,13 +81,8 @@ class InducedResult(LexiconResult):
             for longer, forms, test in self._analysis.near_ties
         ]
 
-    @property
-    def undetermined(self) -> dict[str, Decision]:
-        """Stems whose form the data leave open, and a missing word that would decide it."""
-        return {label: self._decision(test) for label, test in self._analysis.undetermined.items()}
-
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
-        keys = "constraints gen description_length exceptions near_ties undetermined".split()  # noqa: SIM905
+        keys = ("constraints", "gen", "description_length", "exceptions", "near_ties")
         return super().to_dict() | {key: plain(getattr(self, key)) for key in keys}
 
     def explanation(self) -> list[str]:
@@ -115,20 +99,17 @@ class InducedResult(LexiconResult):
         listed = f"The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
         return [
             *(self._summary(), self._grammar_table(full), self._lexicon_table(most)),
-            self._undetermined_table(None if full else _SHOWN) if self.undetermined else "",
+            self._undetermined_table(full),
             self._ties_table() if self.near_ties else "",
             self._wrong_table(most and most // 2),
-            listed * bool(self.exceptions),
+            listed if self.exceptions else "",
         ]
-
-    def _decision(self, test: Test) -> Decision:
-        return Decision(test.morphemes, *map(self.model.inventory.spell, test[1:]))
 
     def _grammar_table(self, full: bool) -> Block:
         rows = [
             [
                 role.name,
-                role.notation * (role.notation != role.name),
+                "" if role.notation == role.name else role.notation,
                 f"{role.weight:.2f}",
                 some((one.text(" not *") for one in role.decides), 3 if full else 1),
             ]
@@ -139,16 +120,6 @@ class InducedResult(LexiconResult):
         rules = (f"GEN may {verb}: {';  '.join(own)}" for verb, own in self.gen.items() if own)
         header = ["constraint", "", "weight", "decides"]
         return Table("Grammar", header, rows, "<<><", "\n".join(rules))
-
-    def _undetermined_table(self, most: int | None) -> Table:
-        rows = [
-            [label, forms_text(self.lexicon[label][:4]), f"{one.morphemes}: {one.text(' or ')}?"]
-            for label, one in self.undetermined.items()
-        ]
-        header, more = ["stem", "forms", "would be decided by"], len(rows) - len(rows[:most])
-        return Table(
-            "Forms that the data leave open", header, rows[:most], "<", left_out(more, "more stem")
-        )
 
     def _ties_table(self) -> Table:
         rows = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,10 +19,20 @@ from phonolearn.learners.maxlex.search import Learned
 from phonolearn.learners.model import Input, Model, Underlying
 from phonolearn.learners.paradigms import Paradigms
 from phonolearn.learners.tableaux import Tableaux
+from phonolearn.learners.undecided import Test
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.spelling import ZERO
-from phonolearn.report.blocks import WINNER, Block, Records, Table
+from phonolearn.report.blocks import Block, Records, Table
 from phonolearn.report.changes import lexicon_in_words
+from phonolearn.report.entries import (
+    Alternation,
+    Decision,
+    Entry,
+    Rival,
+    WrongWord,
+    alternation_table,
+    forms_text,
+)
 from phonolearn.report.exports import best_tableaux
 from phonolearn.report.predictions import Output
 from phonolearn.report.result import Result, plain
@@ -32,38 +42,7 @@ from phonolearn.report.text import MAX_LINES, left_out, plural, probability, run
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TIED, _BATCH = 0.005, 1_000
-
-
-class Entry(NamedTuple):
-    form: str
-    probability: float
-    kind: str
-
-
-class Rival(NamedTuple):
-    underlying: str | None
-    """The segment under the alternation; or None, where the morphemes do not share one."""
-    kind: str
-    objective: float
-    wrong_words: int
-    example: list[Entry]
-    chosen: bool
-
-
-class Alternation(NamedTuple):
-    segments: list[str]
-    in_stems: bool
-    morphemes: list[str]
-    rivals: list[Rival]
-
-
-class WrongWord(NamedTuple):
-    morphemes: str
-    form: str
-    observed: float
-    probability: float
-    predicted: Output
+_BATCH, _OPEN_SHOWN = 1_000, 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,6 +53,7 @@ class LexiconResult(Result):
     _model: Model
     _paradigms: Paradigms
     _learned: Learned
+    _undetermined: dict[str, Test]
 
     @property
     def model(self) -> Model:
@@ -151,6 +131,11 @@ class LexiconResult(Result):
             )
         return found
 
+    @property
+    def undetermined(self) -> dict[str, Decision]:
+        """Stems whose form the data leave open, and a missing word that would decide it."""
+        return {label: self._decision(test) for label, test in self._undetermined.items()}
+
     def tableaux(self, word: str) -> list[Tableau]:
         """Return a tableau for each underlying form of a word.
 
@@ -200,6 +185,7 @@ class LexiconResult(Result):
             "lexicon": plain(self.lexicon),
             "alternations": plain(self.alternations),
             "wrong_words": plain(self.wrong_words),
+            "undetermined": plain(self.undetermined),
         }
 
     def records(self) -> dict[str, Records]:
@@ -241,6 +227,7 @@ class LexiconResult(Result):
         most, shown = (None, self.alternations) if full else (MAX_LINES, self.alternations[:12])
         return [
             *(self._summary(), self._weights_table(), self._lexicon_table(most)),
+            self._undetermined_table(full),
             *map(alternation_table, shown),
             left_out(len(self.alternations) - len(shown), "more alternation"),
             self._wrong_table(most and most // 2),
@@ -325,6 +312,22 @@ class LexiconResult(Result):
             note += f" In all: {', '.join(f'{count:,} {kind}' for kind, count in tally)}."
         return Table("Lexicon", ["morpheme", "underlying", "kind", "surface"], rows, "<", note)
 
+    def _decision(self, test: Test) -> Decision:
+        return Decision(test.morphemes, *map(self.model.inventory.spell, test[1:]))
+
+    def _undetermined_table(self, full: bool) -> Block:
+        if not self.undetermined:
+            return ""
+        most = None if full else _OPEN_SHOWN
+        rows = [
+            [label, forms_text(self.lexicon[label][:4]), f"{one.morphemes}: {one.text(' or ')}?"]
+            for label, one in self.undetermined.items()
+        ]
+        header, more = ["stem", "forms", "would be decided by"], len(rows) - len(rows[:most])
+        return Table(
+            "Forms that the data leave open", header, rows[:most], "<", left_out(more, "more stem")
+        )
+
     def _wrong_table(self, most: int | None) -> Block:
         wrong = self.wrong_words
         if not wrong:
@@ -342,31 +345,3 @@ class LexiconResult(Result):
         header = ["word", "form", "observed", "predicted", "strongest rival"]
         title = f"The grammar gets {plural(len(wrong), 'word')} wrong"
         return Table(title, header, rows, "<<>><", left_out(len(wrong) - len(rows), "more word"))
-
-
-def forms_text(entries: list[Entry]) -> str:
-    return ", ".join(
-        f"/{run_together(entry.form)}/" + f" {probability(entry.probability)}" * (len(entries) > 1)
-        for entry in entries
-    )
-
-
-def alternation_table(alternation: Alternation) -> Table:
-    segments, in_stems, morphemes, rivals = alternation
-    pattern = " ~ ".join(segments) + " with no alternation" * (len(segments) == 1)
-    rows = [
-        [
-            WINNER * rival.chosen,
-            f"/{rival.underlying}/" if rival.underlying else "by morpheme",
-            rival.kind,
-            f"{rival.objective:.2f}",
-            str(rival.wrong_words),
-            forms_text(rival.example),
-        ]
-        for rival in rivals
-    ]
-    header = ["", "underlying", "kind", "objective", "words wrong", morphemes[0]]
-    owners = plural(len(morphemes), "stem" if in_stems else "affix")
-    tied = sum(rival.objective < rivals[0].objective + _TIED for rival in rivals)
-    note = f"The data do not decide among the first {tied}." * (tied > 1)
-    return Table(f"Rival analyses of {pattern}, in {owners}", header, rows, "<<<>><", note)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from phonolearn.constraints.tree import Constraint
 from phonolearn.report.blocks import Block, Records, Table
-from phonolearn.report.lexicon import LexiconResult, alternation_table
+from phonolearn.report.entries import alternation_table
+from phonolearn.report.lexicon import LexiconResult
 from phonolearn.report.result import Shown
 from phonolearn.report.tableau import Tableau
 from phonolearn.report.text import run_together

@@ -25,13 +25,13 @@ from phonolearn.learners.joint.judging import Hypothesis, Judge, Listed, conceiv
 from phonolearn.learners.joint.morphology import first_lexicon
 from phonolearn.learners.joint.search import Search
 from phonolearn.learners.joint.segmentation import Segmenter, replaced
-from phonolearn.learners.joint.undecided import Gaps, Test
 from phonolearn.learners.maxlex.pool import Pool
 from phonolearn.learners.maxlex.search import WRONG, Learned
 from phonolearn.learners.model import Model, Morpheme, Underlying
 from phonolearn.learners.newton import fit_weights
 from phonolearn.learners.objective import Likelihood, Prior
 from phonolearn.learners.paradigms import Paradigms
+from phonolearn.learners.undecided import Gaps, Test
 from phonolearn.phonology.inventory import Form
 
 MAX_SEARCHED = 600
@@ -109,17 +109,14 @@ def _analyse(whole: Corpus, start: Start, progress: Callable[[str], None]) -> An
     excepted = judge.excepted if corpus is whole else whole.copies
     model, learned = _fitted(segmented, lexicon, _model(judge, best), start, excepted)
     progress("finding what the data leave open")
-    gaps, ties = Gaps(whole), []
+    gaps, ties = Gaps(data), []
     for one, other in zip(rivals, others, strict=True):
         pairs = zip(other.lexicon, one.lexicon, found.lexicon, strict=True)
         forms = {label: form for label, form, ours in pairs if form != ours}
         ties.append(NearTie(one.length - found.length, forms, gaps.between(model, other)))
-    opened = {} if start.concrete else gaps.open_stems(model, list(listed))
-    entries = {
-        label: model.lexicon[label]._replace(forms=own) for label, (own, _) in opened.items()
-    }
-    model = replace(model, lexicon=model.lexicon | entries)
-    tests = {label: test for label, (_, test) in opened.items()}
+    tests: dict[str, Test] = {}
+    if not start.concrete:
+        model, tests = gaps.left_open(model, listed)
     return Analysis(segmented, model, learned, best.length, ties, tests)
 
 

@@ -14,6 +14,7 @@ from phonolearn.learners.joint.copying import reduplicants
 from phonolearn.learners.joint.kernels.aligning import align_all
 from phonolearn.learners.joint.kernels.rivals import number
 from phonolearn.learners.paradigms import Paradigms, Word
+from phonolearn.learners.undecided import free_stems
 from phonolearn.phonology.inventory import Form, Inventory
 
 Lexicon = tuple[Form, ...]
@@ -170,19 +171,7 @@ class Corpus:
 
     @cached_property
     def pivots(self) -> Ints:
-        """Each word's *free* morpheme, or -1: a stem that is the rarest part of all its words.
-
-        No two share a word, so all can be re-estimated at once when an affix changes.
-        """
-        data = self.paradigms
-        uses = np.bincount(data.morphemes.values).tolist()
-        rank = [
-            (not stem, used, m)
-            for m, (stem, used) in enumerate(zip(data.is_stem, uses, strict=True))
-        ]
-        rarest = np.array([min(word.morphemes, key=rank.__getitem__) for word in data.words])
-        free = np.bincount(rarest, minlength=len(uses)) == uses
-        return np.where(free[rarest], rarest, -1)
+        return free_stems(self.paradigms)
 
     @cached_property
     def shares(self) -> Floats:

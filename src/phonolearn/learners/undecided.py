@@ -1,13 +1,15 @@
 """What the data leave open, and the missing cell that would settle it: `Gaps`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.learners.joint.corpus import Corpus
+from phonolearn.arrays import Ints
 from phonolearn.learners.model import Input, Kind, Model, Underlying
+from phonolearn.learners.paradigms import Paradigms
 from phonolearn.learners.posterior import SLIM, Evidence, Posterior, Shapes
 from phonolearn.phonology.inventory import Form
 
@@ -22,14 +24,28 @@ class Test(NamedTuple):
     theirs: Form
 
 
+def free_stems(data: Paradigms) -> Ints:
+    """Each word's *free* morpheme, or -1: a stem that is the rarest part of all its words.
+
+    No two share a word, so all can be re-estimated at once when an affix changes.
+    """
+    uses = np.bincount(data.morphemes.values).tolist()
+    rank = [
+        (not stem, used, m) for m, (stem, used) in enumerate(zip(data.is_stem, uses, strict=True))
+    ]
+    rarest = np.array([min(word.morphemes, key=rank.__getitem__) for word in data.words])
+    free = np.bincount(rarest, minlength=len(uses)) == uses
+    return np.where(free[rarest], rarest, -1)
+
+
 class Gaps:
     """The commonest cells that each stem lacks."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self._data = data = corpus.paradigms
+    def __init__(self, data: Paradigms) -> None:
+        self._data = data
         self._words = defaultdict(list)
         seen = defaultdict(set)
-        for word, stem in zip(data.words, corpus.pivots.tolist(), strict=True):
+        for word, stem in zip(data.words, free_stems(data).tolist(), strict=True):
             if stem >= 0:
                 self._words[stem].append(word)
                 seen[stem].add(tuple([-1 if m == stem else m for m in word.morphemes]))
@@ -50,12 +66,29 @@ class Gaps:
         tests = map(Test, map("-".join, words), *outputs)
         return next((test for test in tests if test.ours != test.theirs), None)
 
-    def open_stems(
-        self, model: Model, fixed: Sequence[int]
+    def left_open(self, model: Model, fixed: Collection[int]) -> tuple[Model, dict[str, Test]]:
+        """Give each stem all the forms that its words allow, but for the stems that are `fixed`.
+
+        Also returns, for each stem so opened, the missing word that would decide.
+        """
+        if not self._missing:
+            return model, {}
+        opened = self._open_stems(model, fixed)
+        entries = {label: model.lexicon[label]._replace(forms=opened[label][0]) for label in opened}
+        tests = {label: test for label, (_, test) in opened.items()}
+        return replace(model, lexicon=model.lexicon | entries), tests
+
+    def _open_stems(
+        self, model: Model, fixed: Collection[int]
     ) -> dict[str, tuple[list[Underlying], Test]]:
         """Return the forms of each stem that a missing word could yet tell apart, and that word."""
         labels, lexicon = self._data.labels, model.lexicon
-        stems = {labels[stem]: stem for stem in sorted(self._missing.keys() - set(fixed))}
+        # A stem that already has several forms needs them all, to account for its words.
+        stems = {
+            labels[stem]: stem
+            for stem in sorted(self._missing.keys() - set(fixed))
+            if len(lexicon[labels[stem]].forms) == 1
+        }
         evidence = {
             label: [
                 Evidence([labels[m] for m in word.morphemes], word.form)
