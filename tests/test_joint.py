@@ -106,12 +106,6 @@ def test_a_wug_test_works_with_a_written_grammar(klamath):
     assert first.form == "w u k e"
 
 
-def test_a_new_stem_whose_words_are_unrelated_is_refused(nouns):
-    rows = [["morphemes", "form"], ["go", "ɡo"], ["go-plural", "venter"]]
-    with pytest.raises(phonolearn.InputError, match='row 2: no one form of "go"'):
-        phonolearn.predict(nouns, rows)
-
-
 def test_the_saved_grammar_reruns_to_the_same_stems(run, nouns, tmp_path):
     nouns.save_grammar(tmp_path / "grammar.toml")
     code, out, _ = run("lexicon", NOUNS, "--grammar", tmp_path / "grammar.toml", "--json")

@@ -42,7 +42,7 @@ def small():
     rng = random.Random(0)
     legal = [w for n in (2, 3, 4) for w in strings(n) if not re.search("d$|[tdn]{3}|^[ai]{2}", w)]
     words = rng.choices(legal, [1 + 3 * ("ta" in w) for w in legal], k=300)
-    return words, phonolearn.phonotactics(words, grammar=GRAMMAR)
+    return words, phonolearn.phonotactics(words, grammar=GRAMMAR, counts="given")
 
 
 def by_the_lattice(model, words):
@@ -185,6 +185,32 @@ def test_order_and_spelling_of_counts_change_nothing():
     assert types.weights == phonolearn.phonotactics(words).weights
 
 
+@pytest.mark.parametrize(("size", "slope"), [(60, 1), (300, 0.7), (300, 1.5), (1200, 1)])
+def test_token_frequencies_give_the_grammar_of_the_types(size, slope):
+    words = sorted(set(planted("[bdɡ]$", 0, size)))
+    random.Random(0).shuffle(words)
+    tokens = [(word, round(2 * (size / rank) ** slope)) for rank, word in enumerate(words, 1)]
+    result, types = phonolearn.phonotactics(tokens), phonolearn.phonotactics(words)
+    assert result.counts.power < 0.05
+    assert len(result.weights) <= len(types.weights) + 2
+    assert f"power {result.counts.power:.2f}" in result.to_text()
+
+
+def test_running_text_is_damped_like_its_counts():
+    words = planted("[bdɡ]$", 0, 400)
+    text = random.Random(0).choices(words, [1 / rank for rank in range(1, 401)], k=5000)
+    counts = phonolearn.phonotactics(text, grammar=["*[-son,+voice]#"]).counts
+    assert counts.tokens == 5000
+    assert counts.counted_as == pytest.approx(len(set(text)), rel=0.05)
+
+
+def test_counts_that_follow_from_shape_are_kept():
+    first, second = {"p": 9, "t": 5, "k": 3, "f": 1}, {"": 12, "r": 4, "l": 2, "w": 1}
+    odds = {a + b: first[a] * second[b] for a in first for b in second}
+    onsets = random.Random(0).choices(list(odds), odds.values(), k=5000)
+    assert phonolearn.phonotactics(onsets, grammar=["*f"]).counts.power > 0.9
+
+
 def test_own_constraints_are_kept_and_completed(tmp_path):
     words = planted("[bdɡ]$|s.*ʃ|ʃ.*s", 0)
     result = phonolearn.phonotactics(
@@ -254,6 +280,8 @@ def test_a_foreign_segment_has_no_probability_and_is_reported(small):
         tab, tad = phonolearn.predict(small[1], ["tab", "tad"]).items
     assert tab.log_probability == -math.inf < tad.log_probability
     assert tab.harmony == tad.harmony
+    [alone] = phonolearn.predict(small[1], ["tad"]).items
+    assert tad.log_probability == pytest.approx(alone.log_probability)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """`phonotactics`: from legal words alone to a weighted grammar."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -13,7 +12,7 @@ from phonolearn.api.word_lists import surface_forms
 from phonolearn.arrays import Ragged
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import MAX_CONSTRAINTS
-from phonolearn.errors import InputError, TooLargeError, located, warn
+from phonolearn.errors import InputError, TooLargeError, located
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.files import FilePath
 from phonolearn.formats.grammars import read_grammar
@@ -24,29 +23,24 @@ from phonolearn.formats.transcriptions import Transcriptions, inventory_of
 from phonolearn.learners.compiling import reporting_compilation
 from phonolearn.learners.model import Model, WordList
 from phonolearn.learners.objective import Prior
-from phonolearn.learners.phonotactics.fitting import Task
+from phonolearn.learners.phonotactics.counts import METHODS, Counting, counted
+from phonolearn.learners.phonotactics.fitting import Training
 from phonolearn.learners.phonotactics.language import compiled
 from phonolearn.learners.phonotactics.learning import learn
 from phonolearn.learners.phonotactics.patterns import Space
-from phonolearn.learners.phonotactics.rivals import Attested
+from phonolearn.learners.phonotactics.samples import Attested
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.spelling import infer_spelling
 from phonolearn.report.phonotactics import PhonotacticsResult
 
 MAX_SEGMENTS = 200
-_MANY = 100
-_COUNTS: dict[str, Callable[[float], float]] = {
-    "given": lambda count: count,
-    "types": lambda count: 1.0,
-    "log": lambda count: min(count, 1 + math.log(max(count, 1))),
-}
 
 
 def phonotactics(
     words: Source,
     *,
     features: Source | None = None,
-    counts: Literal["given", "types", "log"] = "given",
+    counts: Literal["auto", "given", "types", "log"] = "auto",
     grammar: FilePath | Sequence[str] | Mapping[str, Any] | None = None,
     complete: bool = False,
     projections: Source | None = None,
@@ -70,7 +64,8 @@ def phonotactics(
     features
         A feature chart, which overrides the built-in features. All its segments are possible.
     counts
-        Take a count as that many words (given), as one (types), or as 1 + its logarithm (log).
+        By default, counts are damped as far as the words' shapes fail to explain them (auto).
+        Or take a count as that many words (given), as one (types), or as 1 + its logarithm (log).
     grammar
         Your own constraints, to weight as the whole grammar: a list, a file or a dict.
     complete
@@ -91,7 +86,7 @@ def phonotactics(
         Called often, with a line on what is being done.
     """
     check_jobs(seed, jobs)
-    check_choice(_COUNTS, counts=counts)
+    check_choice(METHODS, counts=counts)
     check_between(0.001, 1000, sd=sd)
     check_between(0.01, 10, detail=detail)
     check_whole(1, MAX_CONSTRAINTS, max_constraints=max_constraints)
@@ -114,7 +109,6 @@ def phonotactics(
         for one, column in zip(lists, columns, strict=True)
     )
     possible = _stimuli(lists, forms, listed[0]) if listed else None
-    totals = _totals(lists[0], forms, counts)
 
     given = replace(written.build(inventory)[0], gen=GenRules())
     inducing = complete or grammar is None
@@ -131,15 +125,22 @@ def phonotactics(
     with reporting_compilation(report), threadpool_limits(1):
         with located(written.name):
             alphabet, counters = compiled(given, inventory)
+        totals, counting = _totals(lists[0], forms, counts)
         data = Attested(alphabet.encode(Ragged.of(list(totals))), np.array([*totals.values()]))
-        rivals = None if possible is None else alphabet.encode(Ragged.of(possible))
-        task = Task(alphabet, data, rivals, counters, Prior(*np.array(priors, float).T), seed)
+        strings = None if possible is None else alphabet.encode(Ragged.of(possible))
+        training = Training(
+            alphabet, data, strings, counters, Prior(*np.array(priors, float).T), seed
+        )
         most = min(max_constraints, MAX_CONSTRAINTS - len(counters))
-        learned = learn(task, Space(inventory, tiers) if inducing else None, detail, most, report)
+        space = Space(inventory, tiers) if inducing else None
+        added, learned = learn(training, space, detail, most, report)
 
     constraints = dict(given.constraints)
-    for tree in learned.added:
-        constraints[str(tree) + "′" * (str(tree) in constraints)] = tree
+    for tree in added:
+        name = str(tree)
+        if name in constraints:
+            name += "′"
+        constraints[name] = tree
     built, weights = replace(given, constraints=constraints), learned.fit.weights
     model = Model(inventory, built, learned.prior, weights, {}, words=WordList(totals, possible))
     settings = {
@@ -150,20 +151,18 @@ def phonotactics(
         "seed": seed,
     }
     sources = [words, features, grammar, projections, stimuli]
-    return PhonotacticsResult(settings, sources, model, learned)
+    return PhonotacticsResult(settings, sources, model, counting, learned)
 
 
-def _totals(table: Columns, forms: Sequence[Form], counts: str) -> dict[Form, float]:
+def _totals(
+    table: Columns, forms: Sequence[Form], method: str
+) -> tuple[dict[Form, float], Counting]:
     """Sorting makes the result independent of the order of the rows."""
     totals: dict[Form, float] = {}
-    for form, count in zip(forms, table.counts(), strict=True):
+    for form, count in sorted(zip(forms, table.counts(), strict=True)):
         totals[form] = totals.get(form, 0) + count
-    if counts == "given" and _MANY < len(totals) < sum(totals.values()) / 3:
-        warn(
-            f"{table.name}: each count is taken as that many words. If they are token frequencies, "
-            "the grammar will memorise the commonest: use --counts types."
-        )
-    return {form: _COUNTS[counts](totals[form]) for form in sorted(totals)}
+    kept, counting = counted(list(totals), np.array([*totals.values()]), method)
+    return dict(zip(totals, kept.tolist(), strict=True)), counting
 
 
 def _stimuli(lists: Sequence[Columns], words: Sequence[Form], listed: Sequence[Form]) -> list[Form]:

@@ -18,6 +18,7 @@ from phonolearn.learners.model import Model
 from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
 from phonolearn.report.distributions import distributions
 from phonolearn.report.predictions import Evaluated, Predictions, ScoredWord, scored
+from phonolearn.report.rates import GoodnessOfFit, Tokens, goodness_of_fit
 from phonolearn.report.ratings import Agreement, Group, agreement, groups
 from phonolearn.report.result import Result
 
@@ -44,6 +45,7 @@ def predict(
         a column underlying may give a word's input, and a column form an output to score.
         A new stem's form is inferred from its rows that have one. A wide table has its gaps filled.
         A model from `fit` or `simulate` takes tableaux, and gives each its outputs.
+        Observed forms and counts are set beside the predictions, and the fit to them is given.
     temperature
         The weights are divided by it, so above 1 choices are more even. Noise is multiplied.
     samples, seed
@@ -55,7 +57,8 @@ def predict(
     learned = model.model if isinstance(model, Result) else read_model(model)
     made = partial(Predictions, {"temperature": temperature, "seed": seed}, [items, model])
     if isinstance(learned, WeightedConstraints):
-        return made(_choose(learned, read_tableaux(items), temperature, samples, seed))
+        tableaux, fit = _choose(learned, read_tableaux(items), temperature, samples, seed)
+        return made(tableaux, fit=fit)
     if isinstance(items, Tableaux):
         raise InputError("this model applies to words, and not to tableaux.")
     # This is a fresh copy, so what was asked of it before cannot reorder tied candidates.
@@ -64,7 +67,8 @@ def predict(
         items, {*learned.templates, *(k for k, m in learned.lexicon.items() if not m.is_stem)}
     )
     if "morphemes" in table.cells and learned.lexicon:
-        return made(inflect(learned, table))
+        inflected, fit = inflect(learned, table)
+        return made(inflected, fit=fit)
     if "form" not in table.cells:
         raise InputError(f"{table.name} has morphemes, but the model has no lexicon.\nList words.")
     score = _score_evolved if learned.evolved else _score
@@ -89,7 +93,7 @@ def _judged(
 
 def _choose(
     model: WeightedConstraints, data: Tableaux, temperature: float, samples: int | None, seed: int
-) -> list[Evaluated]:
+) -> tuple[list[Evaluated], GoodnessOfFit | None]:
     weights = weights_for(data, model)
     if model.framework == "maxent":
         chances = data.probabilities(weights / temperature)
@@ -99,7 +103,9 @@ def _choose(
         learner = Learner.of(replace(model, noise=model.noise * temperature))
         rng = np.random.default_rng(seed)
         chances = output_distribution(data, learner, weights, samples or usual_samples(data), rng)
-    return [Evaluated(*one) for one in distributions(data, chances)]
+    columns = data.input_of.tolist(), range(len(chances)), data.counts.tolist(), chances.tolist()
+    fit = goodness_of_fit(list(map(Tokens, *columns)))
+    return [Evaluated(*one) for one in distributions(data, chances)], fit
 
 
 def _score_in_distribution(model: Model, table: Columns, seed: int) -> list[ScoredWord]:
@@ -113,8 +119,9 @@ def _score_in_distribution(model: Model, table: Columns, seed: int) -> list[Scor
             f"{table.name}: the model has no {some(foreign)}. Words with them have probability 0, "
             "and their harmony shows only what their features violate."
         )
-    violations = Language(wider).violations(forms)
-    logs = Language(model).log_probabilities(forms, -violations @ model.weights, seed)
+    language = Language(wider)
+    violations = language.violations(forms)
+    logs = language.log_probabilities(forms, violations, model.weights, seed)
     return scored(wider, forms, violations, logs)
 
 

@@ -1,6 +1,5 @@
 """`sample`: draw nonce words from a phonotactic model."""
 
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -52,9 +51,9 @@ def sample(
     if not isinstance(learned, Model) or not learned.words:
         raise InputError("this model has no distribution over words.\nSave one from phonotactics.")
     language = Language(learned)
-    source = Language(replace(learned, weights=learned.weights / temperature))
+    batches = language.draws(learned.weights / temperature, length, np.random.default_rng(seed))
     forms: list[Form] = []
-    for batch in islice(source.draws(length, np.random.default_rng(seed)), _BATCHES):
+    for batch in islice(batches, _BATCHES):
         forms += batch
         if not real:
             forms = [form for form in dict.fromkeys(forms) if form not in learned.words.counts]
@@ -68,6 +67,6 @@ def sample(
         warn(f"Only {len(forms):,} new words came up. A higher temperature would give more.")
     forms = forms[:count]
     violations = language.violations(forms)
-    logs = language.log_probabilities(forms, -violations @ learned.weights, seed)
+    logs = language.log_probabilities(forms, violations, learned.weights, seed)
     settings = {"length": length, "real": real, "temperature": temperature, "seed": seed}
     return Predictions(settings, [model], scored(learned, forms, violations, logs))

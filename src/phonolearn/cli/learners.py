@@ -88,7 +88,7 @@ def phonotactics(
     /,
     *,
     features: Path | None = None,
-    counts: Literal["given", "types", "log"] = "given",
+    counts: Literal["auto", "given", "types", "log"] = "auto",
     grammar: Path | None = None,
     complete: bool = False,
     projections: Path | None = None,
@@ -117,7 +117,8 @@ def phonotactics(
     features
         A feature chart, which overrides the built-in features. All its segments are possible.
     counts
-        Take a count as that many words (given), as one (types), or as 1 + its logarithm (log).
+        Damp counts as far as the data call for (auto); or take a count as that many words (given),
+        as one (types), or as 1 + its logarithm (log).
     grammar
         A TOML file of your own constraints, to weight as the whole grammar.
     complete

@@ -2,23 +2,27 @@
 
     P(form | words) ∝ P(form) · Π P(word | form)
 
-P(form) is a bigram model of the lexicon's stems. The forms tried undo the edits that GEN can make.
+P(form) is a bigram model of the lexicon's stems. The forms tried are what each word shows, the
+composites of these, and forms that undo further edits that GEN can make.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import Floats, Ragged
+from phonolearn.learners.maxlex.pool import alignment_costs
 from phonolearn.learners.model import Input, Model, Surface, Underlying, joined
 from phonolearn.learners.paradigms import looks_like_stem
+from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
 
 SLIM = 0.7
 """The log of the odds that a form is just as it seems, beyond what its shape says."""
-_NEIGHBOURS, _BEAM, _REACH = 60, 2, 2
+_NEIGHBOURS, _BEAM, _REACH, _COMPOSITES = 60, 2, 2, 64
 _IMPOSSIBLE, _WITHIN, _LEAST, _SMOOTHING = -500, 4.0, 0.005, 10
 
 
@@ -63,8 +67,9 @@ class Posterior:
     def forms(self) -> dict[str, list[Underlying]]:
         """Return each morpheme's forms, best first; none, if GEN cannot derive its words."""
         starts = {label: list(dict.fromkeys(self._pieces(label))) for label in self._evidence}
+        tried = {label: [*starts[label], *self._composites(label)] for label in starts}
         found = {}
-        for label, own in self.likelihoods(starts, rounds=3).items():
+        for label, own in self.likelihoods(tried, rounds=3).items():
             scores = [
                 log + self._shapes.log(f) + SLIM * (f in starts[label]) for f, log in own.items()
             ]
@@ -121,11 +126,66 @@ class Posterior:
 
     def _pieces(self, label: str) -> Iterator[Form]:
         """List what is left of each word, when about the length of its other morphemes is cut."""
-        for labels, form in self._evidence[label]:
-            morphs, at = self.input(labels, label, ()).morphs, labels.index(label)
-            cuts = [sum(map(len, side)) for side in (morphs[:at], morphs[at + 1 :])]
-            before, after = (range(max(0, n - _REACH), n + _REACH * (n > 0) + 1) for n in cuts)
+        for word in self._evidence[label]:
+            form, (before, after) = word.form, map(_cuts, self._sides(label, word))
             yield from (form[a : max(a, len(form) - b)] for a in before for b in after)
+
+    def _sides(self, label: str, word: Evidence) -> tuple[Form, Form]:
+        """Return the underlying segments before and after the unknown morpheme."""
+        morphs, at = self.input(word.labels, label, ()).morphs, word.labels.index(label)
+        return sum(morphs[:at], ()), sum(morphs[at + 1 :], ())
+
+    def _allomorph(self, label: str, word: Evidence) -> Form:
+        """Cut off the two ends of the word that are most like its other morphemes."""
+        form, (before, after) = word.form, self._sides(label, word)
+        start = min(_cuts(before), key=lambda n: self._distance(before, form[:n]))
+        rest = form[start:]
+        ends = [max(0, len(rest) - n) for n in _cuts(after)]
+        return rest[: min(ends, key=lambda end: self._distance(after, rest[end:]))]
+
+    def _composites(self, label: str) -> list[Form]:
+        """Align the allomorphs, and fill each column with something that GEN turns into all of it.
+
+        No word need show such a form, and it may be many edits from every word.
+        """
+        allomorphs = {self._allomorph(label, word) for word in self._evidence[label]}
+        if len(allomorphs) == 1:
+            return []
+        edits, gap, logs = self._model.transducer.gen.edits, self._aligner.gap, self._shapes.logs
+        rows = self._aligner.align(sorted(allomorphs, key=lambda form: (-len(form), form)))
+        beam: dict[Form, float] = {(): 0.0}
+        for cells in zip(*rows, strict=True):
+            column = sorted(set(cells))
+            reaches = edits[:, column]
+            reaches[gap] |= np.equal(column, gap)
+            options = np.flatnonzero(reaches.all(axis=1)).tolist()
+            # A segment that GEN cannot account for may belong to a neighbouring morpheme.
+            if len(column) == 1 or not options:
+                options = column
+            longer: dict[Form, float] = {}
+            for option in options:
+                cost = self._costs[option, column].sum()
+                for form, score in beam.items():
+                    if option == gap:
+                        longer[form] = max(score - cost, longer.get(form, -np.inf))
+                    else:
+                        previous = form[-1] if form else gap
+                        longer[*form, option] = score - cost + logs[previous, option]
+            best = sorted(longer, key=longer.__getitem__, reverse=True)[:_COMPOSITES]
+            beam = {form: longer[form] for form in best}
+        return list(beam)
+
+    def _distance(self, underlying: Form, surface: Form) -> float:
+        columns = zip(*self._aligner.align([underlying, surface]), strict=True)
+        return float(sum(self._costs[pair] for pair in columns))
+
+    @cached_property
+    def _costs(self) -> Floats:
+        return alignment_costs(self._model.inventory, self._model.transducer.gen.edits)
+
+    @cached_property
+    def _aligner(self) -> Aligner:
+        return Aligner(self._costs)
 
     def _score(self, pairs: list[tuple[str, Form]], logs: dict[str, dict[Form, float]]) -> None:
         """Add these forms to `logs`, a word at a time, giving up on any that fall far behind."""
@@ -174,4 +234,12 @@ class Posterior:
             row, segment = divmod(at, len(logs))
             start, end = (row, row) if row <= size else (row - size - 1, row - size)
             if gains[row, segment] > -np.inf:
-                yield (*form[:start], *[segment] * (segment + 1 < len(logs)), *form[end:])
+                middle = () if segment == len(logs) - 1 else (segment,)
+                yield (*form[:start], *middle, *form[end:])
+
+
+def _cuts(side: Form) -> range:
+    """Return how many segments of a word may spell these underlying ones."""
+    if not side:
+        return range(1)
+    return range(max(0, len(side) - _REACH), len(side) + _REACH + 1)

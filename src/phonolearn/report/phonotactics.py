@@ -14,7 +14,8 @@ from phonolearn.constraints.tree import Constraint
 from phonolearn.formats.files import FilePath, check_output, write_text
 from phonolearn.formats.grammars import grammar_text
 from phonolearn.learners.model import Model, WordList
-from phonolearn.learners.phonotactics.fitting import Learned
+from phonolearn.learners.phonotactics.counts import Counting
+from phonolearn.learners.phonotactics.fitting import FittedGrammar
 from phonolearn.learners.phonotactics.language import Language
 from phonolearn.phonology.inventory import Form
 from phonolearn.report.blocks import Block, Records, Table
@@ -50,7 +51,8 @@ class Generalisation(NamedTuple):
 class PhonotacticsResult(Result):
     title = "Phonotactic grammar"
     model: Model
-    _learned: Learned
+    counts: Counting
+    _learned: FittedGrammar
 
     @property
     def weights(self) -> dict[str, float]:
@@ -103,7 +105,15 @@ class PhonotacticsResult(Result):
         write_text(path, grammar_text(self.model.grammar, self.model.prior, []))
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
-        keys = ("weights", "objective", "log_likelihood", "converged", "exact", "constraints")
+        keys = (
+            "weights",
+            "objective",
+            "log_likelihood",
+            "converged",
+            "exact",
+            "counts",
+            "constraints",
+        )
         return {key: plain(getattr(self, key)) for key in keys}
 
     def records(self) -> dict[str, Records]:
@@ -130,21 +140,21 @@ class PhonotacticsResult(Result):
         """Yield one for each constraint: a real word, and strings that the constraint penalises."""
         spell, weights = self.model.inventory.spell, self.model.weights
         names = list(self.weights)
-        for name, rivals in zip(names, self._learned.penalised, strict=True):
-            alike = [form for form in rivals if len(form) == len(rivals[0])]
-            forms = self._nearest_word(rivals[0]) + alike if rivals else []
+        for name, strings in zip(names, self._learned.penalised, strict=True):
+            if not strings:
+                continue
+            alike = [form for form in strings if len(form) == len(strings[0])]
+            forms = self._nearest_word(strings[0]) + alike
             marks = self._language.violations(forms)
             harmonies = 0.0 - marks @ weights
-            shares = np.exp(harmonies - np.logaddexp.reduce(harmonies)).tolist()
+            chances = np.exp(harmonies - np.logaddexp.reduce(harmonies)).tolist()
             candidates = [
                 Candidate(run_together(spell(form)), dict(zip(names, own, strict=True)), h, p, None)
                 for form, own, h, p in zip(
-                    forms, marks.tolist(), harmonies.tolist(), shares, strict=True
+                    forms, marks.tolist(), harmonies.tolist(), chances, strict=True
                 )
             ]
-            yield from [
-                Tableau(f"a forced choice on {name}", [], 1, self.weights, candidates)
-            ] * bool(candidates)
+            yield Tableau(f"a forced choice on {name}", [], 1, self.weights, candidates)
 
     def figure(self) -> "Figure":
         from phonolearn.report.plots import Scatter, weights_figure
@@ -161,7 +171,7 @@ class PhonotacticsResult(Result):
         most = _EXAMPLES if full else 1
         rows = [
             [
-                one.name + f" = {one.notation}" * (one.name != one.notation),
+                one.name if one.name == one.notation else f"{one.name} = {one.notation}",
                 *(f"{one.weight:.2f}", f"{one.observed:,.0f}", _about(one.expected_without)),
                 *(
                     ", ".join(map(run_together, own[:most]))
@@ -172,7 +182,8 @@ class PhonotacticsResult(Result):
         ]
         header = ["constraint", "weight", "observed", "expected", "penalises", "real words"]
         note = "Expected is the count if this one constraint had no weight."
-        note += " --full lists the segments of each class." * (not full)
+        if not full:
+            note += " --full lists the segments of each class."
         classes = {
             (name, " ".join(own))
             for one in self.constraints
@@ -196,16 +207,20 @@ class PhonotacticsResult(Result):
     def _summary(self) -> str:
         counts, stimuli = self._words
         total = sum(counts.values())
-        tokens = f" (counted as {total:,.0f})" * (total != len(counts))
         over = f"{len(stimuli):,} stimuli" if stimuli else "all strings"
-        return (
-            f"{plural(len(counts), 'word')}{tokens}, "
+        text = (
+            f"{plural(len(counts), 'word')}, "
             f"{plural(len(self.model.inventory), 'segment')}, "
             f"{plural(len(self.weights), 'constraint')}. Log likelihood "
             f"{self.log_likelihood:,.1f}, "
             f"{self.log_likelihood / total:.3f} a word.\nSums over {over} are "
-            f"{'exact' if self.exact else 'sampled'}.{' Not converged.' * (not self.converged)}"
+            f"{'exact' if self.exact else 'sampled'}."
         )
+        if not self.converged:
+            text += " Not converged."
+        if not self.counts.tokens == total == len(counts):
+            text += f"\n{self.counts}"
+        return text
 
     @property
     def _words(self) -> WordList:

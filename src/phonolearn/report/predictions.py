@@ -10,6 +10,7 @@ from phonolearn.learners.model import Model
 from phonolearn.phonology.inventory import Form
 from phonolearn.report.blocks import Block, Records, Table
 from phonolearn.report.distributions import Outcome
+from phonolearn.report.rates import GoodnessOfFit
 from phonolearn.report.ratings import Agreement, Group, groups_table
 from phonolearn.report.result import Shown, plain
 from phonolearn.report.text import probability, run_together
@@ -18,11 +19,27 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN = 0.005
+_COLUMNS = (
+    *("word", "input", "output", "form", "observed", "predicted", "outputs", "new morpheme"),
+    *("harmony", "log P", "rating", "group", "violates", "problem"),
+)
+_NUMERIC = {"observed", "predicted", "harmony", "log P", "rating"}
 
 
 class Output(NamedTuple):
     form: str
     probability: float
+
+
+class Observed(NamedTuple):
+    """The form that a row gave."""
+
+    form: str
+    probability: float
+    """The model's."""
+    tokens: float
+    share: float | None
+    """The form's share of the tokens with the same morphemes, if there are any."""
 
 
 @dataclass(frozen=True)
@@ -41,41 +58,62 @@ class ScoredWord:
         return given | ({"log_probability": None} if self.log_probability == -inf else {})
 
     def records(self) -> Records:
-        return [self.to_dict() | {"violations": self.cells()["violates"]}]
+        return [self.to_dict() | {"violations": self.lines()[0]["violates"]}]
 
-    def cells(self) -> dict[str, str]:
-        marks = [name + f" ×{count:g}" * (count != 1) for name, count in self.violations.items()]
+    def lines(self) -> list[dict[str, str]]:
+        marks = [name if n == 1 else f"{name} ×{n:g}" for name, n in self.violations.items()]
         cells = {"word": run_together(self.form), "harmony": f"{self.harmony:.2f}"}
         if self.log_probability is not None:
             cells["log P"] = f"{self.log_probability:.2f}"
         cells["rating"] = "" if self.rating is None else f"{self.rating:.4g}"
-        return cells | {"group": self.group or "", "violates": ", ".join(marks)}
+        return [cells | {"group": self.group or "", "violates": ", ".join(marks)}]
 
 
 @dataclass(frozen=True)
 class InflectedWord:
     morphemes: str
     outputs: list[Output]
-    observed: Output | None = None
-    """The form that the table gave, with the model's probability for it."""
+    observed: Observed | None = None
     inferred: dict[str, list[Output]] = field(default_factory=dict)
     """The underlying forms of any morphemes that are new to the model."""
+    problem: str | None = None
+    """Why there are no outputs, if there are none."""
 
     def to_dict(self) -> dict[str, Any]:
         given = {key: plain(value) for key, value in vars(self).items() if value}
-        return {"morphemes": self.morphemes} | given
+        return {"morphemes": self.morphemes, "outputs": []} | given
 
     def records(self) -> Records:
-        return [{"morphemes": self.morphemes} | output._asdict() for output in self.outputs]
+        """The given form has a record, even if it is too unlikely to be among the outputs."""
+        word, chances, seen = {"morphemes": self.morphemes}, dict(self.outputs), self.observed
+        if self.problem:
+            return [word | {"problem": self.problem}]
+        if seen:
+            chances.setdefault(seen.form, seen.probability)
+        rows: Records = []
+        for form, chance in chances.items():
+            rows.append({**word, "form": form, "probability": chance})
+            if seen and form == seen.form:
+                rows[-1] |= {"observed": seen.share, "tokens": seen.tokens}
+        return rows
 
-    def cells(self) -> dict[str, str]:
-        best, *rest = self.outputs
-        shown = [best, *(output for output in rest[:5] if output.probability >= _SHOWN)]
-        cells = {"word": self.morphemes, "predicted": ", ".join(map(_written, shown))}
-        cells["observed"] = _written(self.observed) if self.observed else ""
+    def rates(self) -> list[tuple[float, float]]:
+        if self.observed is None or self.observed.share is None:
+            return []
+        return [(self.observed.share, self.observed.probability)]
+
+    def lines(self) -> list[dict[str, str]]:
+        likely = [output for output in self.outputs[1:6] if output.probability >= _SHOWN]
         stems = (one for own in self.inferred.values() for one in own[:4])
-        cells["new morpheme"] = ", ".join(f"/{run_together(f)}/ {probability(p)}" for f, p in stems)
-        return {name: cell for name, cell in cells.items() if cell}
+        cells = {
+            "word": self.morphemes,
+            "outputs": ", ".join(map(_written, self.outputs[:1] + likely)),
+            "new morpheme": ", ".join(f"/{run_together(f)}/ {probability(p)}" for f, p in stems),
+            "problem": (self.problem or "").partition(". ")[0],
+        }
+        if seen := self.observed:
+            cells |= {"form": run_together(seen.form), **_rates(seen.share, seen.probability)}
+        return [cells]
 
 
 @dataclass(frozen=True)
@@ -91,13 +129,16 @@ class Evaluated:
     def records(self) -> Records:
         return [{"input": self.input} | output._asdict() for output in self.outputs]
 
-    def cells(self) -> dict[str, str]:
-        shown = [
-            f"{one.form} {probability(one.probability)}"
-            for one in self.outputs
-            if one.probability >= _SHOWN
+    def rates(self) -> list[tuple[float, float]]:
+        return [(one.observed, one.probability) for one in self.outputs if one.observed is not None]
+
+    def lines(self) -> list[dict[str, str]]:
+        best, *rest = self.outputs
+        shown = [best, *(one for one in rest if one.probability >= _SHOWN or one.observed)]
+        return [
+            {"input": self.input, "output": one.form, **_rates(one.observed, one.probability)}
+            for one in shown
         ]
-        return {"input": self.input, "predicted": ", ".join(shown)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,20 +148,31 @@ class Predictions(Shown):
     agreement: Agreement | None = None
     """How well harmony follows the ratings, if the items have any."""
     groups: list[Group] = field(default_factory=list)
+    fit: GoodnessOfFit | None = None
+    """How well the model predicts the observed outputs, if the items have any."""
 
     def to_dict(self, *, full: bool = True) -> dict[str, Any]:
         extras = {key: plain(own) for key in ("agreement", "groups") if (own := getattr(self, key))}
+        if self.fit:
+            extras["fit"] = self.fit.to_dict()
         return {"items": [item.to_dict() for item in self.items]} | extras
 
     def records(self) -> dict[str, Records]:
         items = [row for item in self.items for row in item.records()]
-        return {"items": items, "groups": plain(self.groups)}
+        tables = {"items": items, "groups": plain(self.groups)}
+        if self.fit:
+            tables["fit"] = [self.fit.to_dict()]
+        return tables
 
     def measures(self) -> Iterator[tuple[str, str, float]]:
         """Yield the numbers that a sweep keeps: each a measure, what it is of, and a value."""
         for key in ("spearman", "pearson", "auc"):
             if (value := getattr(self.agreement, key, None)) is not None:
                 yield key, "", value
+        if self.fit:
+            yield "misplaced", "", self.fit.misplaced
+            if not self.fit.impossible:
+                yield "log_likelihood", "", self.fit.log_likelihood
         for item in self.items:
             if isinstance(item, ScoredWord):
                 yield "harmony", item.form, item.harmony
@@ -132,6 +184,11 @@ class Predictions(Shown):
     def figure(self) -> "Figure | None":
         from phonolearn.report.plots import Scatter, scatter_figure
 
+        if self.fit:
+            rated = (item for item in self.items if not isinstance(item, ScoredWord))
+            x, y = zip(*(pair for item in rated for pair in item.rates()), strict=True)
+            title = f"Tokens misplaced: {self.fit.misplaced:.1%}"
+            return scatter_figure(Scatter(title, "observed share", "predicted probability", x, y))
         words = (item for item in self.items if isinstance(item, ScoredWord))
         points = [(word.harmony, word.rating) for word in words if word.rating is not None]
         if not points:
@@ -140,13 +197,12 @@ class Predictions(Shown):
         return scatter_figure(Scatter("Ratings", "harmony", "rating", x, y, "own"))
 
     def blocks(self, *, full: bool) -> list[Block]:
-        rows = [item.cells() for item in self.items]
-        names = {name: None for row in rows for name in row}
-        header = [name for name in names if any(row.get(name) for row in rows)]
+        rows = [row for item in self.items for row in item.lines()]
+        header = [name for name in _COLUMNS if any(row.get(name) for row in rows)]
         lines = [[row.get(name, "") for name in header] for row in rows]
-        align = "".join("<>"[name in ("harmony", "log P", "rating")] for name in header)
+        align = "".join(">" if name in _NUMERIC else "<" for name in header)
         grouped = groups_table(self.groups) if self.groups else ""
-        return [Table("", header, lines, align), grouped, str(self.agreement or "")]
+        return [Table("", header, lines, align), grouped, str(self.agreement or self.fit or "")]
 
 
 def scored(
@@ -164,6 +220,11 @@ def scored(
         ScoredWord(model.inventory.spell(form), 0.0 - cost, own, log)
         for form, cost, own, log in zip(forms, costs, marks, chances, strict=True)
     ]
+
+
+def _rates(observed: float | None, predicted: float) -> dict[str, str]:
+    seen = "" if observed is None else probability(observed)
+    return {"observed": seen, "predicted": probability(predicted)}
 
 
 def _written(output: Output) -> str:

@@ -32,7 +32,9 @@ class Counter:
         return totals
 
     def costs(self, weights: Floats) -> Floats:
-        return np.asarray(self.marks * (weights[self.number] if self.number >= 0 else 0.0))
+        if self.number < 0:
+            return np.zeros(self.marks.shape)
+        return np.asarray(self.marks * weights[self.number])
 
     def collect(self, flow: Floats, totals: Floats) -> None:
         if self.number >= 0:
@@ -40,7 +42,7 @@ class Counter:
 
     @property
     def numbers(self) -> list[int]:
-        return [self.number] * (self.number >= 0)
+        return [self.number] if self.number >= 0 else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,12 @@ class Alphabet:
         """It takes each string in just one way, and counts nothing."""
         if syllabifier:
             self.frame = self._whole("onsets", *syllabifying(syllabifier), self._events)
+
+    def forbid(self, first: int) -> None:
+        """Leave the segments from `first` on out of sums over strings. They are still scored."""
+        moves = self.frame.moves.copy()
+        moves[:, [event.segment != END and event.segment >= first for event in self._events]] = -1
+        self.frame = replace(self.frame, moves=moves)
 
     def encode(self, words: Ragged) -> Ragged:
         if self._syllabifier is None:

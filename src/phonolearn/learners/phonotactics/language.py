@@ -35,9 +35,15 @@ def compiled(grammar: Grammar, inventory: Inventory) -> tuple[Alphabet, list[Cou
 
 
 class Language:
+    """A model's constraints, compiled once. The weights are passed to whatever needs them."""
+
     def __init__(self, model: Model) -> None:
-        self._weights, self._words = model.weights, model.words or WordList({})
+        self._words, self._native = (
+            model.words or WordList({}),
+            model.native or len(model.inventory),
+        )
         self._alphabet, self._counters = compiled(model.grammar, model.inventory)
+        self._alphabet.forbid(self._native)
         lengths, counts = list(map(len, self._words.counts)), list(self._words.counts.values())
         self._by_length = np.bincount(lengths, counts).astype(np.float64)
 
@@ -52,22 +58,23 @@ class Language:
         rows = (np.flatnonzero(counter.violations(words))[:most] for counter in self._counters)
         return [[forms[row] for row in own] for own in rows]
 
-    def log_probabilities(self, forms: Sequence[Form], harmonies: Floats, seed: int) -> Floats:
+    def log_probabilities(
+        self, forms: Sequence[Form], violations: Floats, weights: Floats, seed: int
+    ) -> Floats:
         """A word with a foreign segment, or that is not among the stimuli, has -inf."""
+        harmonies = -violations @ weights
         if stimuli := self._words.stimuli:
             possible = set(stimuli)
-            logs = harmonies - np.logaddexp.reduce(self._stimulus_harmonies)
+            logs = harmonies - np.logaddexp.reduce(-self._stimulus_violations @ weights)
             return np.where([form in possible for form in forms], logs, -np.inf)
         lengths, which = np.unique(list(map(len, forms)), return_inverse=True)
-        sums = Weighted(self._strings, self._weights, lengths[-1])
+        sums = Weighted(self._strings, weights, lengths[-1])
         log_z = np.array([sums.whole_log_z(length, seed) for length in lengths.tolist()])
         logs = harmonies + (self.length_logs(lengths) - log_z)[which]
-        return np.where(
-            [max(form) < len(self._alphabet.inventory) for form in forms], logs, -np.inf
-        )
+        return np.where([max(form) < self._native for form in forms], logs, -np.inf)
 
     def length_logs(self, lengths: Sequence[int] | np.ndarray) -> Floats:
-        """Lengths are as common as in the data, plus one word's share spread geometrically."""
+        """Lengths are as common as in the data, plus one more word, spread geometrically."""
         counts, total = self._by_length, self._by_length.sum()
         stop = 1 / (1 + counts @ np.arange(len(counts)) / total)
         seen = np.append(counts, 0)[np.minimum(lengths, len(counts))]
@@ -75,22 +82,24 @@ class Language:
         with np.errstate(divide="ignore"):
             return np.asarray(np.logaddexp(np.log(seen), spread) - np.log1p(total))
 
-    def draws(self, length: int | None, rng: np.random.Generator) -> Iterator[list[Form]]:
+    def draws(
+        self, weights: Floats, length: int | None, rng: np.random.Generator
+    ) -> Iterator[list[Form]]:
         """Yield batches of words without end. With no `length`, theirs are the data's."""
         if stimuli := self._words.stimuli:
             fits = np.array([length in (None, len(form)) for form in stimuli])
             if not fits.any():
                 raise InputError(f"no stimulus has {length} segments.\nLeave out the length.")
-            harmonies = np.where(fits, self._stimulus_harmonies, -np.inf)
+            harmonies = np.where(fits, -self._stimulus_violations @ weights, -np.inf)
             chances = np.exp(harmonies - np.logaddexp.reduce(harmonies))
             while True:
                 yield [stimuli[i] for i in rng.choice(len(stimuli), _BATCH, p=chances)]
-        shares = (
+        by_length = (
             self._by_length / self._by_length.sum() if length is None else np.eye(length + 1)[-1]
         )
-        sums = Weighted(self._strings, self._weights, len(shares) - 1)
+        sums = Weighted(self._strings, weights, len(by_length) - 1)
         while True:
-            lengths = rng.choice(len(shares), _BATCH, p=shares)
+            lengths = rng.choice(len(by_length), _BATCH, p=by_length)
             words = sums.draw(lengths, rng)
             # Each word is drawn again from those of its length, for what the automaton left out.
             chosen, outside = np.arange(_BATCH), sums.outside(words)
@@ -104,5 +113,5 @@ class Language:
         return Strings(self._alphabet, self._counters)
 
     @cached_property
-    def _stimulus_harmonies(self) -> Floats:
-        return -self.violations(self._words.stimuli or []) @ self._weights
+    def _stimulus_violations(self) -> Floats:
+        return self.violations(self._words.stimuli or [])

@@ -1,6 +1,6 @@
 """Learning a phonotactic grammar: `learn`.
 
-Each round draws rivals from the grammar so far, proposes constraints that they violate more than
+Each round samples strings from the grammar so far, proposes constraints that they violate more than
 the words do, and keeps those that shorten the description. The last fit is exact if it can be.
 """
 
@@ -11,32 +11,38 @@ from itertools import compress
 import numpy as np
 
 from phonolearn.arrays import Floats
+from phonolearn.constraints.tree import Markedness
 from phonolearn.learners.growth import Grown, Growth
 from phonolearn.learners.newton import Fit
 from phonolearn.learners.phonotactics.automata import Counter
 from phonolearn.learners.phonotactics.distribution import EXACT_MOVES, Strings
-from phonolearn.learners.phonotactics.fitting import SEARCH_RIVALS, Fitter, Learned, Task, weighted
+from phonolearn.learners.phonotactics.fitting import (
+    SEARCH_DRAWS,
+    FittedGrammar,
+    SampleFitter,
+    Training,
+    final_fit,
+)
 from phonolearn.learners.phonotactics.patterns import Pattern, Space
 from phonolearn.learners.phonotactics.proposals import Bar, Proposer
 
 FULL_SIZE = 2_000
-_SCALE, _STRICTNESS, _STALL, _THIN = 2.5, 3.0, 8, 0.1
-_ENOUGH, _ROUNDS = 0.4, 60
+_SCALE, _STRICTNESS, _STALL, _ENOUGH = 2.5, 3.0, 8, 0.4
 _THRIFT = 0.12, 0.3
-_SEARCH_MOVES, _RIVALS_A_WORD, _REDRAW, _SCREEN_EVERY = 600_000, 12, 1.05, 4
+_SEARCH_MOVES, _DRAWS_A_WORD, _REDRAW, _SCREEN_EVERY = 600_000, 12, 1.05, 4
 
 
 class _Growth(Growth[Pattern]):
     def __init__(
         self,
-        task: Task,
-        fitter: Fitter,
+        training: Training,
+        fitter: SampleFitter,
         space: Space,
         detail: float,
         most: int,
         progress: Callable[[str], None],
     ) -> None:
-        data = task.data
+        data = training.data
         # Past a few thousand words, every faint tendency would pay for its constraint. So a longer
         # list counts as that many, and must show that its constraints have few exceptions.
         fullness = min(1, len(data.words) / FULL_SIZE)
@@ -44,16 +50,21 @@ class _Growth(Growth[Pattern]):
         bar = Bar(
             float(scale), _STRICTNESS * fullness, float(np.interp(fullness, (0, 0.5), _THRIFT))
         )
-        super().__init__(len(task.given), most, scale, 0.2 * scale, stall=_STALL * scale)
-        self._task, self._fitter, self._space, self._progress = task, fitter, space, progress
-        self._proposer = Proposer(space, task.alphabet.decode(data.words), data.counts, bar)
-        self._counter = cache(lambda pattern: task.alphabet.compile(space.tree(pattern)))
+        super().__init__(len(training.given), most, scale, 0.2 * scale, stall=_STALL * scale)
+        self._training, self._fitter, self._space, self._progress = (
+            training,
+            fitter,
+            space,
+            progress,
+        )
+        self._proposer = Proposer(space, training.alphabet.decode(data.words), data.counts, bar)
+        self._counter = cache(lambda pattern: training.alphabet.compile(space.tree(pattern)))
         self._cost = cache(space.cost)
-        self._size = int(np.clip(_RIVALS_A_WORD * data.counts.sum(), 8_000, SEARCH_RIVALS))
+        self._size = int(np.clip(_DRAWS_A_WORD * data.counts.sum(), 8_000, SEARCH_DRAWS))
         self._drawn_at, self._round, self._moves = -1, 0, _SEARCH_MOVES
 
     def counters(self, patterns: Sequence[Pattern]) -> list[Counter]:
-        return [*self._task.given, *map(self._counter, patterns[self._kept :])]
+        return [*self._training.given, *map(self._counter, patterns[self._kept :])]
 
     def fit(
         self, patterns: Sequence[Pattern], start: Floats, aim: float = np.inf
@@ -65,7 +76,7 @@ class _Growth(Growth[Pattern]):
     def renewed(self, grammar: Grown[Pattern]) -> Grown[Pattern]:
         self._progress(f"{len(grammar.patterns)} constraints")
         counters, price = self.counters(grammar.patterns), self._price(grammar.patterns)
-        # When growth slows the rivals stay, or their chance differences would never let it end.
+        # When growth slows the sample stays, or chance differences would never let it end.
         if len(counters) > _REDRAW * self._drawn_at or self.outruns(grammar):
             self._drawn_at = len(counters)
             fit = self._redrawn(counters, grammar.weights)
@@ -74,28 +85,29 @@ class _Growth(Growth[Pattern]):
         grammar = Grown(grammar.patterns, fit.weights, fit.objective + price)
         self._round += 1
         point = self._fitter.likelihood(self.counters(grammar.patterns)).at(grammar.weights)
-        self._proposer.expect(self._task.alphabet.decode(self._fitter.rivals.words), point.times)
+        self._proposer.expect(
+            self._training.alphabet.decode(self._fitter.sample.words), point.times
+        )
         return grammar
 
     def outruns(self, grammar: Grown[Pattern]) -> bool:
         point = self._fitter.likelihood(self.counters(grammar.patterns)).at(grammar.weights)
-        return point.effective_size < _THIN * self._fitter.effective_size
+        return not self._fitter.trusts(point)
 
     def checked(self, grammar: Grown[Pattern]) -> Grown[Pattern]:
-        """Prune on fresh rivals, which owe nothing to the luck that chose the constraints."""
-        self._drawn_at, self._size = -1, SEARCH_RIVALS
+        """Prune on a fresh sample, which owes nothing to the luck that chose the constraints."""
+        self._drawn_at, self._size = -1, SEARCH_DRAWS
         return self.prune(self.renewed(grammar))
 
     def propose(self, grammar: Grown[Pattern]) -> Iterable[tuple[Pattern, float]]:
-        if self._round > _ROUNDS:
-            return []
         own, rng = grammar.patterns[self._kept :], self._fitter.rng
         # Early constraints change the model so much that few can be judged on one sample.
         most = min(3 + len(own) // 3, self._most - len(own))
-        if not self._space.given and self._round % _SCREEN_EVERY == 2:
+        screened = not self._space.given and self._round % _SCREEN_EVERY == 2
+        if screened:
             self._proposer.screen(rng)
         proposals = self._proposer.propose(own, most, rng)
-        if len(proposals) < min(most, 3) and not self._space.given:
+        if len(proposals) < min(most, 3) and not (self._space.given or screened):
             self._proposer.screen(rng)
             proposals = self._proposer.propose(own, most, rng)
         return proposals
@@ -107,10 +119,10 @@ class _Growth(Growth[Pattern]):
     def _redrawn(self, counters: Sequence[Counter], weights: Floats) -> Fit:
         """A small automaton is quicker to draw from, unless it leaves out too much."""
         while True:
-            strings = Strings(self._task.alphabet, counters, self._moves)
+            strings = Strings(self._training.alphabet, counters, self._moves)
             fit = self._fitter.redraw(strings, weights, self._size, self._least / 20)
             good = strings.exact or self._fitter.effective_size > _ENOUGH * self._size
-            if good or self._moves == EXACT_MOVES or self._task.stimuli is not None:
+            if good or self._moves == EXACT_MOVES or self._training.stimuli is not None:
                 return fit
             self._moves = EXACT_MOVES
 
@@ -121,22 +133,28 @@ class _Growth(Growth[Pattern]):
 
 
 def learn(
-    task: Task, space: Space | None, detail: float, most: int, progress: Callable[[str], None]
-) -> Learned:
-    """With no `space` to search, only weight the given constraints."""
-    fitter, counters, added = Fitter(task), list(task.given), []
+    training: Training,
+    space: Space | None,
+    detail: float,
+    most: int,
+    progress: Callable[[str], None],
+) -> tuple[list[Markedness], FittedGrammar]:
+    """Return the constraints added, and the fit. With no `space` to search, none are added."""
+    fitter, counters, added = SampleFitter(training), list(training.given), []
     weights = np.zeros(len(counters))
     if space is not None:
-        growth = _Growth(task, fitter, space, detail, most, progress)
+        growth = _Growth(training, fitter, space, detail, most, progress)
         given = tuple(Pattern(-1, number, 0, 0) for number in range(len(counters)))
         patterns, weights, _ = growth.checked(growth.run(Grown(given, weights)))
         counters, added = growth.counters(patterns), list(map(space.tree, patterns[len(given) :]))
 
     progress(f"fitting {len(counters)} constraints")
-    learned = weighted(task, fitter, counters, weights)
+    fitted = final_fit(training, fitter, counters, weights)
     # The search's sample may have flattered a constraint that has no work to do.
-    if (idle := (learned.fit.weights == 0) & (np.arange(len(counters)) >= len(task.given))).any():
-        learned = weighted(
-            task, fitter, list(compress(counters, ~idle)), learned.fit.weights[~idle]
+    if (
+        idle := (fitted.fit.weights == 0) & (np.arange(len(counters)) >= len(training.given))
+    ).any():
+        fitted = final_fit(
+            training, fitter, list(compress(counters, ~idle)), fitted.fit.weights[~idle]
         )
-    return learned._replace(added=list(compress(added, ~idle[len(task.given) :])))
+    return list(compress(added, ~idle[len(training.given) :])), fitted

@@ -61,7 +61,8 @@ class Pattern(NamedTuple):
         if self.places == [0, 1] and left != EDGE:
             last = WILD if middle == ANY and self.tied else middle
             return Pattern(self.tier, WILD, left or ANY, last, self.relation)
-        return Pattern(self.tier, left, middle, right, self.relation, self.pair * bool(self.tied))
+        pair = self.pair if self.tied else 0
+        return Pattern(self.tier, left, middle, right, self.relation, pair)
 
     def shifted(self) -> "Pattern":
         """Move a pair of segments to the left of the window, so that it can grow to the right."""
@@ -99,7 +100,9 @@ class Space:
         relations = [np.ones((size + 1, size + 1), bool)]
         for name, values in contrastive(inventory, ("Place", "Laryngeal", "Root")):
             both = np.outer(bearers := inventory.bearers(name), bearers)
-            for agree in (False, True) * (standard_name(name) not in _NOT_VARIABLE):
+            if standard_name(name) in _NOT_VARIABLE:
+                continue
+            for agree in (False, True):
                 self.variables.append((name, agree))
                 relations.append(np.pad(both & ((values[:, None] == values) == agree), (0, 1)))
         self.relations = np.array(relations)
@@ -171,7 +174,8 @@ class Space:
         if tier is None or self.given:
             return Tier(projection, mask, 0, 0, prices, tie_prices)
         opening = 0 if tier == _VOWELS else _OPENING * len(tier.terms)
-        return Tier(projection, mask, opening, _TIER * (1 + (tier != _VOWELS)), prices, tie_prices)
+        cost = _TIER if tier == _VOWELS else 2 * _TIER
+        return Tier(projection, mask, opening, cost, prices, tie_prices)
 
 
 def _classes(inventory: Inventory) -> Iterator[tuple[Segment, Bools, float]]:
@@ -192,7 +196,7 @@ def _classes(inventory: Inventory) -> Iterator[tuple[Segment, Bools, float]]:
         for mask, (cost, own) in list(best.items()):
             if len(own.terms) == size and len(best) < _MOST_CLASSES:
                 for term, other, price in terms:
-                    offer(mask & other, cost * bool(size) + price, (*own.terms, term))
+                    offer(mask & other, cost + price if size else price, (*own.terms, term))
     natural = sorted(best.items(), key=lambda item: item[1][0])[1:]
     symbols: list[tuple[int, tuple[float, Segment]]] = [
         (1 << s, (_SYMBOL, Segment((Symbols((symbol,)),))))

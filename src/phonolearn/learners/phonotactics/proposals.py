@@ -27,7 +27,7 @@ class Bar(NamedTuple):
     strictness: float
     """The power of 1 - O/E by which its gain is discounted."""
     thrift: float
-    """The share that each feature must add to its gain. Against a fixed cost alone, a broad
+    """The fraction that each feature must add to its gain. Against a fixed cost alone, a broad
     constraint could afford any number of odd exceptions."""
 
 
@@ -85,7 +85,7 @@ class Windows:
     def _starts(self, effort: int, rng: np.random.Generator) -> list[Pattern]:
         """Start from single windows and pairs, the likelier the more they are missed."""
         found, singletons = self._found.astype(np.int64), self._space.singletons
-        starts = [Pattern(self._tier, WILD, ANY, WILD)] * bool(len(found))
+        starts = [Pattern(self._tier, WILD, ANY, WILD)] if len(found) else []
         for places in ([0, 1, 2], [0, 1], [1, 2]):
             keys = np.ravel_multi_index(tuple(found[:, places].T), [len(singletons)] * len(places))
             example = np.arange(len(keys))
@@ -97,7 +97,7 @@ class Windows:
             missed = np.maximum(due - seen, 0) ** 2 / (due + 1e-9)
             order = np.argsort(-missed / rng.exponential(size=len(due)))[:effort]
             classes = singletons[found[example[order[missed[order] > 0]]]]
-            classes *= np.isin(range(3), places)
+            classes = np.where(np.isin(range(3), places), classes, WILD)
             starts += [Pattern(self._tier, *row) for row in classes.tolist()]
         return starts
 
@@ -165,7 +165,8 @@ class Proposer:
         """Return what the search would find in its place, were it not in the grammar."""
         without = self.windows(pattern.tier).weighted(pattern, -weight)
         bare = pattern[1:4] == (WILD, ANY, WILD) or pattern.places == [1]
-        bare &= self._bar.strictness > _STRICT
+        if self._bar.strictness <= _STRICT:
+            bare = False
         found = list(without.climb([pattern, pattern.shifted()], self._bar, bare=bare))
         if not self._space.given:
             found.append(pattern._replace(tier=0))
@@ -183,7 +184,7 @@ class Proposer:
     def _count(self, tier: int, *, distant: bool) -> Windows:
         mask, size = self._space.tiers[tier].mask, 0
         tokens = sum(len(words.values) for words, _ in self._sides)
-        room = min(tokens, (int(mask.sum()) + 1) ** (3 - distant))
+        room = min(tokens, (int(mask.sum()) + 1) ** (2 if distant else 3))
         found, counts = np.empty((room, 3), np.int32), np.zeros((2, room))
         for (words, times), own in zip(self._sides, counts, strict=True):
             size = climbing.windows(

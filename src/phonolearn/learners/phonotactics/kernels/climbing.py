@@ -92,7 +92,9 @@ def _best(
     observed, expected = np.zeros(len(worth), np.float32), np.zeros(len(worth), np.float32)
     for symbol in range(len(by_symbol)):
         seen, due, own = by_symbol[symbol, 0], by_symbol[symbol, 1], covers[symbol]
-        for option in range(len(worth) if seen + due > 0 else 0):
+        if seen + due <= 0:
+            continue
+        for option in range(len(worth)):
             observed[option] += seen * own[option]
             expected[option] += due * own[option]
     best, top = 0, -1.0

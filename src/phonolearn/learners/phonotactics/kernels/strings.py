@@ -69,9 +69,12 @@ def backward(moves: Moves, odds: Floats, ahead: Floats, scales: Floats) -> None:
     for left in range(len(ahead)):
         top = 0.0
         for state in range(len(moves)):
-            total = odds[state, -1] if left == 0 else 0.0
-            for symbol in range(moves.shape[1] - 1 if left else 0):
-                total += odds[state, symbol] * ahead[left - 1, moves[state, symbol]]
+            if left == 0:
+                total = odds[state, -1]
+            else:
+                total = 0.0
+                for symbol in range(moves.shape[1] - 1):
+                    total += odds[state, symbol] * ahead[left - 1, moves[state, symbol]]
             ahead[left, state], top = total, max(top, total)
         scales[left] = top
         for state in range(len(moves)):
@@ -87,10 +90,10 @@ def flows(moves: Moves, odds: Floats, ahead: Floats, scales: Floats, counts: Flo
         after = np.zeros(len(moves))
         for state in range(len(moves)):
             if here[state] > 0:
-                share = here[state] / (ahead[left, state] * scales[left])
+                rate = here[state] / (ahead[left, state] * scales[left])
                 for symbol in range(moves.shape[1] - 1):
                     to = moves[state, symbol]
-                    amount = share * odds[state, symbol] * ahead[left - 1, to]
+                    amount = rate * odds[state, symbol] * ahead[left - 1, to]
                     flow[state, symbol] += amount
                     after[to] += amount
         here = after
@@ -120,9 +123,9 @@ def draw(
         dice[state] = (dice[state] + _GOLDEN) % 1.0
         rest, chosen = dice[state] * totals[state], 0
         for symbol in range(moves.shape[1] - 1):
-            share = odds[state, symbol] * ahead[moves[state, symbol]]
-            if share > 0:
-                chosen, rest = symbol, rest - share
+            mass = odds[state, symbol] * ahead[moves[state, symbol]]
+            if mass > 0:
+                chosen, rest = symbol, rest - mass
                 if rest < 0:
                     break
         symbols[places[word]], states[word] = chosen, moves[state, chosen]

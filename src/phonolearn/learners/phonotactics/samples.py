@@ -1,6 +1,6 @@
-"""The strings that stand in for negative data: `Rivals`, listed in full or drawn from the model.
+"""The strings that stand in for negative data: `Sample`, listed in full or drawn from the model.
 
-They make one tableau for each length. Its likelihood is what the weights are fitted to.
+Its strings make one tableau for each length. Their likelihood is what the weights are fitted to.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from phonolearn.learners.phonotactics.distribution import Strings, Weighted
 from phonolearn.learners.phonotactics.kernels import moments
 from phonolearn.learners.phonotactics.kernels.moments import Small
 
-_FEWEST, _REAL, _ALWAYS_LISTED, _LENIENT_SHARE = 80, 20, 2_000, 0.25
+_FEWEST, _REAL, _ALWAYS_LISTED, _LENIENT_PART = 80, 20, 2_000, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Attested:
         return {}
 
 
-class Columns(NamedTuple):
+class SparseViolations(NamedTuple):
     """The violations that are not 0, one constraint after another."""
 
     rows: Small
@@ -51,7 +51,7 @@ class Columns(NamedTuple):
         return scores
 
 
-class Rivals:
+class Sample:
     def __init__(self, words: Ragged, group: Ints, counts: Floats) -> None:
         """`group` gives each word's tableau, in order; `counts` has the tokens of each."""
         self.words, self.group, self.counts = words, group, counts
@@ -83,34 +83,35 @@ class Rivals:
         listed = lengths[whole].repeat(segments ** lengths[whole])
         values = np.concatenate([np.zeros(0, np.int64), *every])
         parts, sources = [strings.alphabet.encode(Ragged(values, offsets(listed)))], []
-        for own, share in [(weights, 1 - _LENIENT_SHARE), (lenient, _LENIENT_SHARE)]:
-            source, draws = Weighted(strings, own, lengths[-1]), np.ceil(share * sizes)
-            parts.append(source.draw(lengths.repeat((draws * ~whole).astype(np.int64)), rng))
-            sources.append((own * strings.inside, np.log(draws) - source.log_z[lengths]))
-        # A few real words count together as one draw. If every other rival of some length broke
+        for own, part in [(weights, 1 - _LENIENT_PART), (lenient, _LENIENT_PART)]:
+            source, draws = Weighted(strings, own, lengths[-1]), np.ceil(part * sizes)
+            parts.append(source.draw(lengths[~whole].repeat(draws[~whole].astype(np.int64)), rng))
+            sources.append(
+                (np.where(strings.inside, own, 0), np.log(draws) - source.log_z[lengths])
+            )
+        # A few real words count together as one draw. If every other string of some length broke
         # a constraint, there would be no limit to what its weight seemed to gain.
         real = [
             rng.permutation(np.flatnonzero(data.words.lengths == n))[:_REAL]
             for n in lengths[~whole]
         ]
-        shares = [
+        log_parts = [
             np.zeros(sum(map(len, parts))),
             *(np.full(len(own), -np.log(len(own))) for own in real),
         ]
         words = Ragged.joined([*parts, *map(data.words.take, real)])
         order = words.lengths.argsort(kind="stable")
-        rivals = cls(
+        sample = cls(
             words.take(order), lengths.searchsorted(words.lengths[order]), data.by_length[lengths]
         )
 
-        columns = rivals.columns(strings.counters)
-        densities = [columns.penalised(shift[rivals.group], own) for own, shift in sources]
-        rivals.base = (
-            np.concatenate(shares)[order] - np.logaddexp(*densities) * ~whole[rivals.group]
-        )
-        return rivals
+        columns = sample.columns(strings.counters)
+        densities = [columns.penalised(shift[sample.group], own) for own, shift in sources]
+        drawn = np.where(whole[sample.group], 0, np.logaddexp(*densities))
+        sample.base = np.concatenate(log_parts)[order] - drawn
+        return sample
 
-    def columns(self, counters: Sequence[Counter]) -> Columns:
+    def columns(self, counters: Sequence[Counter]) -> SparseViolations:
         for counter in counters:
             if counter not in self._columns:
                 marks = counter.violations(self.words)
@@ -119,48 +120,48 @@ class Rivals:
         empty = np.zeros(0, np.int32)
         own = [(empty, empty), *(self._columns[counter] for counter in counters)]
         rows, marks = (np.concatenate(side) for side in zip(*own, strict=True))
-        return Columns(rows, marks, np.cumsum([len(one) for one, _ in own]))
+        return SparseViolations(rows, marks, np.cumsum([len(one) for one, _ in own]))
 
 
-class Likelihood:
+class SampledLikelihood:
     """That of the attested words, given their lengths."""
 
-    def __init__(self, rivals: Rivals, counters: Sequence[Counter], data: Attested) -> None:
-        self.rivals, self.columns, self.base = rivals, rivals.columns(counters), rivals.base
+    def __init__(self, sample: Sample, counters: Sequence[Counter], data: Attested) -> None:
+        self.sample, self.columns, self.base = sample, sample.columns(counters), sample.base
         self.constant = 0.0
         self._counters, self._data = counters, data
         self.observed = np.array([data.observed(counter) for counter in counters])
 
     @cached_property
     def rows(self) -> tuple[Ints, Small, Small]:
-        return moments.by_row(*self.columns, len(self.rivals.group))
+        return moments.by_row(*self.columns, len(self.sample.group))
 
-    def at(self, weights: Floats) -> "Point":
-        return Point(self, weights)
+    def at(self, weights: Floats) -> "SampledPoint":
+        return SampledPoint(self, weights)
 
-    def freeing(self, free: Ints, point: "Point") -> "Likelihood":
+    def freeing(self, free: Ints, point: "SampledPoint") -> "SampledLikelihood":
         """Return the likelihood as a function of some weights, the others being held."""
-        part = Likelihood(self.rivals, [self._counters[k] for k in free], self._data)
+        part = SampledLikelihood(self.sample, [self._counters[k] for k in free], self._data)
         part.base = part.columns.penalised(point.scores, -point.weights[free])
         part.constant = float(point.weights @ self.observed - point.weights[free] @ part.observed)
         return part
 
 
-class Point:
-    def __init__(self, likelihood: Likelihood, weights: Floats) -> None:
-        self._likelihood, rivals = likelihood, likelihood.rivals
+class SampledPoint:
+    def __init__(self, likelihood: SampledLikelihood, weights: Floats) -> None:
+        self._likelihood, sample = likelihood, likelihood.sample
         self.weights, self.scores = weights, likelihood.columns.penalised(likelihood.base, weights)
-        log_z, shares = log_sum(self.scores, rivals.firsts, rivals.group)
-        self.times = shares * rivals.counts[rivals.group]
-        """How often each rival is expected."""
+        log_z, chances = log_sum(self.scores, sample.firsts, sample.group)
+        self.times = chances * sample.counts[sample.group]
+        """How often each sampled string is expected."""
         self.log_likelihood = -float(
-            likelihood.constant + weights @ likelihood.observed + rivals.counts @ log_z
+            likelihood.constant + weights @ likelihood.observed + sample.counts @ log_z
         )
         self.rounding = 1e-14 * abs(self.log_likelihood)
 
     @property
     def effective_size(self) -> float:
-        """How many independent draws the rivals are worth at these weights."""
+        """How many independent draws the sample is worth at these weights."""
         return float(self.times.sum() ** 2 / (self.times @ self.times))
 
     @property
@@ -171,18 +172,18 @@ class Point:
 
     def derivatives(self) -> tuple[Floats, Floats]:
         """Return the gradient and the Hessian of the negative log likelihood."""
-        likelihood, rivals = self._likelihood, self._likelihood.rivals
+        likelihood, sample = self._likelihood, self._likelihood.sample
         width = len(likelihood.observed)
-        firsts, seconds = np.zeros((len(rivals.counts), width)), np.zeros((width, width))
-        moments.moments(*likelihood.rows, rivals.group, self.times, firsts, seconds)
-        hessian = seconds + np.tril(seconds, -1).T - (firsts.T / rivals.counts) @ firsts
+        firsts, seconds = np.zeros((len(sample.counts), width)), np.zeros((width, width))
+        moments.moments(*likelihood.rows, sample.group, self.times, firsts, seconds)
+        hessian = seconds + np.tril(seconds, -1).T - (firsts.T / sample.counts) @ firsts
         return likelihood.observed - firsts.sum(axis=0), hessian
 
 
 class ExactLikelihood:
     """The same by the automaton. The Hessian only guides the steps, and is the sample's."""
 
-    def __init__(self, strings: Strings, sampled: Likelihood, data: Attested) -> None:
+    def __init__(self, strings: Strings, sampled: SampledLikelihood, data: Attested) -> None:
         self.strings, self.sampled, self.counts = strings, sampled, data.by_length
 
     def at(self, weights: Floats) -> "ExactPoint":
@@ -208,5 +209,5 @@ class ExactPoint:
         drawn = sampled.observed - gradient
         ratios = np.divide(self.expected, drawn, out=np.zeros(len(drawn)), where=abs(drawn) > 1e-12)
         hessian *= np.sqrt(np.outer(ratios, ratios))
-        hessian += np.diag(abs(self.expected) * (ratios == 0))
+        hessian += np.diag(np.where(ratios == 0, abs(self.expected), 0))
         return sampled.observed - self.expected, hessian
