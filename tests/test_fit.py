@@ -8,10 +8,12 @@ import plain_fit
 import pytest
 from conftest import EXAMPLES
 from scipy.optimize import brentq, minimize
+from scipy.special import expit
 from scipy.stats import chi2
 from tableaux import write_random
 
 import phonolearn
+from phonolearn.report.result import plain
 
 CODAS = EXAMPLES / "tableaux/codas.txt"
 
@@ -132,9 +134,9 @@ def test_cross_validation_chooses_a_tight_prior_for_noise_and_a_loose_one_for_a_
 
 def test_a_large_fit_equals_the_plain_scripts(tmp_path):
     path = write_random(tmp_path / "t.txt", 500, blanks=True)
-    ours, plain = phonolearn.fit(path, sd=10), plain_fit.fit(path, 10)
-    assert ours.weights == pytest.approx(plain["weights"], abs=1e-4)
-    assert ours.objective == pytest.approx(plain["objective"])
+    ours, script = phonolearn.fit(path, sd=10), plain_fit.fit(path, 10)
+    assert ours.weights == pytest.approx(script["weights"], abs=1e-4)
+    assert ours.objective == pytest.approx(script["objective"])
     assert (ours.diverging, ours.indistinguishable) == ([], [])
 
 
@@ -192,3 +194,58 @@ def test_a_weight_that_others_could_replace_only_below_zero_is_still_needed():
     _, without_a, without_b = phonolearn.fit(rows, drop="each").comparisons
     assert without_a.p < 1e-15
     assert without_b.p == 1
+
+
+def assert_keys_are_attributes(result):
+    for key, value in json.loads(json.dumps(result.to_dict(full=True))).items():
+        assert plain(getattr(result, key)) == value, key
+
+
+def test_every_json_key_of_a_fit_is_an_attribute():
+    assert_keys_are_attributes(phonolearn.fit(CODAS, drop="each", folds=2))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_intervals_on_large_values_equal_a_direct_search(seed):
+    rng = np.random.default_rng(seed)
+    sizes = 10.0 ** rng.integers(2, 5, 3)
+    marks = np.column_stack((sizes, -sizes - rng.integers(-9, 10, 3)))
+    counts = rng.integers(1, 10, (3, 2)) * 10.0 ** np.array([[8], [1], [0]])
+    inputs = [[(n, a, 0), (m, 0, -b)] for (n, m), (a, b) in zip(counts, marks, strict=True)]
+    result = phonolearn.fit(tableaux("AB", *inputs))
+
+    def cost(weights):
+        lead = marks @ weights
+        return (counts.T * np.logaddexp(0, [lead, -lead])).sum() + weights @ weights / 2e6
+
+    def profile(index, value):
+        def slope(other):
+            weights = np.roll([value, other], index)
+            surplus = counts.sum(axis=1) * expit(marks @ weights) - counts[:, 1]
+            return surplus @ marks[:, 1 - index] + other / 1e6
+
+        other = brentq(slope, 0, 1e4, xtol=1e-15) if slope(0) < 0 else 0
+        return cost(np.roll([value, other], index)) - result.objective
+
+    assert result.converged
+    assert result.diverging == []
+    for index, (low, high) in enumerate(result.intervals.values()):
+        assert profile(index, high) == pytest.approx(1.9207, abs=0.01)
+        assert profile(index, low) == pytest.approx(1.9207, abs=0.01) or low == 0
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e5])
+def test_the_scale_of_one_constraint_changes_only_the_scale_of_its_results(scale):
+    inputs = [(30, 0, 0, 0), (10, scale, 0, 0)], [(9e8, 0, 0, 0), (1e8, 0, 1, 0), (0, 0, 0, 1)]
+    result = phonolearn.fit(tableaux("ABC", *inputs), sd=inf)
+    alone = phonolearn.fit(tableaux("A", [(30, 0), (10, 1)]), sd=inf)
+    assert result.standard_errors["A"] * scale == pytest.approx(sqrt(1 / 30 + 1 / 10), rel=1e-2)
+    assert np.multiply(result.intervals["A"], scale) == pytest.approx(
+        alone.intervals["A"], abs=0.01
+    )
+    assert (result.diverging, result.standard_errors["C"]) == (["C"], None)
+
+
+def test_a_weight_with_large_violations_diverges_beside_one_with_small():
+    data = tableaux("AB", [(5, 0, 0), (0, 1, 0)], [(5, 0, 0), (0, 0, 1e6)])
+    assert phonolearn.fit(data).diverging == ["A", "B"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import EXAMPLES
 from scipy.stats import norm
-from test_fit import tableaux
+from test_fit import assert_keys_are_attributes, tableaux
 
 import phonolearn
 from phonolearn.learners.tableaux import FRAMEWORKS
@@ -122,3 +122,23 @@ def test_praat_opens_our_files_and_gives_the_same_distributions(framework, tmp_p
         label, value = line.split("\t")
         praat[tuple(label.split(" \\-> "))] += float(value) / 100_000
     assert dict(praat) == pytest.approx(chances(phonolearn.predict(learned, CODAS).items), abs=0.01)
+
+
+def test_a_noisy_weight_is_floored_only_in_evaluation(tmp_path):
+    data, model = tableaux("A", [(42, 1), (58, 0)]), tmp_path / "model.json"
+    result = phonolearn.simulate(data, framework="noisy-hg", runs=8)
+    # The violator wins half of the ties, which come when the noisy weight is below 0.
+    assert result.weights["A"] == pytest.approx(-2 * norm.ppf(0.84), abs=0.15)
+    assert [one.harmony for one in next(result.all_tableaux()).candidates] == [0, 0]
+    result.save(model)
+    assert chances(phonolearn.predict(model, data).items)["i0", "o0"] == pytest.approx(
+        0.42, abs=0.01
+    )
+    with pytest.warns(phonolearn.InputWarning, match="count as 0"):
+        resumed = phonolearn.simulate(data, framework="noisy-hg", initial=model, trials=1)
+    assert resumed.weight_curves["A"][0] == result.weights["A"]
+    assert phonolearn.simulate(data, initial=model, trials=1).weight_curves["A"][0] == 0
+
+
+def test_every_json_key_of_a_simulation_is_an_attribute():
+    assert_keys_are_attributes(phonolearn.simulate(CODAS, trials=100, runs=2))

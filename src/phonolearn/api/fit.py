@@ -116,14 +116,16 @@ def fit(
     if not fits[0].converged:
         warn("The fit did not converge. A smaller --sd usually helps.")
     compare = [compare] if isinstance(compare, str | os.PathLike | Tableaux) else compare
-    others = [_compared(name, other, data, fitter) for name, other in _rivals(data, drop, compare)]
+    others = [
+        _compared(name, other, data, fitter) for name, other in _alternatives(data, drop, compare)
+    ]
     settings = {"learner": "fit", "seed": seed, "restarts": restarts, "profile": profile}
     settings |= {"prior_means": prior.mean.tolist(), "prior_variances": prior.variance.tolist()}
     sources = [tableaux, priors, pairs, *compare]
     return FitResult(settings, sources, data, prior, held_out, likelihood, fits, fitter, others)
 
 
-def _rivals(
+def _alternatives(
     data: Tableaux, drop: Sequence[str | Sequence[str]], compare: Sequence[Source | Tableaux]
 ) -> list[tuple[str, Tableaux]]:
     groups = []
@@ -135,7 +137,7 @@ def _rivals(
             whole = not isinstance(item, str) or item in (*data.constraints, *data.abbreviations)
             names = ([item] if isinstance(item, str) else item) if whole else str(item).split(",")
             groups.append([column_of(data, name.strip()) for name in names])
-    rivals = [
+    models = [
         (
             "without " + ", ".join(data.constraints[column] for column in group),
             data.only([column for column in range(len(data.constraints)) if column not in group]),
@@ -148,8 +150,8 @@ def _rivals(
                 f"{other.name} has other inputs, outputs or frequencies than {data.name}.\n"
                 "Likelihoods can be compared only on the same data."
             )
-        rivals.append((other.name, other))
-    return rivals
+        models.append((other.name, other))
+    return models
 
 
 def _observations(data: Tableaux) -> list[tuple[str, str, float]]:

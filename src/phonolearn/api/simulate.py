@@ -94,11 +94,16 @@ def simulate(
     check_between(1e-9, 1e6, rate=rate, final_rate=final_rate, noise=noise or None, margin=margin)
     if noisy and noise == 0:
         raise InputError("the noise cannot be 0, which leaves ties unbroken.\nUse a small number.")
-    noise, margin = noise or USUAL_NOISE * noisy, margin or USUAL_MARGIN * (framework == "hg")
+    noise = (noise or USUAL_NOISE) if noisy else 0.0
+    margin = (margin or USUAL_MARGIN) if framework == "hg" else 0.0
 
     data = read_training(tableaux, pairs)
-    start = _initial(initial, data, _INITIAL[framework])
-    learner = Learner.of(WeightedConstraints(framework, {}, [], noise, negative), margin)
+    model = WeightedConstraints(framework, {}, [], noise, negative)
+    start, learner = _initial(initial, data, model), Learner.of(model, margin)
+    if start.min() < 0 and model.floors_in_evaluation:
+        warn(
+            "An initial weight is negative, and will count as 0. To let it reward, pass --negative."
+        )
     if start.min() < learner.lowest:
         raise InputError(
             "an initial weight is negative.\n"
@@ -142,8 +147,9 @@ def simulate(
 
 
 def _initial(
-    given: float | Source | Mapping[str, float] | None, data: Tableaux, usual: float
+    given: float | Source | Mapping[str, float] | None, data: Tableaux, model: WeightedConstraints
 ) -> Floats:
+    usual = _INITIAL[model.framework]
     if (
         isinstance(given, str)
         and re.fullmatch(r"-?\d+\.?\d*", given)
@@ -158,7 +164,7 @@ def _initial(
     if given is None or isinstance(given, Real | float):
         check_between(-1e9, 1e9, initial=given)
         return np.full(len(data.constraints), usual if given is None else given, np.float64)
-    return read_weights(given, data, usual)
+    return read_weights(given, data, usual, model)
 
 
 def _usual_rate(data: Tableaux, framework: str) -> float:

@@ -56,19 +56,50 @@ def read_priors(source: Source, spread: str | None, data: Tableaux, default: Pri
     return Prior(mean, variance)
 
 
-def read_weights(source: Source | Mapping[str, float], data: Tableaux, default: float) -> Floats:
-    """From rows of name and weight, a dict, a saved model, or a Praat grammar's ranking values."""
+def read_weights(
+    source: Source | Mapping[str, float],
+    data: Tableaux,
+    default: float,
+    learner: WeightedConstraints,
+) -> Floats:
+    """From rows of name and weight, a dict, a saved model, or a Praat grammar.
+
+    Values that stand for other weights are turned into those that `learner` would need.
+    """
     suffix = Path(source).suffix.lower() if isinstance(source, str | os.PathLike) else ""
+    takes_any_value = learner.floors_in_evaluation or learner.framework == "stochastic-ot"
     if suffix == ".json":
         model = read_model(str(source))
         if not isinstance(model, WeightedConstraints):
             raise InputError(
                 f"{source} is not a model of tableaux.\nUse one saved by fit or simulate."
             )
+        if model.floors_in_evaluation and not takes_any_value:
+            return np.maximum(weights_for(data, model), 0)
         return weights_for(data, model)
     if suffix == ".otgrammar":
         grammar = read_tableaux(source)
-        source = dict(zip(grammar.constraints, np.asarray(grammar.rankings).tolist(), strict=True))
+        if grammar.praat is None or grammar.rankings is None:
+            raise InputError(f"{source} is not a Praat grammar.\nGive it another extension.")
+        strategy, values = grammar.praat.strategy, grammar.rankings
+        if strategy.startswith("Exponential") and learner.framework != "stochastic-ot":
+            if values.max() > 20:
+                raise InputError(
+                    f"{source}: under {strategy}, the ranking value {values.max():g} is a weight "
+                    f"of exp({values.max():g}), too large to learn from.\n"
+                    "Lower all the ranking values by the same amount, to 20 or less."
+                )
+            values = np.exp(values)
+        elif strategy == "PositiveHG" and learner.framework != "stochastic-ot":
+            values = np.maximum(values, 1)
+        elif strategy == "LinearOT" and not takes_any_value:
+            values = np.maximum(values, 0)
+        # Tableaux that did not come from Praat may have a name as written, or as decoded.
+        names = [
+            written if written in (*data.constraints, *data.abbreviations) else name
+            for name, written in zip(grammar.constraints, grammar.praat.names, strict=True)
+        ]
+        source = dict(zip(names, values.tolist(), strict=True))
     grid = _grid(
         list(source.items()) if isinstance(source, Mapping) else source, "the initial weights"
     )

@@ -16,7 +16,7 @@ MAX_STEPS = 500
 _GAIN = 1e-9
 
 
-class Point(Protocol):
+class Differentiable(Protocol):
     log_likelihood: float
     rounding: float
 
@@ -24,7 +24,7 @@ class Point(Protocol):
 
 
 class Data(Protocol):
-    def at(self, weights: Floats) -> Point: ...
+    def at(self, weights: Floats) -> Differentiable: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +47,19 @@ def fit_weights(
 
     lowest = -np.inf if negative else 0.0
 
-    def evaluate(weights: Floats) -> tuple[float, Floats, Point]:
+    def evaluate(weights: Floats) -> tuple[float, Floats, Differentiable]:
         weights = np.maximum(weights, lowest)
         point = likelihood.at(weights)
         return prior.penalty(weights) - point.log_likelihood, weights, point
 
     value, weights, point = evaluate(start)
-    reach, converged = 10.0, not len(start)
-    for _ in range(MAX_STEPS if len(start) else 0):
+    if not len(start):
+        return Fit(weights, value, point.log_likelihood, True)
+    reach, converged = 10.0, False
+    for _ in range(MAX_STEPS):
         gradient, hessian = point.derivatives()
         gradient = gradient + (weights - prior.mean) / prior.variance
-        step = _bounded_step(gradient, _positive(hessian, 1 / prior.variance), weights - lowest)
+        step = _bounded_step(gradient, curvature(hessian, 1 / prior.variance), weights - lowest)
         gain = -float(gradient @ step)
         if gain < tolerance + 10 * point.rounding:
             converged = True
@@ -82,12 +84,20 @@ def fit_weights(
     return Fit(weights, value, point.log_likelihood, converged)
 
 
-def _positive(hessian: Floats, precision: Floats) -> Floats:
+def curvature(hessian: Floats, precision: Floats) -> Floats:
     """Add the prior's curvature. Hidden structure can bend the rest downward: flip that."""
     scale = np.sqrt(precision)
     scales = np.outer(scale, scale)
     values, vectors = np.linalg.eigh(hessian / scales)
-    values = np.maximum(np.abs(values + 1), 1e-14 * np.abs(values).max() + 1e-3)
+    largest = np.abs(values).max()
+    if largest > 1e11 and values[0] > -1e-13 * largest:
+        # Rounding has swamped the gentler curvatures, so each weight is put on its own scale.
+        scale = np.sqrt(np.abs(np.diag(hessian)) + precision)
+        scales = np.outer(scale, scale)
+        values, vectors = np.linalg.eigh((hessian + np.diag(precision)) / scales)
+        values = np.maximum(np.abs(values), 1e-14)
+    else:
+        values = np.maximum(np.abs(values + 1), 1e-14 * largest + 1e-3)
     return np.asarray((vectors * values) @ vectors.T * scales)
 
 

@@ -28,12 +28,15 @@ class Prior:
 class Likelihood:
     """P(observation) is the sum of the ratios of the ways that `observation` gives to it.
 
-    Ways are sorted by observation, and each has its observation's `count`.
+    Ways are sorted by observation, and each has its observation's `count`. `magnitudes` are each
+    constraint's observed violations without their signs, where these may be large enough to round.
     """
 
-    def __init__(self, ratios: Ratios, observation: Ints, count: Floats) -> None:
-        self.lattice = ratios.lattice
-        self._last: tuple[Floats, Point] | None = None
+    def __init__(
+        self, ratios: Ratios, observation: Ints, count: Floats, magnitudes: Floats | float = 0.0
+    ) -> None:
+        self.lattice, self._magnitudes = ratios.lattice, magnitudes
+        self._last: tuple[Floats, LikelihoodAt] | None = None
         ways = np.diff(runs(observation))
         sole = (ways == 1).repeat(ways)
         # Observations with one way fold into one product, whose cost is not that of the lexicon.
@@ -47,16 +50,18 @@ class Likelihood:
         self.firsts = starts[:-1]
         self.observation = np.arange(len(self.firsts)).repeat(np.diff(starts))
 
-    def at(self, weights: Floats) -> "Point":
+    def at(self, weights: Floats) -> "LikelihoodAt":
         # Whatever follows a fit starts where it ended.
         last = self._last
         if last is None or not np.array_equal(last[0], weights):
             sums = self.lattice.sums(weights)
-            last = self._last = weights.copy(), Point(self, sums, self.ratios.logs(sums.log_z))
+            point = LikelihoodAt(self, sums, self.ratios.logs(sums.log_z))
+            point.rounding += 1e-16 * float((self._magnitudes * np.abs(weights)).sum())
+            last = self._last = weights.copy(), point
         return last[1]
 
 
-class Point:
+class LikelihoodAt:
     """The log likelihood at some weights, with its derivatives on request.
 
     `scores` are the log probabilities of the ways that share an observation.

@@ -27,14 +27,18 @@ class Learner(NamedTuple):
     framework: int
     noise: float
     lowest: float
-    """The floor under the weights, noise and all."""
+    """The floor under the weights as they are learned."""
+    lowest_evaluated: float
+    """The floor under a weight with its noise, as candidates are compared."""
     margin: float = 0.0
 
     @classmethod
     def of(cls, model: WeightedConstraints, margin: float = 0.0) -> "Learner":
         framework = FRAMEWORKS.index(model.framework)
-        lowest = -np.inf if model.negative or framework == _OT else 0.0
-        return cls(framework, float(model.noise), lowest, float(margin))
+        evaluated = -np.inf if model.negative or framework == _OT else 0.0
+        # A noisy weight held at 0 would still count half the time, so it must be free to sink.
+        lowest = -np.inf if model.floors_in_evaluation else evaluated
+        return cls(framework, float(model.noise), lowest, evaluated, float(margin))
 
 
 class History(NamedTuple):
@@ -170,12 +174,13 @@ def _learn(
             # A hidden winner is taken to have the parse that the grammar now gives it.
             winner, step = _choose(data, learner, first, last, 0, 0, rng), rate
             if needs_margin:
-                own = own if wrong else _choose(data, learner, start, end, first, last, rng)
+                if not wrong:
+                    own = _choose(data, learner, start, end, first, last, rng)
                 step = _toward_margin(data, learner, own, winner, rate)
             for k in range(len(weights)):
                 difference = data.violations[own, k] - data.violations[winner, k]
                 if learner.framework == _OT:
-                    difference = 1.0 * (difference > 0) - 1.0 * (difference < 0)
+                    difference = np.sign(difference)
                 weights[k] = max(weights[k] + step * difference, learner.lowest)
         rate *= decay
     return errors, unattested
@@ -194,14 +199,16 @@ def _sample(
 
 
 @inlined
-def _toward_margin(data: _Arrays, learner: Learner, rival: int, winner: int, rate: float) -> float:
+def _toward_margin(data: _Arrays, learner: Learner, loser: int, winner: int, rate: float) -> float:
     """Return rate × (t - a), as in Moreton's item 36, but never a step that passes the margin."""
     lead = length = 0.0
     for k in range(len(data.values)):
-        difference = data.violations[rival, k] - data.violations[winner, k]
+        difference = data.violations[loser, k] - data.violations[winner, k]
         lead += data.values[k] * difference
         length += difference * difference
-    return max(learner.margin - lead, 0) * min(rate, 1 / length) if length else 0
+    if not length:
+        return 0.0
+    return max(learner.margin - lead, 0) * min(rate, 1 / length)
 
 
 @inlined
@@ -211,7 +218,7 @@ def _evaluate(data: _Arrays, learner: Learner, weights: Floats, rng: Generator) 
         if learner.noise and k % 3 == 0:
             bits = int(rng.random() * 2.0**48)
         noise, bits = learner.noise * data.normal[bits & 0xFFFF], bits >> 16
-        data.values[k] = max(weights[k] + noise, learner.lowest)
+        data.values[k] = max(weights[k] + noise, learner.lowest_evaluated)
         data.ranks[k] = int(data.values[k] * 2.0**24)
 
 
@@ -233,13 +240,18 @@ def _choose(
             for k in range(len(data.values)):
                 cost += data.violations[candidate, k] * data.values[k]
             lead, least = least - cost, min(least, cost)
-        # Each candidate takes over with its share of the mass so far, so one pass is enough.
+        # Each candidate takes over by its part of the mass so far, so one pass is enough.
         if learner.framework == _MAXENT:
-            mass, share = (mass * np.exp(-lead), 1.0) if lead > 0 else (mass, np.exp(lead))
+            if lead > 0:
+                mass, part = mass * np.exp(-lead), 1.0
+            else:
+                part = np.exp(lead)
+        elif lead > _TIE:
+            mass, part = 0.0, 1.0
         else:
-            mass, share = 0.0 if lead > _TIE else mass, 1.0 if lead >= -_TIE else 0.0
-        mass += share
-        if share == mass or (share and rng.random() * mass < share):
+            part = 1.0 if lead >= -_TIE else 0.0
+        mass += part
+        if part == mass or (part and rng.random() * mass < part):
             chosen = candidate
     return chosen
 
@@ -249,7 +261,7 @@ def _ranked_lead(data: _Arrays, one: int, other: int) -> float:
     """Compare the highest constraint against each. Whole numbers and no branches make it quick."""
     for_one = for_other = _NO_RANK
     for k in range(len(data.ranks)):
-        own, rival, rank = data.violations[one, k], data.violations[other, k], data.ranks[k]
-        for_one = max(for_one, rank if own < rival else _NO_RANK)
-        for_other = max(for_other, rank if own > rival else _NO_RANK)
+        own, others, rank = data.violations[one, k], data.violations[other, k], data.ranks[k]
+        for_one = max(for_one, rank if own < others else _NO_RANK)
+        for_other = max(for_other, rank if own > others else _NO_RANK)
     return float(for_one - for_other)

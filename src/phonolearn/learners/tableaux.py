@@ -3,16 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ints, Ragged, add_by, log_sum, offsets, spans
+from phonolearn.arrays import Floats, Ints, Ragged, add_by, first_best, log_sum, offsets, spans
 from phonolearn.engine.lattice import Lattice
 from phonolearn.engine.mappings import Ratios
 from phonolearn.learners.objective import Likelihood
 
 MAX_CONSTRAINTS = 2_000
 FRAMEWORKS = ("maxent", "hg", "noisy-hg", "stochastic-ot")
+
+
+class PraatSettings(NamedTuple):
+    """What a Praat grammar holds besides its tableaux and ranking values."""
+
+    names: list[str]
+    """The constraints' names as written, with Praat's codes for symbols."""
+    plasticities: list[float]
+    strategy: str = "OptimalityTheory"
+    leak: float = 0.0
+    fixed_rankings: Sequence[tuple[int, int]] = ()
+    """The higher and the lower constraint, counted from 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +47,7 @@ class Tableaux:
     """Shape (candidates, constraints)."""
     rankings: Floats | None = None
     """The values that a Praat grammar came with."""
+    praat: PraatSettings | None = None
 
     def __repr__(self) -> str:
         return f"<{len(self.inputs):,} tableaux, with {len(self.constraints)} constraints>"
@@ -73,6 +87,7 @@ class Tableaux:
             abbreviations=[self.abbreviations[i] for i in constraints],
             violations=self.violations.take(constraints, axis=1),
             rankings=None,
+            praat=None,
         )
 
     def differences(self) -> Floats:
@@ -102,19 +117,24 @@ class Tableaux:
             np.diff(self.candidate_starts),
         )
         inputs, hidden = np.flatnonzero(totals), np.flatnonzero(counts * (sizes > 1))
+        # Measuring from each input's commonest output keeps large sums from cancelling.
+        commonest = self.candidate_starts[first_best(counts, self.output_starts)]
+        relative = self.violations - self.violations[commonest].repeat(np.diff(self.starts), axis=0)
         # The other observed outputs are linear in the weights, and add up to a single arc.
-        observed = (counts * (sizes == 1))[self.output_of] @ self.violations
+        observed = (counts * (sizes == 1))[self.output_of] @ relative
+        seen = np.flatnonzero(counts[self.output_of])
+        magnitudes = counts[self.output_of[seen]] @ np.abs(relative[seen])
         firsts = np.concatenate(
             (self.starts[inputs], self.candidate_starts[hidden], self.starts[-1:])
         )
         degrees = np.concatenate((np.diff(self.starts)[inputs], sizes[hidden], [1]))
         marks, _ = spans(firsts, degrees)
-        violations = np.vstack((self.violations, observed))
+        violations = np.vstack((relative, observed))
         lattice = Lattice(np.ones_like(degrees), degrees, np.zeros_like(marks), marks, violations)
         powers = np.concatenate((-totals[inputs], counts[hidden], [1]))
         nodes = Ragged(np.arange(len(powers)) + 1, offsets(np.array([len(powers)])))
         whole = Ratios(lattice, nodes, powers, np.zeros(1))
-        return Likelihood(whole, np.zeros(1, np.int64), np.ones(1))
+        return Likelihood(whole, np.zeros(1, np.int64), np.ones(1), magnitudes)
 
 
 @dataclass(frozen=True)
@@ -126,3 +146,8 @@ class WeightedConstraints:
     abbreviations: list[str]
     noise: float = 0.0
     negative: bool = False
+
+    @property
+    def floors_in_evaluation(self) -> bool:
+        """Whether weights may sink below 0, and then count as 0, as in Praat's LinearOT."""
+        return self.framework == "noisy-hg" and not self.negative

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf, isfinite, log
+from math import inf, isfinite, log, sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats
+from phonolearn.arrays import Bools, Floats
 from phonolearn.errors import some
 from phonolearn.learners.maxent import diagnostics, inference
 from phonolearn.learners.maxent.fitting import FLAT, Fitter
@@ -59,6 +59,15 @@ class BoundedWinner(NamedTuple):
     by: list[str]
 
 
+class NamedPrior(dict[str, dict[str, float | None]]):
+    """Each constraint's mean and sd, which is None for no prior; and the same as two arrays."""
+
+    def __init__(self, names: list[str], prior: Prior) -> None:
+        self.mean, self.variance = prior.mean, prior.variance
+        for name, mean, variance in zip(names, prior.mean, prior.variance, strict=True):
+            self[name] = {"mean": float(mean), "sd": sqrt(variance) if variance < FLAT else None}
+
+
 def comparison(name: str, data: Tableaux, free: int, log_likelihood: float) -> Comparison:
     deviance = -2 * log_likelihood
     return Comparison(
@@ -70,7 +79,7 @@ def comparison(name: str, data: Tableaux, free: int, log_likelihood: float) -> C
 class FitResult(Result):
     title = "MaxEnt weights"
     tableaux: Tableaux
-    prior: Prior
+    _prior: Prior
     cross_validation: list[HeldOut]
     _likelihood: Likelihood
     _fits: list[Fit]
@@ -88,12 +97,33 @@ class FitResult(Result):
 
     @property
     def objective(self) -> float:
-        real = Prior(self.prior.mean, np.where(self._flat, np.inf, self.prior.variance))
+        real = Prior(self._prior.mean, np.where(self._flat, np.inf, self._prior.variance))
         return real.penalty(self._fits[0].weights) - self.log_likelihood
 
     @property
     def converged(self) -> bool:
         return self._fits[0].converged
+
+    @property
+    def prior(self) -> NamedPrior:
+        return NamedPrior(self.tableaux.constraints, self._prior)
+
+    @property
+    def free_weights(self) -> int:
+        return self.comparisons[0].free_weights
+
+    @property
+    def max_log_likelihood(self) -> float:
+        """With no prior."""
+        return self.comparisons[0].max_log_likelihood
+
+    @property
+    def aic(self) -> float:
+        return self.comparisons[0].aic
+
+    @property
+    def bic(self) -> float:
+        return self.comparisons[0].bic
 
     @property
     def model(self) -> WeightedConstraints:
@@ -104,7 +134,7 @@ class FitResult(Result):
     @cached_property
     def standard_errors(self) -> dict[str, float | None]:
         """None where there is no prior, and the data leave the weight open."""
-        errors = np.where(self._flat & (self._errors > 1e-3 * FLAT**0.5), np.inf, self._errors)
+        errors = np.where(self._unlimited, np.inf, self._errors)
         return {name: _finite(error) for name, error in self._named(errors).items()}
 
     @property
@@ -121,13 +151,14 @@ class FitResult(Result):
         fit, negative = self._fits[0], self._fitter.negative
         slopes = self._derivatives[0] + self._pull
         limits = inference.quadratic_intervals(fit.weights, self._errors, slopes, negative=negative)
-        for index, side in np.ndindex(limits.shape) if self.interval_method == "profile" else ():
-            self._fitter.tick()
-            guess = float(limits[index, side])
-            limits[index, side] = inference.profile_limit(
-                self._likelihood, self.prior, fit, index, guess, negative=negative
-            )
-        limits[self._flat[:, None] & (np.abs(limits) > 1e-3 * FLAT**0.5)] = np.inf
+        if self.interval_method == "profile":
+            for (index, side), guess in np.ndenumerate(limits):
+                self._fitter.tick()
+                limits[index, side] = inference.profile_limit(
+                    self._likelihood, self._prior, fit, index, float(guess), negative=negative
+                )
+        else:
+            limits[self._unlimited] = (-inf if negative else 0, inf)
         return {
             name: list(map(_finite, pair))
             for name, pair in zip(self.weights, limits.tolist(), strict=True)
@@ -196,32 +227,13 @@ class FitResult(Result):
         return self.tableaux.misplaced(self._probabilities)
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
-        variances = np.where(self._flat, np.inf, self.prior.variance)
-        priors = zip(
-            self.weights, self.prior.mean.tolist(), np.sqrt(variances).tolist(), strict=True
-        )
-        result = {
-            "prior": {name: {"mean": mean, "sd": _finite(sd)} for name, mean, sd in priors},
-            **{key: getattr(self.comparisons[0], key) for key in Comparison._fields[1:5]},
-        }
-        keys = [
-            "weights",
-            "standard_errors",
-            "objective",
-            "log_likelihood",
-            "converged",
-            "intervals",
-        ]
-        keys += [
-            "interval_method",
-            "diverging",
-            "indistinguishable",
-            "bounded_winners",
-            "misplaced",
-        ]
-        keys += ["comparisons", "cross_validation"]
-        keys += ["predictions"] * (full or len(self.tableaux.outputs) <= MAX_LISTED)
-        return {key: plain(getattr(self, key)) for key in keys} | result
+        keys = ["weights", "standard_errors", "objective", "log_likelihood", "converged"]
+        keys += ["intervals", "interval_method", "diverging", "indistinguishable"]
+        keys += ["bounded_winners", "misplaced", "comparisons", "cross_validation"]
+        if full or len(self.tableaux.outputs) <= MAX_LISTED:
+            keys.append("predictions")
+        keys += ["prior", "free_weights", "max_log_likelihood", "aic", "bic"]
+        return {key: plain(getattr(self, key)) for key in keys}
 
     def records(self) -> dict[str, Records]:
         weights = [
@@ -242,11 +254,10 @@ class FitResult(Result):
         idle = [
             n for n in ranked if (self.intervals[n][0] or -1) <= 0 <= (self.intervals[n][1] or 0)
         ]
-        return [
-            f"From the heaviest down, the constraints are {some(ranked)}."
-            + f" The data allow a weight of 0 for {some(idle)}." * bool(idle),
-            fit_in_words(self.tableaux, self._probabilities),
-        ]
+        order = f"From the heaviest down, the constraints are {some(ranked)}."
+        if idle:
+            order += f" The data allow a weight of 0 for {some(idle)}."
+        return [order, fit_in_words(self.tableaux, self._probabilities)]
 
     def all_tableaux(self) -> Iterator[Tableau]:
         return listed(self.tableaux, self._fits[0].weights, self._probabilities, "maxent")
@@ -262,7 +273,7 @@ class FitResult(Result):
     def blocks(self, *, full: bool) -> list[Block]:
         parts: list[Block] = [self._summary(), self._weights_table()]
         parts += cautions(
-            self, None if full else _FEW, flat=self._flat.all(), thorough=self._bounded[1]
+            self, None if full else _FEW, flat=bool(self._flat.all()), thorough=self._bounded[1]
         )
         if self._others:
             rows = [
@@ -290,7 +301,14 @@ class FitResult(Result):
 
     @cached_property
     def _errors(self) -> Floats:
-        return inference.standard_errors(self._derivatives[1], self.prior)
+        return inference.standard_errors(self._derivatives[1], self._prior)
+
+    @cached_property
+    def _unlimited(self) -> Bools:
+        if not self._flat.any():
+            return self._flat
+        found = inference.unlimited(self._derivatives[1], self._prior, self.tableaux.differences())
+        return found | (self._flat & np.isin(self.tableaux.constraints, self.diverging))
 
     @cached_property
     def _bounded(self) -> tuple[list[diagnostics.Bounded], bool]:
@@ -302,11 +320,11 @@ class FitResult(Result):
 
     @property
     def _pull(self) -> Floats:
-        return (self._fits[0].weights - self.prior.mean) / self.prior.variance
+        return (self._fits[0].weights - self._prior.mean) / self._prior.variance
 
     @property
-    def _flat(self) -> Any:
-        return self.prior.variance >= FLAT
+    def _flat(self) -> Bools:
+        return self._prior.variance >= FLAT
 
     def _named(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.tableaux.constraints, values.tolist(), strict=True))
@@ -314,11 +332,12 @@ class FitResult(Result):
     def _summary(self) -> str:
         data, own = self.tableaux, self.comparisons[0]
         priors = set(
-            zip(self.prior.mean.tolist(), np.sqrt(self.prior.variance).tolist(), strict=True)
+            zip(self._prior.mean.tolist(), np.sqrt(self._prior.variance).tolist(), strict=True)
         )
         prior = "as listed" if len(priors) > 1 else "mean {:g}, sd {:g}".format(*priors.pop())
+        noun = "tableaux" if len(data.inputs) > 1 else "tableau"
         lines = [
-            f"{len(data.inputs):,} tableau{'x' * (len(data.inputs) > 1)}, "
+            f"{len(data.inputs):,} {noun}, "
             f"{plural(len(data.violations), 'candidate')}, {data.counts.sum():,.10g} tokens. "
             f"Prior: {'none' if self._flat.all() else prior}.",
             f"Objective {self.objective:.4f}, log likelihood {self.log_likelihood:.4f}. "
@@ -337,32 +356,20 @@ class FitResult(Result):
 
     def _weights_table(self) -> Table:
         tangled = {name for change in self.indistinguishable for name in change}
-        varied = len(set(zip(self.prior.mean, self.prior.variance, strict=True))) > 1
+        varied = len(set(zip(self._prior.mean, self._prior.variance, strict=True))) > 1
         rows = []
         for i, (name, weight) in enumerate(self.weights.items()):
             error, (low, high) = self.standard_errors[name], self.intervals[name]
-            notes = ["diverges"] * (name in self.diverging) + ["not identified"] * (name in tangled)
-            interval = f"{-inf if low is None else low:.2f} to {inf if high is None else high:.2f}"
-            prior = [f"{self.prior.mean[i]:g} ± {self.prior.variance[i] ** 0.5:g}"] * varied
-            rows.append(
-                [
-                    name,
-                    f"{weight:.3f}",
-                    "" if error is None else f"{error:.3f}",
-                    interval,
-                    *prior,
-                    ", ".join(notes),
-                ]
-            )
-        header = [
-            "constraint",
-            "weight",
-            "SE",
-            f"95% ({self.interval_method})",
-            *["prior"] * varied,
-            "",
-        ]
-        return Table("Weights", header, rows, "<>>>" + ">" * varied + "<")
+            row = [name, f"{weight:.3f}", "" if error is None else f"{error:.3f}"]
+            row.append(f"{-inf if low is None else low:.2f} to {inf if high is None else high:.2f}")
+            if varied:
+                row.append(f"{self._prior.mean[i]:g} ± {self._prior.variance[i] ** 0.5:g}")
+            notes = {"diverges": self.diverging, "not identified": tangled}
+            rows.append([*row, ", ".join(note for note, names in notes.items() if name in names)])
+        header = ["constraint", "weight", "SE", f"95% ({self.interval_method})"]
+        if varied:
+            return Table("Weights", [*header, "prior", ""], rows, "<>>>><")
+        return Table("Weights", [*header, ""], rows, "<>>><")
 
 
 def _finite(value: float) -> float | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,12 @@ _NAMES = {
     "noisy-hg": "Noisy HG",
     "stochastic-ot": "Stochastic OT",
 }
+
+
+class Run(NamedTuple):
+    weights: dict[str, float]
+    errors: list[float]
+    unattested: list[float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,28 +83,21 @@ class SimulationResult(Result):
         curves = {"not the form heard": self.errors, "a form never heard": self.unattested}
         return simulation_figure(self.checkpoints, curves, paths, self._noun)
 
+    @property
+    def weight_curves(self) -> dict[str, list[float]]:
+        """Each weight at each checkpoint, as the mean over runs."""
+        return dict(zip(self.tableaux.constraints, self.paths.mean(axis=0).T.tolist(), strict=True))
+
+    @property
+    def runs(self) -> list[Run]:
+        each = zip(self.paths, self.errors.tolist(), self.unattested.tolist(), strict=True)
+        return [Run(self._named(path[-1]), errors, unattested) for path, errors, unattested in each]
+
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
-        runs = [
-            {
-                "weights": self._named(path[-1]),
-                "errors": errors.tolist(),
-                "unattested": unattested.tolist(),
-            }
-            for path, errors, unattested in zip(
-                self.paths, self.errors, self.unattested, strict=True
-            )
-        ]
-        shown = full or len(self.tableaux.outputs) <= MAX_LISTED // 2
-        return {
-            "weights": self.weights,
-            "misplaced": self.misplaced,
-            "settings": self.settings,
-            "checkpoints": self.checkpoints,
-            "weight_curves": dict(
-                zip(self.weights, self.paths.mean(axis=0).T.tolist(), strict=True)
-            ),
-            "runs": runs,
-        } | ({"predictions": plain(self.predictions)} if shown else {})
+        keys = ["weights", "misplaced", "settings", "checkpoints", "weight_curves", "runs"]
+        if full or len(self.tableaux.outputs) <= MAX_LISTED // 2:
+            keys.append("predictions")
+        return {key: plain(getattr(self, key)) for key in keys}
 
     def records(self) -> dict[str, Records]:
         curves = [
@@ -124,12 +123,14 @@ class SimulationResult(Result):
 
     def all_tableaux(self) -> Iterator[Tableau]:
         weights = self.paths[:, -1].mean(axis=0)
+        if self.model.floors_in_evaluation:
+            weights = np.maximum(weights, 0)
         return listed(self.tableaux, weights, self._probabilities, self.settings["framework"])
 
     def blocks(self, *, full: bool) -> list[Block]:
         settings, runs = self.settings, len(self.paths)
         extras = {"noise": settings["noise"], "margin": settings["margin"]}
-        sampled = f" ({settings['samples']:,} samples of each input)" * bool(settings["noise"])
+        sampled = f" ({settings['samples']:,} samples of each input)" if settings["noise"] else ""
         summary = (
             f"{_NAMES[settings['framework']]}: {plural(runs, 'run')} of "
             f"{plural(self.checkpoints[-1], 'trial')}, "
@@ -137,20 +138,20 @@ class SimulationResult(Result):
             + "".join(f", {name} {value:g}" for name, value in extras.items() if value)
             + f".\nTokens misplaced: {self.misplaced:.1%}{sampled}."
         )
-        final, spread = self.paths[:, -1].mean(axis=0), self.paths[:, -1].std(axis=0)
-        rows = [
-            [
-                self.tableaux.constraints[i],
-                f"{self.paths[0, 0, i]:.2f}",
-                f"{final[i]:.3f}",
-                *[f"{spread[i]:.3f}"] * (runs > 1),
-            ]
-            for i in np.argsort(-final, kind="stable")
-        ]
-        header = ["constraint", "initial", "final", *["SD"] * (runs > 1)]
-        weights = Table(f"{self._noun.capitalize()}s", header, rows, "<>")
         outputs = distribution_table(self.tableaux, self._probabilities, full=full)
-        return [summary, weights, self._curve_table(), outputs]
+        return [summary, self._weights_table(), self._curve_table(), outputs]
+
+    def _weights_table(self) -> Table:
+        final, spread = self.paths[:, -1].mean(axis=0), self.paths[:, -1].std(axis=0)
+        header, rows, note = ["constraint", "initial", "final"], [], ""
+        if len(self.paths) > 1:
+            header.append("SD")
+        for i in np.argsort(-final, kind="stable"):
+            numbers = [f"{self.paths[0, 0, i]:.2f}", f"{final[i]:.3f}", f"{spread[i]:.3f}"]
+            rows.append([self.tableaux.constraints[i], *numbers][: len(header)])
+        if self.model.floors_in_evaluation and final.min() < 0:
+            note = "A weight below 0 is no reward: it counts only when noise lifts it above 0."
+        return Table(f"{self._noun.capitalize()}s", header, rows, "<>", note)
 
     @property
     def _noun(self) -> str:

@@ -67,26 +67,30 @@ def diverging(
         return none
     scale = np.abs(margins).max(axis=0)
     scaled, beaten = margins / np.where(scale > 0, scale, 1), np.zeros(len(margins), bool)
+    scaled /= np.abs(scaled).max(axis=1, keepdims=True)
     while not beaten.all() and (more := _beatable(scaled, ~beaten, negative)).any():
         beaten |= more
     if not beaten.any():
         return none
     change = _shortest(margins, beaten.astype(np.float64), negative)
-    return np.asarray(np.abs(change) > 1e-4 * np.abs(change).max())
+    # A weight with large violations needs to move only a little, so changes count by their effect.
+    return np.asarray(np.abs(change) * scale > 1e-4 * np.abs(change * scale).max())
 
 
 def _margins(data: Tableaux, weights: Floats) -> Floats:
-    """Return rivals' violations less winners', where no difference may turn negative.
+    """Return competitors' violations less winners', where no difference may turn negative.
 
     A hidden winner is taken to have its likeliest parse.
     """
     parse = first_best(data.violations @ -weights, data.candidate_starts)
     top = first_best(data.counts, data.output_starts)[data.input_of]
-    rivals = np.flatnonzero(((top != np.arange(len(top))) & (data.counts[top] > 0))[data.output_of])
+    competitors = np.flatnonzero(
+        ((top != np.arange(len(top))) & (data.counts[top] > 0))[data.output_of]
+    )
     # Winners must stay level with one another, so they are compared both ways.
     level = np.flatnonzero((data.counts > 0) & (top != np.arange(len(top))))
-    above = np.concatenate((rivals, parse[top[level]]))
-    below = np.concatenate((parse[top[data.output_of[rivals]]], parse[level]))
+    above = np.concatenate((competitors, parse[top[level]]))
+    below = np.concatenate((parse[top[data.output_of[competitors]]], parse[level]))
     margins = data.violations[above] - data.violations[below]
     return np.asarray(margins[margins.any(axis=1)])
 
@@ -97,8 +101,9 @@ def _beatable(margins: Floats, wanted: Bools, negative: bool) -> Bools:
 
     goal, rows = -margins[wanted].mean(axis=0), np.zeros(len(margins), bool)
     rows[:: 1 + len(margins) // _ROWS_AT_ONCE] = True
+    bounds = (-1 if negative else 0, 1)
     while True:
-        change = linprog(goal, -margins[rows], np.zeros(rows.sum()), bounds=(-negative, 1)).x
+        change = linprog(goal, -margins[rows], np.zeros(rows.sum()), bounds=bounds).x
         gains = margins @ change
         if not _add_worst(rows, gains):
             return np.asarray(wanted & (gains > 100 * _ZERO))
@@ -137,15 +142,15 @@ def bounded(data: Tableaux, weights: Floats) -> tuple[list[Bounded], bool]:
     tableau, costs = data.input_of[data.output_of], data.violations @ (weights + 1e-3)
     pairs = np.diff(data.starts)[tableau[observed]].sum()
     for batch in np.array_split(observed, 1 + pairs // _PAIRS_AT_ONCE):
-        rival, which = spans(data.starts[tableau[batch]], np.diff(data.starts)[tableau[batch]])
+        competitor, which = spans(data.starts[tableau[batch]], np.diff(data.starts)[tableau[batch]])
         winner = batch[which]
-        kept = (costs[rival] < costs[winner] - 1e-9) & (
-            data.output_of[rival] != data.output_of[winner]
+        kept = (costs[competitor] < costs[winner] - 1e-9) & (
+            data.output_of[competitor] != data.output_of[winner]
         )
         for column in data.violations.T:
-            rival, winner = rival[kept], winner[kept]
-            kept = column[rival] <= column[winner]
-        bounder[winner[kept][::-1]] = rival[kept][::-1]
+            competitor, winner = competitor[kept], winner[kept]
+            kept = column[competitor] <= column[winner]
+        bounder[winner[kept][::-1]] = competitor[kept][::-1]
 
     lost = np.minimum.reduceat(bounder, data.candidate_starts[:-1]) >= 0
     found = [
@@ -161,7 +166,7 @@ def bounded(data: Tableaux, weights: Floats) -> tuple[list[Bounded], bool]:
 
 
 def _bounding_together(data: Tableaux, output: int) -> list[int]:
-    """Look for a mixture of rivals that is no worse on any constraint, and better on some."""
+    """Look for a mixture of competitors that is no worse on any constraint, and better on some."""
     from scipy.optimize import linprog
 
     tableau = data.input_of[output]

@@ -70,9 +70,8 @@ def cross_validate(data: Tableaux, priors: Sequence[Prior], folds: int, fitter: 
     fold = np.array([fold_of.get(label, -1) for label in data.inputs])[data.input_of]
     totals = np.zeros(len(priors))
     for held in range(min(folds, len(seen))):
-        training, test = (
-            data.likelihood(data.counts * ((fold == held) == side)) for side in (False, True)
-        )
+        training = data.likelihood(np.where(fold == held, 0, data.counts))
+        test = data.likelihood(np.where(fold == held, data.counts, 0))
         weights = None
         for i, prior in enumerate(priors):
             weights = fitter.fit(data, training, prior, weights)[0].weights

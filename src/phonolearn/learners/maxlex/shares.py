@@ -12,7 +12,7 @@ import numpy as np
 from phonolearn.arrays import Bools, Floats, Ints, Ragged, log_sum, runs
 from phonolearn.engine.lattice import Sums
 from phonolearn.learners.maxlex.ways import NONE, log_shares
-from phonolearn.learners.objective import Likelihood, Point
+from phonolearn.learners.objective import Likelihood, LikelihoodAt
 
 TIE = 1e-6
 """A form must gain more log likelihood than this to displace a more concrete one."""
@@ -178,7 +178,7 @@ class FreeShares:
         return SharesPoint(self, sums, logs, shares)
 
 
-class SharesPoint(Point):
+class SharesPoint(LikelihoodAt):
     def __init__(self, free: FreeShares, sums: Sums, logs: Floats, shares: Floats) -> None:
         super().__init__(free.likelihood, sums, logs + log_shares(shares, free.candidates))
         self._free, self.shares = free, shares
