@@ -249,3 +249,8 @@ def test_the_scale_of_one_constraint_changes_only_the_scale_of_its_results(scale
 def test_a_weight_with_large_violations_diverges_beside_one_with_small():
     data = tableaux("AB", [(5, 0, 0), (0, 1, 0)], [(5, 0, 0), (0, 0, 1e6)])
     assert phonolearn.fit(data).diverging == ["A", "B"]
+
+
+def test_a_diverging_weight_is_named_though_huge_counts_end_the_fit_early():
+    data = tableaux("AB", [(2, 30, 0), (0, 0, 20_000), (3, 10, 0)], [(1e8, 0, 0), (1e8, 0, 0)])
+    assert phonolearn.fit(data, negative=True).diverging == ["B"]

@@ -170,8 +170,7 @@ class FitResult(Result):
         found = diagnostics.diverging(
             self.tableaux,
             self._fits[0].weights,
-            self._derivatives[1],
-            float(np.linalg.norm(self._pull)),
+            *self._derivatives,
             negative=self._fitter.negative,
         )
         return [name for name, diverges in zip(self.weights, found, strict=True) if diverges]

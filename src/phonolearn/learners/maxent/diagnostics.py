@@ -48,15 +48,16 @@ def _null_space(gram: Floats, tolerance: float) -> Floats:
 
 
 def diverging(
-    data: Tableaux, weights: Floats, hessian: Floats, pull: float, *, negative: bool
+    data: Tableaux, weights: Floats, gradient: Floats, hessian: Floats, *, negative: bool
 ) -> Bools:
     """Return which weights grow without limit as the prior is weakened.
 
     They do if some change of weights makes losers ever less likely and no winner so; and they then
-    follow the shortest such change. `pull` is the length of the prior's gradient at the fit.
+    follow the shortest such change. The derivatives are the negative log likelihood's.
     """
     none = np.zeros(len(weights), bool)
     # Along such a change, the curvature is at most the slope times the largest difference.
+    pull = np.linalg.norm(gradient if negative else np.minimum(gradient, 0))
     span = np.ptp(data.violations) * np.sqrt(len(weights))
     if not data.is_hidden and np.linalg.eigvalsh(hessian)[0] > span * (
         pull + 1e-4 * (1 + np.trace(hessian)) ** 0.5
