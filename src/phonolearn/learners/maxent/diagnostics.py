@@ -117,8 +117,11 @@ def _shortest(margins: Floats, least: Floats, negative: bool) -> Floats:
     size, rows = margins.shape[1], np.zeros(len(margins), bool)
     rows[least.argmax()] = True
     signs = np.zeros((0, size + 1)) if negative else np.eye(size, size + 1)
+    # The allowance for rounding shrinks with the row, or small rows could be traded for large ones.
+    lengths = np.abs(margins).max(axis=1)
+    allowed = least - _ZERO * lengths / lengths.max()
     while True:
-        system = np.vstack((np.column_stack((margins[rows], least[rows] - _ZERO)), signs)).T
+        system = np.vstack((np.column_stack((margins[rows], allowed[rows])), signs)).T
         target = np.eye(size + 1)[-1]
         residual = system @ nnls(system, target, maxiter=100 * system.shape[1])[0] - target
         change = residual[:-1] / max(-residual[-1], 1e-300)
