@@ -87,6 +87,15 @@ def test_workers_that_always_die_are_reported():
         list(finished(os._exit, {"a": 1}, 1, None))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it reads a POSIX signal mask")
+def test_workers_are_born_deaf_to_ctrl_c_and_their_parent_is_not():
+    def deaf(_):
+        return signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+    assert dict(finished(deaf, {"a": 1, "b": 2}, 2, None)) == {"a": True, "b": True}
+    assert not deaf(None)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
 def test_ctrl_c_leaves_whole_runs_and_no_table(plan, tmp_path):
     plan.write_text(PLAN.replace("[3, 4]", "50").replace("500", "3000000"))

@@ -1,9 +1,12 @@
 """Where a sweep's runs go: `finished` yields them from local processes or a Dask cluster."""
 
+import ctypes
 import signal
+import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from phonolearn.errors import InputError, warn
@@ -38,8 +41,10 @@ def _local(
 
     left, fruitless = dict(tasks), 0
     while before := len(left):
-        pool = ProcessPoolExecutor(jobs, env=_ONE_THREAD, initializer=_ignore_interrupts)
+        pool = ProcessPoolExecutor(jobs, env=_ONE_THREAD)
         try:
+            with _children_ignoring_interrupts():
+                pool.submit(int)  # The first task starts all the workers.
             futures = {pool.submit(work, task): key for key, task in left.items()}
             for future in as_completed(futures):
                 if not isinstance(future.exception(), BrokenExecutor):
@@ -55,9 +60,23 @@ def _local(
             warn("A worker stopped, so its unfinished runs start again.")
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process, and only the first should answer it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _children_ignoring_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process, even one that is starting, and only the first should answer."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+    else:
+        # Starting this later, as loky would, lifts the block.
+        resource_tracker.ensure_running()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _dask(
