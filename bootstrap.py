@@ -7,6 +7,7 @@ The first run makes an environment in .venv (or $PHONOLEARN_VENV) and installs i
 """
 
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -28,7 +29,10 @@ def install(extra):
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "-e", f".[{extra}]" if extra else "."], cwd=ROOT, stdout=sys.stderr):
-        sys.exit("The installation failed. Check the network connection, and try again.")
+        sys.exit(
+            "The installation failed. Check the network connection, and that README.md lists "
+            f"this Python for your computer.\nTo change Pythons, first delete {HOME}."
+        )
     stamp.write_bytes(wanted)
 
 
@@ -39,8 +43,13 @@ def main(arguments):
         install("test")
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
     install(None)
+    # The command answers Ctrl-C itself, and needs a moment to tidy up.
+    signal.signal(signal.SIGINT, lambda *_: None)
     return subprocess.call([PYTHON, "-m", "phonolearn", *arguments])
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
