@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
@@ -19,7 +20,7 @@ from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
 FORMAT = "phonolearn model"
-VERSION = 1
+VERSION = 2
 _MARKS = "0+-"
 
 
@@ -82,7 +83,7 @@ def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
     lexicon = {
         label: _Morpheme(
             morpheme.is_stem,
-            [_Form(inventory.spell(f.form), f.probability, str(f.kind)) for f in morpheme.forms],
+            [_Form(inventory.listed(f.form), f.probability, str(f.kind)) for f in morpheme.forms],
         )
         for label, morpheme in model.lexicon.items()
     }
@@ -99,12 +100,12 @@ def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
             for symbol, row in zip(inventory.symbols, inventory.values.tolist(), strict=True)
         },
         {
-            gloss: {inventory.spell(form): share for form, share in own}
+            gloss: {inventory.listed(form): share for form, share in own}
             for gloss, own in model.exceptions.items()
         },
         model.templates,
-        {inventory.spell(form): count for form, count in words.counts.items()},
-        list(map(inventory.spell, words.stimuli or ())),
+        {inventory.listed(form): count for form, count in words.counts.items()},
+        list(map(inventory.listed, words.stimuli or ())),
     )
 
 
@@ -116,7 +117,7 @@ def read_model(path: FilePath) -> Model | WeightedConstraints:
         data = None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved model.\nMake one with --save MODEL.json.")
-    if data.get("version") != VERSION:
+    if data.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"{name} is in format version {data.get('version')}, and this program reads up to "
             f"{VERSION}.\nUpgrade phonolearn."
@@ -141,7 +142,7 @@ def _tableau_model(saved: _TableauFile) -> WeightedConstraints:
 def _model(saved: _File) -> Model:
     values = [[(_MARKS.index(mark) + 1) % 3 - 1 for mark in row] for row in saved.segments.values()]
     inventory = Inventory(
-        saved.spelling,
+        replace(saved.spelling, legacy=True) if saved.version == 1 else saved.spelling,
         tuple(saved.segments),
         tuple(saved.features),
         np.array(values, np.int8).reshape(len(values), len(saved.features)),

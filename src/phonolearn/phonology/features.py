@@ -7,13 +7,15 @@ spellings that phonologists use; `dependents` and `companions` walk the tree.
 import re
 from functools import cache
 
+GLIDE_QUALITY = ("offhigh", "offlow", "offfront", "offback", "offround", "offtense")
+
 # A capitalised name is a class node. An articulator node is present when the feature of
 # the same name is plus. Features that a user's chart adds hang from the Root.
 GEOMETRY: dict[str, tuple[str, ...]] = {
     "Root": (
         *("syllabic", "consonantal", "sonorant", "approximant", "continuant", "delayedrelease"),
         *("strident", "nasal", "prenasal", "lateral", "tap", "trill", "click", "unreleased"),
-        *("Laryngeal", "Place", "Length", "Accent", "Offglide"),
+        *("nasalrelease", "vowelrelease", "Laryngeal", "Place", "Length", "Accent", "Offglide"),
     ),
     "Laryngeal": ("voice", "spread", "constricted", "implosive", "fortis", "early"),
     "Place": (
@@ -24,9 +26,12 @@ GEOMETRY: dict[str, tuple[str, ...]] = {
     "Coronal": ("coronal", "anterior", "distributed"),
     "Dorsal": ("dorsal", "high", "low", "front", "back", "tense"),
     "Length": ("long", "halflong", "overlong", "extrashort"),
-    "Accent": ("stress", "secondary", "Tone"),
-    "Tone": ("hightone", "midtone", "lowtone", "extremetone", "rising", "falling", "steep"),
-    "Offglide": ("diphthong", "offhigh", "offlow", "offfront", "offback", "offround", "offtense"),
+    "Accent": ("stress", "secondary", "secondaccent", "Tone"),
+    "Tone": (
+        *("hightone", "midtone", "lowtone", "extremetone", "rising", "falling", "steep"),
+        *("downstep", "upstep"),
+    ),
+    "Offglide": ("diphthong", *GLIDE_QUALITY, "triphthong", "frontglide"),
 }
 
 _SHORT_NAMES = {

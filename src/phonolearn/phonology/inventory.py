@@ -1,12 +1,11 @@
 """A language's segments and their features: `Inventory`, made by `build_inventory`."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +62,13 @@ class Inventory:
         return tuple([self._numbers[self.spelling.identify(symbol)] for symbol in symbols])
 
     def spell(self, form: Iterable[int], separator: str = " ") -> str:
-        return separator.join([self.symbols[segment] for segment in form])
+        """Write a form, with its marks of stress and tone where the user types them."""
+        symbols = [self.symbols[segment] for segment in form]
+        return separator.join(self.spelling.write(symbols) if self._has_marks else symbols)
+
+    def listed(self, segments: Iterable[int], separator: str = " ") -> str:
+        """Write segments by their own symbols, with each mark on its vowel."""
+        return separator.join([self.symbols[segment] for segment in segments])
 
     def column(self, name: str) -> int | None:
         """Return the column of a feature, by the chart's name for it or any usual one."""
@@ -109,9 +114,7 @@ class Inventory:
     def with_unaccented(self) -> "Inventory":
         """Add each accented vowel's plain twin, which may be underlying."""
         marked = compress(self.symbols, self.plus(self.accent))
-        plain = (re.sub("[ˈˌ\u0301]", "", unicodedata.normalize("NFD", s)) for s in marked)
-        twins = (unicodedata.normalize("NFC", symbol) for symbol in plain)
-        return self if self.chart_only else self.extended(twins)
+        return self if self.chart_only else self.extended(map(self.spelling.unaccented, marked))
 
     def unaccented(self) -> dict[int, int]:
         """Map each accented segment to any that differs from it only in accent."""
@@ -162,10 +165,10 @@ class Inventory:
 
     def _row(self, name: str) -> list[int]:
         row = [0] * len(self.features)
-        as_ipa = None if self.chart_only else self.spelling.as_ipa(name)
+        built_in = None if self.chart_only else self.spelling.features_of(name)
         given = self.spelling.chart.get(name, {})
-        if as_ipa:
-            built_in = ipa.features_of(as_ipa, acute_is_stress=self.spelling.acute_is_stress)
+        if built_in:
+            built_in = dict.fromkeys(_named_tones(self.spelling, self.features), -1) | built_in
             row = [built_in.get(feature, 0) for feature in self.features]
         elif not self.chart_only:
             # What an ordinary letter does not show (stress, length, tone), this one lacks too.
@@ -182,9 +185,13 @@ class Inventory:
         for twins in alike.values():
             if len(twins) > 1 and twins[-1] >= first_new:
                 warn(
-                    f"{self.spell(twins, ' and ')} have the same features, so no feature tells "
+                    f"{self.listed(twins, ' and ')} have the same features, so no feature tells "
                     "them apart. Spell them alike, or distinguish them in a chart (--features)."
                 )
+
+    @cached_property
+    def _has_marks(self) -> bool:
+        return any(sound.lead or sound.tail for sound in map(self.spelling.sound, self.symbols))
 
     @cached_property
     def _numbers(self) -> dict[str | None, int]:
@@ -193,6 +200,13 @@ class Inventory:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return _index(self.features)
+
+
+def _named_tones(spelling: Spelling, features: Iterable[str]) -> list[str]:
+    """Return those features that stand for a tone which the file names by a number."""
+    if spelling.digits != "name":
+        return []
+    return sorted({name for name in features if re.match(r"tone\d", name)})
 
 
 def _index(features: Sequence[str]) -> dict[str, int]:
@@ -212,7 +226,7 @@ def build_inventory(spelling: Spelling, symbols: Sequence[str]) -> Inventory:
     chart = spelling.chart
     names = {spelling.identify(symbol): symbol for symbol in symbols}
     unlisted = [symbol for name, symbol in names.items() if name not in chart]
-    foreign = [name for name in names if name in chart and not spelling.as_ipa(name)]
+    foreign = [name for name in names if name in chart and not ipa.canonical(name)]
     # Among ARPAbet symbols, a stray "k" is a slip and not IPA.
     chart_only = bool(chart) and (not unlisted or len(foreign) > len(unlisted))
 
@@ -229,6 +243,9 @@ def build_inventory(spelling: Spelling, symbols: Sequence[str]) -> Inventory:
                 standard_name(name) not in built_in or features[given[standard_name(name)]] != name
             )
         ]
+        own = (spelling.features_of(name) or {} for name in names if name)
+        tones = _named_tones(spelling, chain.from_iterable(own))
+        features += [tone for tone in tones if tone not in features]
         if chart:
             warn(f"Not in the chart, so given built-in features: {some(sorted(unlisted), 40)}.")
     empty = np.zeros((0, len(features)), np.int8)

@@ -1,20 +1,24 @@
-"""The built-in features of an IPA symbol: Hayes's (2009) chart, plus rules for diacritics.
+"""The built-in features of an IPA symbol: its letters' values, and rules for its diacritics.
 
 `canonical` gives one spelling to each segment, and `features_of` gives its features.
 """
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 
-from phonolearn.phonology.features import dependents
-from phonolearn.phonology.letters import LETTERS, changed
+from phonolearn.phonology.features import GLIDE_QUALITY, dependents
+from phonolearn.phonology.letters import LETTERS, Values, changed
 
 TIE = "\u0361"
-ACUTE, MACRON = "\u0301", "\u0304"
+GRAVE, ACUTE, MACRON, CARON = "\u0300", "\u0301", "\u0304", "\u030c"
 STRESS_MARKS = "ˈˌ"
+WORD_ACCENTS = "¹²"
+STEPS = "ꜜꜛ"
 TONE_LETTERS = "˩˨˧˦˥"
+_NONSYLLABIC = "\u032f"
 
 # Typed, Americanist and look-alike spellings, each followed by its IPA.
 _RESPELLINGS = """
@@ -25,6 +29,9 @@ _RESPELLINGS = """
     ü y   ö ø   ä æ   ï ɨ   ı ɯ   ɩ ɪ   ɷ ʊ   ǝ ə   ә ə   ε ɛ   γ ɣ   φ ɸ   δ ð   ꞵ β
     ɚ ə˞   ɝ ɜ˞   \u0328 \u0303   \u030a \u0325   \u030d \u0329   \u0311 \u032f   ˳ \u0325
     \u035c \u0361   ‿ \u0361   ¹ ˩   ² ˨   ³ ˧   ⁴ ˦   ⁵ ˥   ᵐ ⁿ   ᵑ ⁿ   ᶮ ⁿ
+    ᶯ ⁿ   ᶰ ⁿ   ᶬ ⁿ   ʳ ˞   ʴ ˞   ʵ ˞   ᶣ ʲʷ   ᶭ ˠ   \u0321 ʲ   \u032b ʷ   ˬ \u032c
+    ˔ \u031d   ˕ \u031e   ˖ \u031f   ˗ \u0320   ᴀ a\u0320   ᴇ e\u031e   ꭥ o\u031e   ⱺ o\u031e
+    ɼ r\u031d   ʆ ɕ   ʓ ʑ   ʚ ɞ   ʇ ǀ   ʗ ǃ   ʖ ǁ   ꭧ ʈ͡ʂ   ꭦ ɖ͡ʐ
 """.split()  # noqa: SIM905
 _RESPELL = {
     unicodedata.normalize("NFD", typed): ipa
@@ -60,6 +67,12 @@ _DIACRITICS = {
     "\u0303": "+nasal",
     "\u0306": "+extrashort",
     "\u031a": "+unreleased",
+    "ⁿ": "+nasalrelease",
+    "ᵊ": "+vowelrelease",
+    "ᵝ": "+labial -round",
+    "ᶹ": "+labial +labiodental",
+    "ʶ": "+dorsal -high -low -front +back",
+    "˭": "-spread",
     "˞": "+rhotic",
     "ʲ": "+palatalized +dorsal +high -low +front -back",
     "ʷ": "+labial +round",
@@ -74,8 +87,14 @@ _DIACRITICS = {
     "ˌ": "+stress +secondary",
     "ˑ": "+halflong",
     "ː": "+long",
+    "ꜜ": "+downstep",
 }
-_PREFIXES = {"ⁿ": "+prenasal", "ʰ": "+spread +early", "ˀ": "+constricted +early"}
+_PREFIXES = {
+    "ⁿ": "+prenasal",
+    "ʰ": "+spread +early",
+    "ʱ": "+spread +early",
+    "ˀ": "+constricted +early",
+}
 
 # Pitch levels, from 1 (lowest) to 5.
 _TONES = {letter: (level,) for level, letter in enumerate(TONE_LETTERS, 1)} | {
@@ -95,11 +114,25 @@ _TONES = {letter: (level,) for level, letter in enumerate(TONE_LETTERS, 1)} | {
 }
 _RANK = {mark: rank for rank, mark in enumerate(_DIACRITICS)}
 
-# Pairs that count as one segment with no tie bar, where spaces set them off.
+# Within a diphthong, these belong to the letter that they stand on.
+_QUALITY = _NONSYLLABIC + "\u031f\u0320\u031d\u031e\u0323\u0318\u0319\u0339\u031c\u0308\u033d"
+
+# Letters that count as one segment with no tie bar, where spaces set them off.
 _UNTIED = re.compile(
-    "t[sʃɕɬθʂ]|d[zʒʑɮðʐ]|ʈʂ|ɖʐ|p[fɸ]|b[vβ]|cç|ɟʝ|k[xp]|ɡ[ɣb]|qχ|ɢʁ|ŋm"
-    "|m[pbvf]|n([tdsz]|t[sʃ]|d[zʒ])|ɲ([cɟ]|tʃ|dʒ)|ɳ[ʈɖ]|ŋ[kɡ]|[kɡŋ][ʘǀǃǂǁ]"
+    "t[sʃɕɬθʂ]|d[zʒʑɮðʐ]|ʈʂ|ɖʐ|ȶɕ|ȡʑ|p[fɸ]|b[vβ]|cç|ɟʝ|k[xp]|ɡ[ɣb]|qχ|ɢʁ|ŋm(kp|ɡb)?"
+    "|m[pbvf]|ɱ[vf]|n([tdsz]|t[sʃɕ]|d[zʒʑ])|ɲ([cɟ]|tʃ|dʒ)|ɳ([ʈɖ]|ʈʂ|ɖʐ)|ŋ[kɡ]|ɴ[qɢ]|[kɡŋ][ʘǀǃǂǁ]"
 )
+
+# Superscripts that are a brief sound of their own, rather than a diacritic.
+_BRIEF = {
+    raised: unicodedata.normalize("NFKC", raised).replace("g", "ɡ")
+    for raised in "ⁱᶦᶤᶧᵘᶶᶷᵚᵉᵋᵒᵓᵃᵄᵅᶛᶺᵊᵖᵇᵗᵈᶜᶡᵏᶢᵍᶲᵝᶠᵛᶿᶞˢᶻᶴᶾᶳᶼᶝᶽᶨˣᵡ"
+}
+NASAL_SUPERSCRIPTS = "ⁿᵐᵑᶮᶯᶰᶬ"
+SUPERSCRIPTS = "".join(_BRIEF) + NASAL_SUPERSCRIPTS
+_LEAD = re.compile(f"[{STRESS_MARKS}{WORD_ACCENTS}{STEPS}]*")
+_AS_STRESS = str.maketrans(WORD_ACCENTS, "ˈˈ", STEPS)
+_LEADS = {"²": "+secondaccent", "ꜜ": "+downstep", "ꜛ": "+upstep"}
 
 
 def _parts(symbol: str) -> tuple[str, str, list[str]]:
@@ -111,59 +144,193 @@ def _parts(symbol: str) -> tuple[str, str, list[str]]:
 
 
 @cache
-def canonical(symbol: str, *, macron_is_tone: bool = False) -> str | None:
-    """Return the one spelling that all ways of typing a segment share, or None if not IPA."""
-    text = _TYPED.sub(lambda typed: _RESPELL[typed[0]], unicodedata.normalize("NFD", symbol))
+def canonical(
+    symbol: str, *, macron_is_tone: bool = False, literal: str = "", legacy: bool = False
+) -> str | None:
+    """Return the one spelling that all ways of typing a segment share, or None if not IPA.
+
+    `literal` are letters, such as ä, whose diacritic has its IPA value. `legacy` keeps the
+    readings of models in format version 1.
+    """
+    rest = _LEAD.sub("", symbol, count=1)
+    lead = symbol.removesuffix(rest)
+    text = respelt(rest, literal) + lead.translate(_AS_STRESS)
     if not macron_is_tone:
         text = text.replace(MACRON, "ː")
+    name = _ordered(_lowered(text), legacy)
+    return name and "".join(mark for mark in _LEADS if mark in lead) + name
+
+
+def respelt(text: str, literal: str = "") -> str:
+    """Decompose text, and put IPA for its typed, Americanist and look-alike letters."""
+    kept = {unicodedata.normalize("NFD", letter) for letter in literal}
+    return _TYPED.sub(
+        lambda typed: typed[0] if typed[0] in kept else _RESPELL[typed[0]],
+        unicodedata.normalize("NFD", text),
+    )
+
+
+def _lowered(text: str) -> str:
+    """Tie each brief sound to its letter, where the two can make one segment: tˢ is t͡s."""
+    letters = [LETTERS[char] for char in text if char in LETTERS]
+    if not letters:
+        return text
+    if letters[0]["syllabic"] > 0:
+        text = text[0] + text[1:].replace("ⁿ", "\u0303")
+    for raised in filter(_BRIEF.__contains__, text):
+        letter = _BRIEF[raised]
+        first = text.startswith(raised)
+        pair = (LETTERS[letter], letters[0]) if first else (letters[-1], LETTERS[letter])
+        kinds = " ".join(map(_manner, pair))
+        if kinds == "vowel vowel":
+            letter += _NONSYLLABIC
+        elif kinds not in ("stop fricative", "stop nasal", "stop approximant", "nasal stop"):
+            continue
+        text = text.replace(raised, letter + TIE if first else TIE + letter)
+    return text
+
+
+def _manner(values: Values) -> str:
+    if values["syllabic"] > 0:
+        return "vowel"
+    if values["sonorant"] > 0:
+        return "approximant" if values["continuant"] > 0 else "nasal"
+    return "fricative" if values["continuant"] > 0 else "stop"
+
+
+def _ordered(text: str, legacy: bool) -> str | None:
+    """Check a respelt segment, and put its marks in their one order."""
     prefix, letters, marks = _parts(text)
-    if len(letters) == 2 and letters[0] == letters[1]:
-        letters, marks = letters[0], [*marks, "ː"]
-    if not 0 < len(letters) <= 3 or any(letter not in LETTERS for letter in letters):
+    if not letters or any(letter not in LETTERS for letter in letters):
         return None
     vowels = all(LETTERS[letter]["syllabic"] > 0 for letter in letters)
-    if len(letters) > 1 and not (TIE in text or vowels or _UNTIED.fullmatch(letters)):
-        return None
-    diacritics = sorted({mark for mark in marks if mark in _RANK}, key=_RANK.__getitem__)
+    parts = list(letters)
+    if vowels and len(letters) > 1 and not legacy:
+        parts = _qualities(text)
+        marks = [mark for mark in marks if mark not in _QUALITY]
+    if len(parts) == 2 and parts[0] == parts[1]:
+        parts, marks = [letters[0]], [*marks, *parts[0][1:], "ː"]
+    elif len(parts) > 1 and not _UNTIED.fullmatch(letters):
+        if len(parts) > 3 or not (TIE in text or vowels):
+            return None
+    elif not legacy and re.search("[td]\u0320.?[ʃʒ](?!\u0320)", text):
+        # The bar only says that the stop is made where the fricative is.
+        marks = [mark for mark in marks if mark != "\u0320"]
+    if len(parts) == 2 and _NONSYLLABIC not in parts[0] and letters[0] != letters[1]:
+        # An offglide is the same whether or not it is marked as one.
+        parts[1] = parts[1].replace(_NONSYLLABIC, "")
     overlong = "ː" if marks.count("ː") > 1 else ""
-    tones = [mark for mark in marks if mark in _TONES]
-    return prefix + TIE.join(letters) + "".join([*diacritics, overlong, *tones])
+    tones = "".join(mark for mark in marks if mark in _TONES)
+    return prefix + TIE.join(parts) + _sorted(marks) + overlong + tones
 
 
-def features_of(symbol: str, *, acute_is_stress: bool = True) -> dict[str, int]:
+def _sorted(marks: Iterable[str]) -> str:
+    return "".join(sorted({mark for mark in marks if mark in _RANK}, key=_RANK.__getitem__))
+
+
+def _qualities(text: str) -> list[str]:
+    """Return each letter of a complex vowel, with the marks that shade its own quality."""
+    kept = "".join(char for char in text if char in LETTERS or char in _QUALITY)
+    return [part[0] + _sorted(part[1:]) for part in re.findall(f"[^{_QUALITY}][{_QUALITY}]*", kept)]
+
+
+def letters_of(name: str) -> str:
+    """Return the bare letters of a canonical symbol."""
+    return "".join(char for char in name if char in LETTERS)
+
+
+@cache
+def manner(symbol: str) -> str | None:
+    """Return vowel, approximant, nasal, fricative or stop, or None for what is not IPA."""
+    name = canonical(symbol)
+    return name and _manner(features_of(name))
+
+
+def features_of(symbol: str, *, acute_is_stress: bool = True, legacy: bool = False) -> Values:
     """Return the value (1, -1 or 0) of every built-in feature for a canonical symbol."""
-    prefix, letters, marks = _parts(symbol)
-    values = dict(LETTERS[letters[-1]])
-    for letter in reversed(letters[:-1]):
-        values = _joined(LETTERS[letter], values)
-    if prefix:
-        values = changed(values, _PREFIXES[prefix])
-    for mark in marks:
-        labiodental = mark == "\u032a" and values["coronal"] < 0
-        uvular = mark == "ʲ" and values["high"] < 0 < values["consonantal"]
-        values = changed(values, "+labiodental" if labiodental else _DIACRITICS.get(mark, ""))
-        values = changed(values, "-high" * uvular)
+    rest = symbol.lstrip("".join(_LEADS))
+    prefix, letters, marks = _parts(rest)
+    if len(letters) > 1 and not legacy and all(LETTERS[one]["syllabic"] > 0 for one in letters):
+        parts = _qualities(rest)
+        values = _complex_vowel([_marked(LETTERS[part[0]], part[1:], legacy) for part in parts])
+        marks = [mark for mark in marks if mark not in _QUALITY]
+    else:
+        values = LETTERS[letters[-1]]
+        for letter in reversed(letters[:-1]):
+            values = _joined(LETTERS[letter], values, legacy)
+    values = _marked(changed(values, _PREFIXES.get(prefix, "")), marks, legacy)
     if marks.count("ː") > 1:
         values["overlong"] = 1
     if acute_is_stress and ACUTE in marks:
         values["stress"] = 1
-    levels = [level for mark in marks for level in _TONES.get(mark, ())]
-    return values | _tone(levels) if levels else values
+    if levels := [level for mark in marks for level in _TONES.get(mark, ())]:
+        values |= _tone(levels)
+    if "ꜜ" in marks:
+        # With no vowel after it to lower, a downstep is a fall from this one.
+        values["falling"] = 1
+    return changed(values, " ".join(_LEADS[mark] for mark in symbol.removesuffix(rest)))
 
 
-def _joined(first: dict[str, int], second: dict[str, int]) -> dict[str, int]:
+def _marked(values: Values, marks: Iterable[str], legacy: bool) -> Values:
+    for mark in marks:
+        if mark == "\u032a" and values["coronal"] < 0:
+            changes = "+labiodental"
+        elif mark == "ʲ" and values["high"] < 0 < values["consonantal"]:
+            changes = f"{_DIACRITICS[mark]} -high"
+        elif legacy:
+            changes = _DIACRITICS.get(mark, "")
+        else:
+            changes = f"{_DIACRITICS.get(mark, '')} {_side_effects(values, mark)}"
+        values = changed(values, changes)
+    return values
+
+
+def _side_effects(values: Values, mark: str) -> str:
+    """Return what a diacritic does to this sound besides what it does to all."""
+    if mark == "\u031e" and _manner(values) == "fricative" and values["voice"] > 0:
+        return "+sonorant +approximant -consonantal 0delayedrelease"
+    if mark == "\u031d" and _manner(values) == "approximant":
+        return "-sonorant -approximant +consonantal +delayedrelease"
+    if mark == "\u0308" and values["front"] == values["back"] == -1:
+        # Here plain a is central already, and ä has to differ from it.
+        return "+retracted"
+    return ""
+
+
+def _complex_vowel(parts: list[Values]) -> Values:
+    """Return the features of the nucleus, with those of the glides around it."""
+    peaks = [at for at, part in enumerate(parts) if part["syllabic"] > 0] or [0]
+    peak = peaks[0]
+    if len(peaks) == 3 and parts[0]["high"] > 0 > parts[1]["high"]:
+        peak = 1
+    *others, glide = parts[:peak] + parts[peak + 1 :]
+    values = _glided(parts[peak], glide)
+    if peak:
+        values["early"] = 1
+    if others:
+        values |= {"triphthong": 1, "frontglide": others[0]["front"]}
+    return values
+
+
+def _glided(nucleus: Values, glide: Values) -> Values:
+    quality = {name: glide[name.removeprefix("off")] for name in GLIDE_QUALITY}
+    return nucleus | quality | {"diphthong": 1}
+
+
+def _joined(first: Values, second: Values, legacy: bool) -> Values:
     """Return the features of two sounds tied into one."""
     if first["syllabic"] > 0:
-        glide = {name: second[name[3:]] for name in dependents("Offglide")[1:]}
-        return first | glide | {"diphthong": 1}
+        return _glided(first, second)
     if second["syllabic"] > 0:
-        return _joined(second, first) | {"early": 1}
+        return _glided(second, first) | {"early": 1}
     if second["click"] > 0:
         return second | {name: first[name] for name in ("voice", "nasal")}
     if first["nasal"] > 0 > second["nasal"]:
         return second | {"prenasal": 1}
     if first["continuant"] < 0 < second["continuant"]:
         return second | {"continuant": -1}
+    if first["nasal"] < 0 < second["nasal"] and not legacy:
+        return second | {"early": 1}
     doubled = [node for node in ("Labial", "Coronal", "Dorsal") if first[node.lower()] > 0]
     return second | {name: first[name] for node in doubled for name in dependents(node)}
 

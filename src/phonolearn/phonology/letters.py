@@ -6,7 +6,7 @@ The values follow Hayes (2009), Introductory Phonology, and extend to letters th
 
 from collections.abc import Iterator
 
-from phonolearn.phonology.features import FEATURES, dependents
+from phonolearn.phonology.features import FEATURES, GLIDE_QUALITY, dependents
 
 Values = dict[str, int]
 """1, -1 or 0 (unspecified) for every built-in feature."""
@@ -18,7 +18,7 @@ _GAP = "·"
 _UNSPECIFIED = (
     *("delayedrelease", "strident", "anterior", "distributed"),
     *dependents("Dorsal")[1:],
-    *dependents("Offglide")[1:],
+    *GLIDE_QUALITY,
 )
 
 _PLACES = (
@@ -42,17 +42,17 @@ _LIQUID = "+sonorant +approximant +continuant"
 # labiodental, dental, alveolar, postalveolar, retroflex, alveolopalatal, palatal, velar, uvular,
 # pharyngeal and glottal.
 _CONSONANTS = {
-    "pb ·· ·· td ·· ʈɖ ·· cɟ kɡ qɢ ·· ··": "-delayedrelease",
-    "·ɓ ·· ·· ·ɗ ·· ·· ·· ·ʄ ·ɠ ·ʛ ·· ··": "-delayedrelease +constricted +implosive",
+    "pb ·· ·· td ·· ʈɖ ȶȡ cɟ kɡ qɢ ·· ··": "-delayedrelease",
+    "ƥɓ ·· ·· ƭɗ ·· ·ᶑ ·· ƈʄ ƙɠ ʠʛ ·· ··": "-delayedrelease +constricted +implosive",
     "ʘ· ·· ǀ· ǃ· ·· ·· ·· ǂ· ·· ·· ·· ··": "-delayedrelease +click",
-    "·m ·ɱ ·· ·n ·· ·ɳ ·· ·ɲ ·ŋ ·ɴ ·· ··": "+sonorant +nasal",
+    "·m ·ɱ ·· ·n ·· ·ɳ ·ȵ ·ɲ ·ŋ ·ɴ ·· ··": "+sonorant +nasal",
     "·ʙ ·· ·· ·r ·· ·· ·· ·· ·· ·ʀ ·· ··": f"{_LIQUID} +trill",
     "·· ·ⱱ ·· ·ɾ ·· ·ɽ ·· ·· ·· ·· ·· ··": f"{_LIQUID} +tap",
-    "·· ·· ·· ·l ·· ·ɭ ·· ·ʎ ·· ·· ·· ··": f"{_LIQUID} +lateral",
+    "·· ·· ·· ·l ·· ·ɭ ·ȴ ·ʎ ·· ·· ·· ··": f"{_LIQUID} +lateral",
     "·· ·ʋ ·· ·· ·ɹ ·· ·· ·· ·· ·· ·· ··": f"{_LIQUID} -consonantal",
     "ɸβ fv θð ·· ·· ·· ·· çʝ xɣ χʁ ħ· ··": _FRICATIVE,
     "·· ·· ·· sz ʃʒ ʂʐ ɕʑ ·· ·· ·· ·· ··": f"{_FRICATIVE} +strident",
-    "·· ·· ·· ɬɮ ·· ·· ·· ·· ·· ·· ·· ··": f"{_FRICATIVE} +lateral",
+    "·· ·· ·· ɬɮ ·· ꞎ· ·· ·· ·· ·· ·· ··": f"{_FRICATIVE} +lateral",
     "·· ·· ·· ·· ·· ·· ·· ·· ·· ·· ·· hɦ": f"{_FRICATIVE} -consonantal +spread",
     "·· ·· ·· ·· ·· ·· ·· ·· ·· ·· ·· ʔ·": "-delayedrelease +constricted",
 }
@@ -73,6 +73,10 @@ _VOWELS = {
 _OTHERS = {
     "ɐ": "a +raised",
     "ɜ": "ə +lowered",
+    "ɿ": "ɨ +coronal +anterior -distributed",
+    "ʅ": "ɿ -anterior",
+    "ʮ": "ɿ +labial +round",
+    "ʯ": "ʅ +labial +round",
     "j": "i -syllabic",
     "ɥ": "y -syllabic",
     "w": "u -syllabic",
