@@ -1,5 +1,6 @@
 import json
 import math
+from itertools import product
 
 import pytest
 from conftest import EXAMPLES, paradigms
@@ -108,3 +109,29 @@ def test_an_impossible_form_has_no_likelihood_and_is_misplaced(nouns):
     fit = json.loads(json.dumps(result.to_dict(), allow_nan=False))["fit"]
     assert (fit["log_likelihood"], fit["impossible"]) == (None, 1)
     assert fit["misplaced"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_saved_grammar_keeps_exceptions_and_counts_cells_once(tmp_path):
+    rows = [["form", "morphemes", "count"], ["ɡo", "go", 90], ["mentilua", "go-PL", 40]]
+    rows += [["mentiluom", "go-INS", 2]]
+    for i, stem in enumerate(map("".join, product("dlmk", "au", "bdɡptk"))):
+        bare = stem[:-1] + stem[-1].translate(str.maketrans("bdɡ", "ptk"))
+        rows += [[bare, f"s{i}", 50 * i + 1], [stem + "a", f"s{i}-PL", 3]]
+        rows += [[stem + "om", f"s{i}-INS", 1]]
+    rows += [["plot", "raft", 5]]
+    first = phonolearn.lexicon(rows)
+    first.save_grammar(tmp_path / "first.toml")
+    second = phonolearn.lexicon(rows, grammar=tmp_path / "first.toml")
+    assert first.exceptions and second.exceptions
+    assert second.weights == pytest.approx(first.weights, abs=0.2)
+    items = [{"morphemes": m} for m in ("go", "go-PL", "raft-PL", "s0", "s5-INS")]
+    assert chances(second, items) == pytest.approx(chances(first, items), abs=0.01)
+    second.save_grammar(tmp_path / "second.toml")
+    assert (tmp_path / "second.toml").read_bytes() == (tmp_path / "first.toml").read_bytes()
+
+
+def test_a_grammars_affixes_give_way_where_they_do_not_fit():
+    rows = paradigms("bat bath", "badi bath-PL", "sut soup", "suti soup-PL", "sat a", "sati a-PL")
+    grammar = DEVOICING | {"lexicon": {"exceptions": True, "affixes": {"PL": "u s", "X": "q"}}}
+    result = phonolearn.lexicon(rows, grammar=grammar)
+    assert (result.lexicon["PL"][0].form, result.exceptions) == ("i", [])

@@ -15,11 +15,14 @@ from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.paradigms import ListedForms, ParadigmTable
 from phonolearn.formats.tables import Source
 from phonolearn.formats.transcriptions import inventory_of
-from phonolearn.learners.maxlex.search import learn
+from phonolearn.learners.maxlex.search import Learned, learn
 from phonolearn.learners.model import Model, Morpheme
+from phonolearn.learners.paradigms import Paradigms
 from phonolearn.learners.undecided import Gaps, Test
-from phonolearn.phonology.inventory import UnchartedError
+from phonolearn.phonology.inventory import Form, UnchartedError
 from phonolearn.report.lexicon import LexiconResult
+
+_FEW = 0.25
 
 
 def lexicon(
@@ -89,6 +92,7 @@ def lexicon(
         data = table.paradigms(inventory, stems, affixes, sides)
     forms = listed.by_morpheme(data) if listed else {}
     settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(listed), "seed": seed}
+    settings["exceptions"] = inducing or written.spec.lexicon.exceptions
     sources = [paradigms, grammar, underlying, features]
     built, prior = written.build(inventory)
     if inducing:
@@ -110,24 +114,37 @@ def lexicon(
     if built.sees_syllables:
         table.forms.check_syllables(inventory, transducer.syllabifier)
 
-    ways = [data]
-    if not all(word.marked for word in data.words):
-        from phonolearn.learners.joint.morphology import segmentations
-
-        ways = segmentations(data, forms, transducer.gen.edits)
-    fit = partial(learn, concrete=concrete, seed=seed, jobs=jobs, progress=report)
-    fits = [(way, fit(way, transducer, prior, forms)) for way in ways]
+    fit = partial(
+        learn,
+        transducer=transducer,
+        prior=prior,
+        concrete=concrete,
+        seed=seed,
+        jobs=jobs,
+        progress=report,
+    )
+    attempts = [forms]
+    if usual := written.affixes(data.labels, inventory):
+        attempts.insert(0, usual | forms)
+    excepting, fits = written.spec.lexicon.exceptions, []
+    for fixed in attempts:
+        ways = _segmentations(data, fixed, transducer)
+        fits += [(way, fit(_counted(way, excepting), listed=fixed)) for way in ways]
+        # A few irregular words are no reason to doubt the affixes.
+        if any(_irregular(marked, learned) < _FEW for marked, learned in fits):
+            break
     data, learned = min(fits, key=lambda pair: round(pair[1].fit.objective, 3))
     entries = map(Morpheme, learned.lexicon, data.is_stem.tolist())
     model = Model(
-        inventory,
-        built,
-        prior,
-        learned.fit.weights,
-        dict(zip(data.labels, entries, strict=True)),
-        templates=sides,
+        inventory, built, prior, learned.fit.weights, dict(zip(data.labels, entries, strict=True))
     )
-    check_reachable(data, model, learned.word_logs)
+    if excepting:
+        from phonolearn.learners.joint.final import refitted
+
+        model, learned = refitted(data, model, prior, learned)
+    else:
+        check_reachable(data, model, learned.word_logs)
+    model = replace(model, templates=sides)
     if learned.unfinished:
         warn(f"The search did not converge: {learned.unfinished}. A better analysis may exist.")
     undetermined: dict[str, Test] = {}
@@ -135,3 +152,26 @@ def lexicon(
         report("finding what the data leave open")
         model, undetermined = Gaps(data).left_open(model, forms)
     return LexiconResult(settings, sources, model, data, learned, undetermined)
+
+
+def _segmentations(
+    data: Paradigms, fixed: dict[int, list[Form]], transducer: Transducer
+) -> list[Paradigms]:
+    if all(word.marked for word in data.words):
+        return [data]
+    from phonolearn.learners.joint.morphology import segmentations
+
+    return segmentations(data, fixed, transducer.gen.edits)
+
+
+def _counted(data: Paradigms, excepting: bool) -> Paradigms:
+    if not excepting:
+        return data
+    from phonolearn.learners.joint.final import by_cell
+
+    return by_cell(data)
+
+
+def _irregular(data: Paradigms, learned: Learned) -> float:
+    """Return the share of the cells that come out wrong."""
+    return float(data.observed @ learned.wrong / data.observed.sum())

@@ -19,7 +19,7 @@ from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
 from phonolearn.errors import InputError, TooLargeError, located, suggest
 from phonolearn.formats.files import FilePath, read_toml
 from phonolearn.learners.objective import Prior
-from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
 MAX_RULES = 60
@@ -43,6 +43,13 @@ class GenSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_insertions: Annotated[int, msgspec.Meta(ge=0, le=MAX_INSERTIONS)] = 1
 
 
+class LexiconSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """What a learned grammar needs, beside its constraints, to give the same analysis again."""
+
+    exceptions: bool = False
+    affixes: dict[str, str] = {}
+
+
 class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """A grammar as it is written, in a TOML file or inside a saved model."""
 
@@ -51,9 +58,12 @@ class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     onsets: Lines | None = None
     gen: GenSpec = msgspec.field(default_factory=GenSpec)
     priors: dict[str, PriorSpec] = {}
+    lexicon: LexiconSpec = msgspec.field(default_factory=LexiconSpec)
 
 
-_KEYS = [key for spec in (GrammarSpec, GenSpec, PriorSpec) for key in spec.__struct_fields__]
+_KEYS = [
+    key for spec in (GrammarSpec, GenSpec, PriorSpec, LexiconSpec) for key in spec.__struct_fields__
+]
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,16 @@ class GrammarFile:
             for (name, tree), mean, variance in zip(trees, prior.mean, prior.variance, strict=True)
             if {name, _family(tree)} & self.spec.priors.keys()
         }
+
+    def affixes(self, labels: Sequence[str], inventory: Inventory) -> dict[int, list[Form]]:
+        """Return the forms to try first. Those of other labels or other segments are no help."""
+        number, found = {symbol: i for i, symbol in enumerate(inventory.symbols)}, {}
+        for morpheme, label in enumerate(labels):
+            if label in self.spec.lexicon.affixes:
+                symbols = self.spec.lexicon.affixes[label].split()
+                if set(symbols) <= number.keys():
+                    found[morpheme] = [tuple([number[symbol] for symbol in symbols])]
+        return found
 
     def place(self, text: str, *, last: bool = False) -> str:
         at = self._find(text, last=last)
@@ -238,7 +258,12 @@ def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
     )
 
 
-def grammar_text(grammar: Grammar, prior: Prior | None, segments: Sequence[str]) -> str:
+def grammar_text(
+    grammar: Grammar,
+    prior: Prior | None,
+    segments: Sequence[str],
+    lexicon: LexiconSpec | None = None,
+) -> str:
     """Return a grammar file. JSON's strings and lists are TOML's too."""
 
     def line(key: str, value: object) -> str:
@@ -246,14 +271,21 @@ def grammar_text(grammar: Grammar, prior: Prior | None, segments: Sequence[str])
         return f"{key} = {json.dumps(value, ensure_ascii=False, indent=indent)}\n"
 
     spec = spec_of(grammar, prior)
-    named = [
-        name + f" = {tree}" * (name != str(tree)) for name, tree in grammar.constraints.items()
-    ]
-    text = line("segments", " ".join(segments)) + line("onsets", spec.onsets) * bool(spec.onsets)
+    trees = {name: str(tree) for name, tree in grammar.constraints.items()}
+    named = [name if name == tree else f"{name} = {tree}" for name, tree in trees.items()]
+    text = line("segments", " ".join(segments))
+    if spec.onsets:
+        text += line("onsets", spec.onsets)
     text += line("constraints", named)
     if grammar.gen != GenRules():
         rules = msgspec.structs.asdict(spec.gen).items()
         text += "\n[gen]\n" + "".join(line(key, own) for key, own in rules if own is not None)
+    if lexicon:
+        text += "\n[lexicon]\n# One form for each morpheme; irregular words are stored whole.\n"
+        text += line("exceptions", lexicon.exceptions)
+        text += "\n[lexicon.affixes]\n# These are tried first, and others if they do not fit.\n"
+        for label, form in lexicon.affixes.items():
+            text += line(json.dumps(label, ensure_ascii=False), form)
     moments = {(one.mean, one.variance) for one in spec.priors.values()}
     priors = (
         spec.priors

@@ -14,7 +14,7 @@ from phonolearn.report.entries import Decision
 from phonolearn.report.lexicon import LexiconResult
 from phonolearn.report.prose import meaning
 from phonolearn.report.result import plain
-from phonolearn.report.text import MAX_LINES, plural, run_together
+from phonolearn.report.text import MAX_LINES, run_together
 
 _DECODED, _EXPLAINED = 10_000, 6
 
@@ -68,11 +68,6 @@ class InducedResult(LexiconResult):
         return self._analysis.length
 
     @property
-    def exceptions(self) -> list[str]:
-        """The words that the model stores whole."""
-        return list(self.model.exceptions)
-
-    @property
     def near_ties(self) -> list[NearTie]:
         """Other lexicons that are nearly as good, each with a grammar of its own."""
         spell = self.model.inventory.spell
@@ -82,7 +77,7 @@ class InducedResult(LexiconResult):
         ]
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
-        keys = ("constraints", "gen", "description_length", "exceptions", "near_ties")
+        keys = ("constraints", "gen", "description_length", "near_ties")
         return super().to_dict() | {key: plain(getattr(self, key)) for key in keys}
 
     def explanation(self) -> list[str]:
@@ -96,13 +91,12 @@ class InducedResult(LexiconResult):
 
     def blocks(self, *, full: bool) -> list[Block]:
         most = None if full else MAX_LINES
-        listed = f"The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
         return [
             *(self._summary(), self._grammar_table(full), self._lexicon_table(most)),
             self._undetermined_table(full),
             self._ties_table() if self.near_ties else "",
             self._wrong_table(most and most // 2),
-            listed if self.exceptions else "",
+            self._exceptions_note(),
         ]
 
     def _grammar_table(self, full: bool) -> Block:

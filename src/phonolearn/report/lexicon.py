@@ -12,7 +12,7 @@ import numpy as np
 from phonolearn.constraints.tree import Constraint
 from phonolearn.errors import InputError, suggest
 from phonolearn.formats.files import FilePath, check_output, write_text
-from phonolearn.formats.grammars import grammar_text
+from phonolearn.formats.grammars import LexiconSpec, grammar_text
 from phonolearn.formats.paradigms import read_labels
 from phonolearn.formats.tableaux.files import write_tableaux
 from phonolearn.learners.maxlex.search import Learned
@@ -132,6 +132,11 @@ class LexiconResult(Result):
         return found
 
     @property
+    def exceptions(self) -> list[str]:
+        """The words that the model stores whole."""
+        return list(self.model.exceptions)
+
+    @property
     def undetermined(self) -> dict[str, Decision]:
         """Stems whose form the data leave open, and a missing word that would decide it."""
         return {label: self._decision(test) for label, test in self._undetermined.items()}
@@ -166,7 +171,11 @@ class LexiconResult(Result):
         check_output(path, self._sources)
         model, seen = self.model, set(self._paradigms.surface.segments.values.tolist())
         unseen = [symbol for i, symbol in enumerate(model.inventory.symbols) if i not in seen]
-        write_text(path, grammar_text(model.grammar, model.prior, unseen))
+        lexicon = None
+        if self.settings["exceptions"]:
+            affixes = (label for label, entry in model.lexicon.items() if not entry.is_stem)
+            lexicon = LexiconSpec(True, {label: self.lexicon[label][0].form for label in affixes})
+        write_text(path, grammar_text(model.grammar, model.prior, unseen, lexicon))
 
     def export(self, path: FilePath) -> None:
         """Write `to_tableaux` in the format that the name's ending implies."""
@@ -185,6 +194,7 @@ class LexiconResult(Result):
             "lexicon": plain(self.lexicon),
             "alternations": plain(self.alternations),
             "wrong_words": plain(self.wrong_words),
+            "exceptions": self.exceptions,
             "undetermined": plain(self.undetermined),
         }
 
@@ -231,6 +241,7 @@ class LexiconResult(Result):
             *map(alternation_table, shown),
             left_out(len(self.alternations) - len(shown), "more alternation"),
             self._wrong_table(most and most // 2),
+            self._exceptions_note(),
         ]
 
     @cached_property
@@ -327,6 +338,11 @@ class LexiconResult(Result):
         return Table(
             "Forms that the data leave open", header, rows[:most], "<", left_out(more, "more stem")
         )
+
+    def _exceptions_note(self) -> str:
+        if not self.exceptions:
+            return ""
+        return f"The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
 
     def _wrong_table(self, most: int | None) -> Block:
         wrong = self.wrong_words

@@ -10,34 +10,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Bools, add_by, runs
+from phonolearn.arrays import add_by, runs
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.grammar import Grammar
-from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
-from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import some, warn
 from phonolearn.learners.compiling import reporting_compilation
 from phonolearn.learners.joint.copying import reduplicants
 from phonolearn.learners.joint.corpus import Corpus, Lexicon
 from phonolearn.learners.joint.exceptions import excepting
+from phonolearn.learners.joint.final import MAX_SEARCHED, fitted
 from phonolearn.learners.joint.induction import Induced
-from phonolearn.learners.joint.judging import Hypothesis, Judge, Listed, conceivable
+from phonolearn.learners.joint.judging import Hypothesis, Judge, Listed
 from phonolearn.learners.joint.morphology import first_lexicon
 from phonolearn.learners.joint.search import Search
 from phonolearn.learners.joint.segmentation import Segmenter, replaced
-from phonolearn.learners.maxlex.pool import Pool
-from phonolearn.learners.maxlex.search import WRONG, Learned
+from phonolearn.learners.maxlex.search import Learned
 from phonolearn.learners.model import Model, Morpheme, Underlying
-from phonolearn.learners.newton import fit_weights
-from phonolearn.learners.objective import Likelihood, Prior
+from phonolearn.learners.objective import Prior
 from phonolearn.learners.paradigms import Paradigms
 from phonolearn.learners.undecided import Gaps, Test
 from phonolearn.phonology.inventory import Form
 
-MAX_SEARCHED = 600
 VARIANCE = 1000.0
 _DECODINGS, _CLOSE, _TIED, _MAX_TIED = 8, 4, 3.0, 5
-_MAX_RIVALS, _SIGNIFICANT, _NOTICEABLE = 400_000, 7.0, 0.05
+_MAX_RIVALS = 400_000
 
 
 class Start(NamedTuple):
@@ -107,7 +103,10 @@ def _analyse(whole: Corpus, start: Start, progress: Callable[[str], None]) -> An
     progress("fitting the weights")
     segmented = whole.segmented(lexicon, whole.align(lexicon))
     excepted = judge.excepted if corpus is whole else whole.copies
-    model, learned = _fitted(segmented, lexicon, _model(judge, best), start, excepted)
+    rough = _model(judge, best)
+    moments = [start.priors.get(name, (0, VARIANCE)) for name in rough.grammar.constraints]
+    prior = Prior(*np.array(moments, np.float64).reshape(-1, 2).T)
+    model, learned = fitted(segmented, lexicon, rough, prior, excepted)
     progress("finding what the data leave open")
     gaps, ties = Gaps(data), []
     for one, other in zip(rivals, others, strict=True):
@@ -168,40 +167,3 @@ def _decoded(judge: Judge, best: Hypothesis) -> Hypothesis:
         if best.length < before.length + 0.3 and best.grammar.patterns == before.grammar.patterns:
             break
     return best
-
-
-def _fitted(
-    data: Paradigms, lexicon: Lexicon, rough: Model, start: Start, excepted: Bools
-) -> tuple[Model, Learned]:
-    """Fit the weights exactly, to the words that GEN can derive and that are not `excepted`."""
-    grammar, corpus = rough.grammar, Corpus(data)
-    moments = [start.priors.get(name, (0, VARIANCE)) for name in grammar.constraints]
-    prior = Prior(*np.array(moments, np.float64).reshape(-1, 2).T)
-    mappings = Mappings(Transducer(grammar, data.inventory))
-    ratios = mappings.ratios(mappings.add(corpus.inputs(lexicon), data.surface.segments))
-    rows = np.flatnonzero((ratios.offset > IMPOSSIBLE / 2) & ~excepted)
-    fit = fit_weights(
-        Likelihood(ratios.take(rows), rows, corpus.weights[rows]), prior, rough.weights
-    )
-    logs = ratios.at(fit.weights)
-    pool = Pool(data, conceivable(data.inventory), {m: [form] for m, form in enumerate(lexicon)})
-    forms = [[Underlying(f, 1.0, kind)] for f, kind in zip(pool.forms, pool.kinds, strict=True)]
-    unfinished = None if fit.converged else "the weights were still moving when the fit stopped"
-    wrong = (np.exp(logs) <= WRONG * data.observed) & (data.observed > _NOTICEABLE)
-    learned = Learned(None, fit, forms, logs, wrong, [], unfinished)
-    entries = dict(zip(data.labels, map(Morpheme, forms, data.is_stem.tolist()), strict=True))
-    listed = _exceptions(data, learned)
-    return Model(data.inventory, grammar, prior, fit.weights, entries, exceptions=listed), learned
-
-
-def _exceptions(data: Paradigms, learned: Learned) -> dict[str, list[tuple[Form, float]]]:
-    """List the cells whose main form is wrong, or whose counts are far from the grammar's rates."""
-    surprise = data.counts * (np.log(data.observed) - learned.word_logs)
-    unlike = (surprise > _SIGNIFICANT) & (data.observed - np.exp(learned.word_logs) > _NOTICEABLE)
-    failing = unlike | learned.wrong & (data.observed >= 0.5)
-    failed = {data.words[i].morphemes for i in np.flatnonzero(failing)}
-    listed: dict[str, dict[Form, float]] = {}
-    for word, share in zip(data.words, data.observed.tolist(), strict=True):
-        if word.morphemes in failed:
-            listed.setdefault(data.gloss(word), {})[word.form] = share
-    return {gloss: sorted(own.items(), key=lambda pair: -pair[1]) for gloss, own in listed.items()}
