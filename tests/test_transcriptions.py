@@ -176,6 +176,8 @@ def test_a_chart_overrules_arpabet_and_covers_each_stress_of_its_vowels():
         ("pá", "--acute"),
         ("pā", "macron"),
         ("pa55", "tones"),
+        ("pa¹, ta³", "tones"),
+        ("²pata, ta¹la", "word accent"),
         ("K AE1 T", "ARPAbet"),
         ("pat¹, pa, ta, ka", "pat¹"),
         ("mesz‿o", "linking"),
@@ -209,6 +211,11 @@ def test_marks_are_printed_where_the_file_types_them(text, new, printed):
     file = File(text)
     assert list(map(file.printed, file.forms)) == file.forms
     assert file.printed(new) == printed
+
+
+def test_a_mark_at_a_morpheme_boundary_says_nothing_of_onsets():
+    file = File("ˈpan, pan-ˈi, tan-ˈi, ton-ˈi")
+    assert [file.printed("pan-ˈi"), file.printed("tonˈan")] == ["panˈi", "toˈnan"]
 
 
 def test_any_printed_form_reads_back():

@@ -152,11 +152,13 @@ def canonical(
     `literal` are letters, such as ä, whose diacritic has its IPA value. `legacy` keeps the
     readings of models in format version 1.
     """
-    rest = _LEAD.sub("", symbol, count=1)
+    rest = symbol if legacy else _LEAD.sub("", symbol, count=1)
     lead = symbol.removesuffix(rest)
     text = respelt(rest, literal) + lead.translate(_AS_STRESS)
     if not macron_is_tone:
         text = text.replace(MACRON, "ː")
+    if legacy:
+        return None if "ⁿ" in text[1:] else _ordered(text, legacy)
     name = _ordered(_lowered(text), legacy)
     return name and "".join(mark for mark in _LEADS if mark in lead) + name
 

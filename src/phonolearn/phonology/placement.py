@@ -61,7 +61,7 @@ class Placement:
         marks = list(_marks(word))
         distances = self.words.get(_key(word), ())
         if len(distances) != len(marks):
-            distances = tuple(map(self._distance, marks))
+            distances = tuple(map(self.distance, marks))
         for mark, distance in zip(marks, distances, strict=True):
             steps = min(max(distance, 0), len(mark.cluster))
             if mark.leads:
@@ -70,7 +70,8 @@ class Placement:
                 symbols[mark.vowel + steps] += word[mark.vowel].tail
         return symbols
 
-    def _distance(self, mark: _Mark) -> int:
+    def distance(self, mark: _Mark) -> int:
+        """Return how many consonants the habit puts between a mark and its vowel."""
         if not (self.before_onset if mark.leads else self.after_coda):
             return 0
         if mark.at_edge:
@@ -106,19 +107,27 @@ def _marks(word: Sequence[Sound]) -> Iterator[_Mark]:
             )
 
 
-def learn_placement(
-    words: Sequence[tuple[Sequence[Sound], dict[tuple[int, bool], int]]],
-) -> Placement:
-    """Find the habit of some words.
+class TypedWord(NamedTuple):
+    sounds: Sequence[Sound]
+    moved: dict[tuple[int, bool], int]
+    """How far each mark was typed from its vowel, by the vowel's position and whether it leads."""
+    joins: Sequence[int]
+    """Where each morph ends."""
 
-    With each word comes how far each mark was typed from its vowel, by the vowel's position and
-    whether the mark leads it.
-    """
+
+def learn_placement(words: Sequence[TypedWord]) -> Placement:
+    """Find the habit of some words, and those that depart from it."""
     typed = [
-        (word, [(mark, moved.get((mark.vowel, mark.leads), 0)) for mark in _marks(word)])
-        for word, moved in words
+        (word, [(mark, moved.get((mark.vowel, mark.leads), 0)) for mark in _marks(word)], joins)
+        for word, moved, joins in words
     ]
-    counts = Counter(pair for _, marks in typed for pair in marks)
+    # In pat-ˈina the mark is kept with its morph, which says nothing of onsets.
+    counts = Counter(
+        (mark, distance)
+        for _, marks, joins in typed
+        for mark, distance in marks
+        if not (mark.leads and mark.vowel - distance in joins)
+    )
     votes: Counter[tuple[bool, bool]] = Counter()
     for (mark, distance), count in counts.items():
         # Before a consonant that may be an onset, a tone fits both habits.
@@ -133,7 +142,7 @@ def learn_placement(
             sizes[mark.cluster][distance if mark.leads else len(mark.cluster) - distance] += count
     usual = {cluster: max(sorted(own), key=own.__getitem__) for cluster, own in sizes.items()}
     onsets = {" ".join(cluster[len(cluster) - size :]) for cluster, size in usual.items()}
-    for word, _ in words:
+    for word, _, _ in words:
         first = next((at for at, sound in enumerate(word) if sound.is_vowel), 0)
         onsets.add(_key(word[:first]))
     habit = Placement(
@@ -142,10 +151,11 @@ def learn_placement(
         tuple(sorted(onset for onset in onsets if " " in onset)),
         {" ".join(cluster): usual[cluster] for cluster in sorted(usual)},
     )
-    odd = {pair for pair in counts if habit._distance(pair[0]) != pair[1]}
+    pairs = {pair for _, marks, _ in typed for pair in marks}
+    odd = {(mark, distance) for mark, distance in pairs if habit.distance(mark) != distance}
     exceptions = sorted(
         (_key(word), tuple([distance for _, distance in marks]))
-        for word, marks in typed
+        for word, marks, _ in typed
         if not odd.isdisjoint(marks)
     )
     return replace(habit, words=dict(exceptions))

@@ -8,13 +8,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Literal
 
 from phonolearn.errors import InputError, some, warn
 from phonolearn.phonology import arpabet, guesses, ipa, units
 from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.guesses import Note
-from phonolearn.phonology.placement import Placement, learn_placement, peel
+from phonolearn.phonology.placement import Placement, TypedWord, learn_placement, peel
 from phonolearn.phonology.reading import ZERO, Chart, Spelling, Transcription
 from phonolearn.phonology.units import DIGITS, RAISED_DIGITS
 
@@ -161,17 +162,21 @@ def _digits(
             note("Digits are read as stress: 1 is primary. If they are tones, say --digits tone.")
     if meaning == "stress":
         return _with_stressed_rows(forms, replace(spelling, digits="stress"))
-    if meaning is None and free.isdisjoint("⁰⁶⁷⁸⁹"):
+    numbers = RAISED_DIGITS if meaning is None else RAISED_DIGITS + DIGITS
+    text = "\n".join(forms)
+    if free.isdisjoint(numbers) or not re.search(f".[{numbers}]", text):
+        return spelling
+    if meaning is None and guesses.word_accents(text, free):
         return spelling
     # One high number among many pitches is a slip.
-    high = sum(re.search("[6-9⁶-⁹]", form) is not None for form in forms)
+    high_numbers = set(numbers) & set("6789⁶⁷⁸⁹")
+    high = sum(not high_numbers.isdisjoint(form) for form in forms)
     if 50 * high > len(forms):
         note("Digits are read as the names of tones, with a feature for each, such as tone6.")
         return replace(spelling, digits="name")
-    if free & set(DIGITS + "⁰"):
-        note("Digits are read as tones, from 1 (low) to 5 (high).")
-        return replace(spelling, digits="pitch")
-    return spelling
+    note("Digits are read as tones, from 1 (low) to 5 (high).")
+    # Raised digits are pitches as they stand, and a plain one among them is a slip.
+    return replace(spelling, digits="pitch") if meaning or "⁰" in free else spelling
 
 
 def _with_stressed_rows(forms: Sequence[str], spelling: Spelling) -> Spelling:
@@ -246,5 +251,6 @@ def _placement(forms: Sequence[str], spelling: Spelling) -> Placement:
             except InputError:
                 continue
             sounds = [spelling.sound(symbol) for morph in read.morphs for symbol in morph]
-            words.append((sounds, dict(read.moved)))
+            joins = list(accumulate(map(len, read.morphs)))
+            words.append(TypedWord(sounds, dict(read.moved), joins))
     return learn_placement(words)
