@@ -4,16 +4,17 @@ import errno
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import EXAMPLES
+from conftest import EXAMPLES, ROOT
 from numba.core.errors import NumbaError
 
-from phonolearn.cli.main import main
+from phonolearn.cli.main import COMMANDS, main
 from phonolearn.learners.compiling import allocating, compiled
 
 pytestmark = pytest.mark.skipif(
@@ -177,3 +178,8 @@ def test_ctrl_c_ends_any_work_quietly_with_status_130(place, write, tmp_path):
     assert process.returncode == 130
     assert (tmp_path / "tidied").exists() == (place == "python")
     assert not (tmp_path / "carried-on").exists()
+
+
+def test_every_command_is_tried_on_the_installed_package():
+    listed = re.findall(r"(?m)^run (\w+)", (ROOT / ".ci/commands").read_text("utf-8"))
+    assert set(listed) == set(COMMANDS)
