@@ -12,7 +12,7 @@ import plain_evolution
 from timing import PHONOLEARN, ROOT, begin, call, command, header, row
 
 import phonolearn
-from phonolearn.learners.evolution.geometry import build_geometry
+from phonolearn.jobs.evolve.geometry import build_geometry
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling
 

@@ -20,7 +20,7 @@ import numpy as np
 from timing import PHONOLEARN, ROOT, SHARED, begin, command, header, row
 
 import phonolearn
-from phonolearn.report.ratings import agreement
+from phonolearn.jobs.predict.ratings import agreement
 
 DATA = SHARED / "data/phonotactics"
 # Test sets that share a training list, with the CPU seconds recorded for the UCLA learner on it.
@@ -68,7 +68,11 @@ def held_out(name, segments):
 def compare(name, model, baseline, words):
     forms, rated = zip(*words, strict=True)
     ours = figure(phonolearn.predict(model, words).agreement._asdict())
-    other = figure(agreement(np.array([*map(baseline, forms)]), np.array(rated), 0)._asdict())
+    other = figure(
+        agreement(
+            np.array([*map(baseline, forms)]), np.array(rated), 0, phonolearn.Monitor()
+        )._asdict()
+    )
     row(name, f"{ours[0]:.3f}", f"{ours[1]:.3f}–{ours[2]:.3f}", f"{other[0]:.3f}")
 
 

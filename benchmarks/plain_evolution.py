@@ -76,7 +76,7 @@ def mutate(tree, geometry, rng):
         )
     if tree.value:
         flips = tree.value in "+-" and rng.random() < 0.002
-        return tree._replace(value="+-"[tree.value == "+"]) if flips else tree
+        return tree._replace(value="-" if tree.value == "+" else "+") if flips else tree
     daughters = [mutate(d, geometry, rng) for d in tree.daughters if rng.random() >= 0.02]
     if rng.random() < 0.002:
         names = {daughter.name for daughter in daughters}

@@ -16,15 +16,16 @@ from pathlib import Path
 from conftest import EXAMPLES, GRAMMAR, VERBS
 
 import phonolearn
-from phonolearn.constraints.notation import parse_constraint
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.items import read_items, read_pairs
 from phonolearn.formats.models import read_model
-from phonolearn.formats.paradigms import ParadigmTable
-from phonolearn.formats.projections import read_projections
-from phonolearn.formats.sweeps import read_sweep
-from phonolearn.formats.transcriptions import inventory_of
+from phonolearn.formats.paradigms import check_labels, paradigms_of, read_paradigms
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.transcriptions import spelling_of, transcribe
+from phonolearn.jobs.phonotactics.projections import read_projections
+from phonolearn.jobs.sweep.plans import read_sweep
+from phonolearn.notation.parser import parse_constraint
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling
 
@@ -49,27 +50,29 @@ def notation(file):
 
 
 def grammar(file):
-    written = read_grammar(file)
+    written = read_grammar(Reader(), file)
     written.build(INVENTORY.extended(written.symbols(INVENTORY.spelling)))
 
 
 def paradigms(file):
-    table = ParadigmTable(file, {}, [])
-    table.paradigms(inventory_of(table.spelling, [table.forms]), [], [], {})
+    for reader in (Reader(skip_bad_rows=True), Reader()):
+        entries = read_paradigms(reader, file, {})
+        spelling, _ = spelling_of(reader, [entries], {})
+        inventory, [forms] = transcribe(reader, spelling, [entries], check=check_labels)
+        paradigms_of(reader, forms, inventory, [], [], {})
 
 
 def words(file):
-    for read in (lambda: phonolearn.inspect(data=file), lambda: read_pairs(file)):
+    for read in (lambda: phonolearn.inspect(data=file), lambda: read_pairs(Reader(), file)):
         try:
             read()
         except phonolearn.InputError:
             continue
-    table = read_items(file, {"PL"})
-    return table.values("rating", gaps=True) if "rating" in table.cells else None
+    read_items(Reader(), file, {}, {"PL"})
 
 
 def chart(file):
-    rows = read_chart(file)
+    rows = read_chart(Reader(), file)
     build_inventory(Spelling(rows), [*rows, "a"])
 
 
@@ -94,11 +97,12 @@ def parsers(folder):
     constraints += ["Ident[voice]([-son])/onset/_V", "Max(V)/σ1"]
     hidden = "input\toutput\thidden\tprobability\tA\tB\n"
     hidden += "x\ty\ty1\t1\t1\t0\n\t\ty2\t\t0\t1\n\tz\tz\t0\t1\t1\n"
+    unimorph = "lomi\tlomit\tV;PST\nlomi\tlomin\tV;1;SG\nsaku\tsakut\tV;PST\n"
     lists = ["ta 3\nˈpa.tʃi\t1,5\n", "form,rating,group\nt a,2.5,x\nma˥,NA,y\n", "ta\tda\npa\tba\n"]
     return {
         "notation": (notation, constraints),
         "grammar": (grammar, text_of(*EXAMPLES.glob("*/grammar.toml"))),
-        "paradigms": (paradigms, text_of(VERBS, EXAMPLES / "problem-set/nouns.csv")),
+        "paradigms": (paradigms, [*text_of(VERBS, EXAMPLES / "problem-set/nouns.csv"), unimorph]),
         "words": (words, lists),
         "chart": (
             chart,
@@ -117,15 +121,18 @@ def parsers(folder):
             lambda file: phonolearn.fit(codas(), priors=file, spread="sd"),
             ["".join(f"{name}\t0\t10\n" for name in codas().constraints)],
         ),
-        "model": (read_model, models),
+        "model": (lambda file: read_model(Reader(), file), models),
         "projections": (
-            lambda file: read_projections(file, INVENTORY),
+            lambda file: read_projections(Reader(), file, INVENTORY),
             [
                 "default\tany\tall\t3\nv\t+syllabic,-low\twb,high\t2\t3\n"
                 "V\t+syllabic: high, low\t3\n"
             ],
         ),
-        "sweep": (read_sweep, text_of(EXAMPLES / "simplicity/sweep.toml")),
+        "sweep": (
+            lambda file: read_sweep(Reader(), file),
+            text_of(EXAMPLES / "simplicity/sweep.toml"),
+        ),
     }
 
 

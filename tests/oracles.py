@@ -10,10 +10,10 @@ from itertools import product
 import numpy as np
 
 from phonolearn.arrays import Ragged
-from phonolearn.constraints import classes
-from phonolearn.constraints.faithfulness import Inputs
-from phonolearn.constraints.tree import Mark, Markedness, Segment
 from phonolearn.engine.gen import build_gen
+from phonolearn.notation import classes
+from phonolearn.notation.faithfulness import Inputs
+from phonolearn.notation.tree import Mark, Markedness, Segment
 
 members = cache(classes.members)
 

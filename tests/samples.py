@@ -1,8 +1,8 @@
 """Seeded random constraints, grammars and words over a small inventory."""
 
-from phonolearn.constraints.notation import Parser, parse_constraint
 from phonolearn.engine.gen import GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import Grammar
+from phonolearn.notation.parser import Parser, parse_constraint
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling
 

@@ -7,12 +7,12 @@ from samples import INVENTORY, random_form, random_grammar, random_markedness, r
 from scipy.special import logsumexp
 
 from phonolearn.arrays import Ragged
-from phonolearn.constraints.notation import parse_constraint
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.store import LatticeStore
 from phonolearn.engine.transducer import Transducer
+from phonolearn.notation.parser import parse_constraint
 
 
 def sums(store, factors, weights):

@@ -12,16 +12,16 @@ from samples import INVENTORY, random_form
 import phonolearn
 from phonolearn import InputError
 from phonolearn.arrays import Ragged
-from phonolearn.constraints.notation import parse_constraint
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.transducer import Transducer
-from phonolearn.learners.evolution.genomes import decode, encode, of_words, take
-from phonolearn.learners.evolution.geometry import build_geometry
-from phonolearn.learners.evolution.matching import scores, word_trees
-from phonolearn.learners.evolution.variation import Rates, vary
-from phonolearn.report.trees import draw, tree_of
+from phonolearn.jobs.evolve.genomes import decode, encode, of_words, take
+from phonolearn.jobs.evolve.geometry import build_geometry
+from phonolearn.jobs.evolve.matching import scores, word_trees
+from phonolearn.jobs.evolve.variation import Rates, vary
+from phonolearn.notation.parser import parse_constraint
+from phonolearn.render.trees import draw, tree_of
 
 FOLDER = EXAMPLES / "simplicity"
 FROZEN = dict.fromkeys(["breeding", "deletion", "mutation", "tying", "sign_flip"], 0)
@@ -138,8 +138,9 @@ def test_the_other_designs(handout):
 def test_plain_trees_reach_the_same_margin():
     legal, illegal = (path.read_text(encoding="utf-8").split() for path in lists("hv"))
     ours = phonolearn.evolve(legal, illegal, copies=10, trials=300, runs=20)
+    inventory = ours.model.inventory
     trees, geometry = plain_evolution.word_trees(
-        [[w] for w in legal + illegal], ours._task.geometry
+        [[w] for w in legal + illegal], build_geometry(inventory, len(inventory))
     )
     plain = [
         plain_evolution.evolve(trees[:4], trees[4:], geometry, 80, 300, s)[225:] for s in range(3)
@@ -240,6 +241,29 @@ def test_an_evolved_constraint_pastes_into_a_grammar():
     assert item.outputs[0].form == "b ɪ b"
 
 
+def test_a_skipped_test_word_takes_its_partner_with_it(write):
+    good = "pæp\tbæp\npɪb\tbɪb\n"
+    options = {"trials": 200, "runs": 2, "skip_bad_rows": True}
+    expected = phonolearn.evolve(*lists("vv"), test=write("good.txt", good), **options).tests
+    mixed = write("mixed.txt", f"p%p\tbɪp\n{good}bæb\tp%b\n")
+    with pytest.warns(phonolearn.InputWarning, match="skipped"):
+        assert phonolearn.evolve(*lists("vv"), test=mixed, **options).tests == expected
+    assert len(expected) == 2
+
+
+def test_a_run_can_be_cancelled_between_checkpoints():
+    class Impatient(phonolearn.Monitor):
+        def show(self, stage, fraction):
+            if stage == "evolving" and fraction:
+                fractions.append(fraction)
+                self.cancel()
+
+    fractions = []
+    with pytest.raises(phonolearn.CancelledError):
+        phonolearn.evolve(*lists("vv"), trials=10**7, runs=1, progress=Impatient())
+    assert max(fractions) < 0.01
+
+
 def test_a_constraint_is_drawn_under_the_feature_geometry():
     assert draw(tree_of(parse_constraint("*#ˈ(.[+voice,αPlace])"))).splitlines() == [
         "L PrWd",
@@ -254,7 +278,7 @@ def test_a_constraint_is_drawn_under_the_feature_geometry():
 @pytest.mark.parametrize(
     ("legal", "options", "message"),
     [
-        ("\n", {}, r"legal\.txt: there are no words"),
+        ("\n", {}, r"legal\.txt is empty"),
         ("pa\nɡa\n", {}, r'"ɡa" is both legal \(.*legal\.txt, row 2\) and illegal \(.*row 3\)'),
         ("pa\np3\n", {}, r'legal\.txt, row 2.*unknown symbol "3"'),
         ("pa\n∅\n", {}, r"row 2.*no segments"),

@@ -8,7 +8,8 @@ from conftest import GRAMMAR, ROOT, VERBS, best_forms, paradigms
 
 import phonolearn
 from phonolearn import InputError, InputWarning
-from phonolearn.formats.tables import read_columns
+from phonolearn.formats.items import read_word_list
+from phonolearn.formats.reader import Reader
 
 TEXT = VERBS.read_text(encoding="utf-8")
 DEVOICING = {"constraints": ["*[-son,+voice]#", "Ident[voice]"]}
@@ -70,14 +71,14 @@ def test_a_workbook_and_a_data_frame_read_the_same(tmp_path, klamath):
     ],
 )
 def test_counts_read_with_either_decimal_mark(cells, separator, counts, write):
-    text = "\n".join(f"a{separator}{cell}" for cell in ["count", *cells.split()])
-    assert read_columns(write("t.csv", text), "", ["a", "count"]).counts() == counts
+    text = "\n".join(f"form{separator}{cell}" for cell in ["count", *cells.split()])
+    assert read_word_list(Reader(), write("t.csv", text), "", {}).counts() == counts
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no header row"),
+        ("", "is empty"),
         ("form,morphemes\n", "a header but no data"),
         ("form,morphemes\nbat,x\nb3t,y", r'row 3, column "form": unknown symbol "3" in "b3t"'),
         ("form,morphemes\nba-t-a,x-PL", r"row 2.*has 3 parts"),
@@ -87,18 +88,21 @@ def test_counts_read_with_either_decimal_mark(cells, separator, counts, write):
         ("form,morphemes,count\nbat,x,1,5", r"row 2.*past the last named column"),
         ("form;morphemes;count\nbat;x;1,234", "decimals or thousands"),
         ('form,morphemes\n"bat,x\nbad,y\n', "row 2: a quotation mark is not closed"),
-        ('form,morphemes\n"bat\nbad",x', "row 2.*line break"),
+        ('form,morphemes\nbat,"x\ny"', "row 2.*line break"),
         ("form,morphemes\nb?t,x", "lost symbol"),
         ("form,morphemes\n" + "ba" * 600 + ",x", "over 1,000 segments"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*columns not used")
 def test_a_bad_table_is_refused_with_its_place(text, message, write):
     with pytest.raises(InputError, match=r"(?s)t\.csv.*" + message):
         phonolearn.lexicon(write("t.csv", text), grammar=DEVOICING)
 
 
 def test_a_row_or_column_that_is_left_out_is_reported(write):
-    table = write("t.csv", "form,morphemes,count,note\nbat,x,1\n,x-A,1\nbad-a,x-B,2\nbat-a,x-B,0")
+    table = write(
+        "t.csv", "form,morphemes,count,note\nbat,x,1,rare\n,x-A,1\nbad-a,x-B,2\nbat-a,x-B,0"
+    )
     with pytest.warns(InputWarning) as warnings:
         phonolearn.lexicon(table, grammar=DEVOICING)
     notes = [str(warning.message).split(": ", 1)[1] for warning in warnings]
@@ -166,7 +170,7 @@ def test_a_saved_model_with_its_own_chart_predicts_as_the_result_did(tmp_path):
     assert best_forms(result)["x"] == "TAAD"
     for items in (rows, ["D AA D", "DAAT"]):
         saved = phonolearn.predict(tmp_path / "model.json", items)
-        assert saved == phonolearn.predict(result, items)
+        assert saved.to_dict() == result.predict(items).to_dict()
 
 
 @pytest.mark.parametrize(
@@ -189,7 +193,7 @@ def test_a_damaged_model_is_refused(change, message, klamath, tmp_path):
 
 def test_a_column_of_remarks_is_not_a_cell_of_the_paradigm():
     rows = [["gloss", "SG", "PL", "Notes"], ["a", "tap", "tapi", "rare"], ["b", "kat", "kati", ""]]
-    with pytest.warns(phonolearn.InputWarning, match="remarks.*Notes"):
+    with pytest.warns(phonolearn.InputWarning, match="Notes .remarks"):
         words = phonolearn.inspect(data=rows).words
     assert [word.word for word in words] == ["tap", "tapi", "kat", "kati"]
 

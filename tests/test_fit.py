@@ -13,7 +13,8 @@ from scipy.stats import chi2
 from tableaux import write_random
 
 import phonolearn
-from phonolearn.report.result import plain
+from phonolearn.jobs.result import plain
+from phonolearn.weights.listed import listed_likelihood
 
 CODAS = EXAMPLES / "tableaux/codas.txt"
 
@@ -54,7 +55,7 @@ def test_an_interval_at_the_zero_bound_ends_where_the_likelihood_says():
 
 def test_profile_intervals_equal_a_direct_search():
     result = phonolearn.fit(CODAS, sd=10)
-    likelihood = result.tableaux.likelihood()
+    likelihood = listed_likelihood(result.tableaux)
     for index, limits in enumerate(result.intervals.values()):
         for limit in filter(None, limits):
             bounds = [(limit, limit) if k == index else (0, None) for k in range(4)]

@@ -3,32 +3,62 @@
 import os
 import re
 import shlex
+from itertools import pairwise
 
 import fuzzing
 import pytest
 from conftest import EXAMPLES, ROOT
 
 import phonolearn
-from phonolearn.cli.main import COMMANDS
+from phonolearn.jobs import NAMES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
+def run_python(code, names):
+    """A comment after an expression gives its value, in which … stands for anything."""
+    exec(code, names)
+    for expression, value in re.findall(r"(?m)^(\S.*?)  # (.*)$", code):
+        assert re.fullmatch(pattern_of(value), repr(eval(expression, names))), expression
+
+
+def run_commands(code, run):
+    """Return what the commands print, apart from those that only copy an example."""
+    printed = ""
+    for line in code.splitlines():
+        program, *arguments = shlex.split(line.replace("python bootstrap.py", "phonolearn"))
+        if program == "cd":
+            os.chdir(arguments[0])
+        elif program == "phonolearn" and arguments != ["test"]:
+            status, out, err = run(*arguments)
+            assert status == 0, (line, err)
+            printed += "" if arguments[0] == "examples" else out
+    return printed
+
+
+def pattern_of(shown):
+    return ".*".join(map(re.escape, shown.split("…")))
+
+
 @pytest.mark.filterwarnings("ignore::phonolearn.InputWarning")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_a_pages_commands_run_and_its_links_lead_somewhere(page, run, tmp_path, monkeypatch):
+def test_a_pages_examples_print_what_it_says(page, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text("utf-8"), {}
-    for language, code in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text):
+    blocks, names = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8")), {}
+    for (language, code), (next_language, shown) in pairwise([*blocks, ("", "")]):
         if language == "python":
-            exec(code, names)
-        for line in code.splitlines() if language == "sh" else ():
-            program, *arguments = shlex.split(line.replace("python bootstrap.py", "phonolearn"))
-            if program == "cd":
-                os.chdir(arguments[0])
-            elif program == "phonolearn" and arguments != ["test"]:
-                code, _, err = run(*arguments)
-                assert code == 0, (line, err)
+            run_python(code, names)
+        elif language == "sh" and (printed := run_commands(code, run)):
+            assert next_language == "text", f"Nothing is shown of what this prints: {code}"
+            for line in shown.splitlines():
+                assert re.search(pattern_of(" ".join(line.split())), re.sub(" +", " ", printed)), (
+                    line
+                )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_pages_links_lead_somewhere(page):
+    text = page.read_text("utf-8")
     for file, anchor in re.findall(r"\]\(([\w/]+\.\w+)?(?:#([\w-]+))?\)", text):
         target = page.parent / (file or page.name)
         assert target.exists()
@@ -50,7 +80,7 @@ def test_each_example_is_copied_once_and_its_command_runs(name, run, tmp_path, m
     )
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", NAMES)
 def test_help_shows_an_example(name, run):
     assert f"Example: phonolearn {name}" in run(name, "--help")[1]
 

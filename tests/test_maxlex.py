@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 import phonolearn
 from phonolearn import InputError
-from phonolearn.learners.maxlex import descent
+from phonolearn.jobs.lexicon.maxlex import descent
 
 DEVOICING = {"constraints": ["*[-son,+voice]#", "Ident[voice]"]}
 
@@ -68,8 +68,8 @@ def test_three_to_one_variation_gives_a_weight_difference_of_log_three():
 def test_suppletive_forms_get_their_observed_shares():
     rows = paradigms("ka go 5", "ka-s go-A 1", "wen-s go-A 2", "mul-i go-B 2", "pa-i eat-B 9")
     result = phonolearn.lexicon(rows, grammar=DEVOICING)
-    shares = {entry.form: entry.probability for entry in result.lexicon["go"]}
-    assert shares == pytest.approx({"k a": 0.6, "w e n": 0.2, "m u l": 0.2})
+    probabilities = {entry.form: entry.probability for entry in result.lexicon["go"]}
+    assert probabilities == pytest.approx({"k a": 0.6, "w e n": 0.2, "m u l": 0.2})
 
 
 def test_a_count_is_the_same_as_repeating_the_row():
@@ -171,26 +171,28 @@ def random_language(seed):
 
 
 def listed_objective(model, rows, forms):
-    """Return the objective as a function of the weights and of each morpheme's shares."""
+    """Return the objective as a function of the weights and of each morpheme's probabilities."""
     inventory, words = model.inventory, []
     for form, gloss, count in rows[1:]:
-        labels, ways = gloss.split("-"), []
+        labels, choices = gloss.split("-"), []
         for choice in product(*(range(len(forms[label])) for label in labels)):
             word = [(forms[m][i], m.islower()) for m, i in zip(labels, choice, strict=True)]
             listed = derivations(model.grammar, inventory, word)
             observed = listed[inventory.number(form.replace("-", ""))]
             everything = [row for violations in listed.values() for row in violations]
-            ways.append(
+            choices.append(
                 (list(zip(labels, choice, strict=True)), np.array(observed), np.array(everything))
             )
-        words.append((int(count), ways))
+        words.append((int(count), choices))
 
-    def objective(weights, shares):
+    def objective(weights, probabilities):
         def chance(choice, above, below):
             ratio = np.exp(-above @ weights).sum() / np.exp(-below @ weights).sum()
-            return ratio * np.prod([shares[label][i] for label, i in choice])
+            return ratio * np.prod([probabilities[label][i] for label, i in choice])
 
-        fit = sum(count * log(sum(chance(*way) for way in ways)) for count, ways in words)
+        fit = sum(
+            count * log(sum(chance(*choice) for choice in choices)) for count, choices in words
+        )
         return model.prior.penalty(weights) - fit
 
     return objective
@@ -202,8 +204,10 @@ def test_the_optimum_is_as_reported_and_no_worse_than_scipy_finds_by_enumeration
     result = phonolearn.lexicon(rows, grammar=grammar)
     model = result.model
     ours = {label: [f.form for f in entry.forms] for label, entry in model.lexicon.items()}
-    shares = {label: [f.probability for f in entry.forms] for label, entry in model.lexicon.items()}
-    assert listed_objective(model, rows, ours)(model.weights, shares) == pytest.approx(
+    probabilities = {
+        label: [f.probability for f in entry.forms] for label, entry in model.lexicon.items()
+    }
+    assert listed_objective(model, rows, ours)(model.weights, probabilities) == pytest.approx(
         result.objective
     )
 
@@ -251,3 +255,27 @@ def test_predictions_equal_enumeration_over_every_underlying_form(seed):
     assert ours == pytest.approx({form: expected[form] for form in ours})
     assert sum(ours.values()) > 0.9999
     assert list(ours.values()) == sorted(ours.values(), reverse=True)
+
+
+def test_tableaux_asked_for_follow_the_text_and_are_the_ones_written(tmp_path):
+    result = phonolearn.lexicon(VERBS, grammar=GRAMMAR, tableau="deep-PTCP")
+    [tableau] = result.tableaux("deep-PTCP")
+    assert result.to_text().endswith(str(tableau))
+    assert result.to_dict()["tableaux"] == [tableau.to_dict()]
+    result.save_tables(tmp_path / "out.csv")
+    rows = (tmp_path / "out-tableaux.csv").read_text(encoding="utf-8-sig").splitlines()[1:]
+    assert {row.split(",")[0] for row in rows} == {"deep-PTCP"}
+
+
+@pytest.mark.parametrize("word", ["deep-PTPC", "/a$a/"])
+def test_a_slip_in_a_tableau_is_refused_before_the_learning(word):
+    stages = []
+    with pytest.raises(InputError, match="no tableau for"):
+        phonolearn.lexicon(VERBS, grammar=GRAMMAR, tableau=[word], progress=stages.append)
+    assert stages and all(stage.startswith("reading") for stage in stages)
+
+
+def test_cancelling_stops_the_search():
+    monitor = phonolearn.Monitor(lambda line: "lexicons tried" in line and monitor.cancel())
+    with pytest.raises(phonolearn.CancelledError):
+        phonolearn.lexicon(VERBS, grammar=GRAMMAR, progress=monitor)

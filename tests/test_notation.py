@@ -5,8 +5,8 @@ import pytest
 from oracles import count_matches
 from samples import INVENTORY, random_faithfulness, random_markedness
 
-from phonolearn.constraints.notation import NotationError, Parser, parse_constraint
 from phonolearn.engine.gen import GenRules, build_gen, parse_change, parse_insertion
+from phonolearn.notation.parser import NotationError, Parser, parse_constraint
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling
 

@@ -9,16 +9,17 @@ from scipy.optimize import minimize
 from phonolearn.arrays import Ragged
 from phonolearn.engine.mappings import Mappings
 from phonolearn.engine.transducer import Transducer
-from phonolearn.learners.maxlex.shares import Block, FreeShares
-from phonolearn.learners.newton import fit_weights
-from phonolearn.learners.objective import Likelihood, Prior
+from phonolearn.jobs.lexicon.maxlex.mixtures import Block, FreeMixtures
+from phonolearn.models.prior import Prior
+from phonolearn.weights.newton import fit_weights
+from phonolearn.weights.objective import Likelihood
 
 
-def random_ratios(seed, ways):
+def random_ratios(seed, choices):
     rng = random.Random(seed)
     grammar, words = random_grammar(rng), [random_word(rng) for _ in range(4)]
     outputs = [sorted(derivations(grammar, INVENTORY, word)) for word in words]
-    chosen = [rng.randrange(4) for _ in range(ways)]
+    chosen = [rng.randrange(4) for _ in range(choices)]
     mappings = Mappings(Transducer(grammar, INVENTORY))
     inputs = make_inputs([words[i] for i in chosen])
     rows = mappings.add(inputs, Ragged.of([rng.choice(outputs[i]) for i in chosen]))
@@ -37,7 +38,7 @@ def assert_derivatives_equal_finite_differences(data, weights):
 
 @pytest.mark.parametrize("seed", range(15))
 def test_derivatives_equal_finite_differences_at_weights_from_0_to_1000(seed):
-    ratios, size = random_ratios(seed, ways=6)
+    ratios, size = random_ratios(seed, choices=6)
     likelihood = Likelihood(ratios, np.array([0, 1, 1, 2, 2, 2]), np.array([2.0, 1, 1, 3, 3, 3]))
     weights = np.random.default_rng(seed).uniform(0, [0, 1, 3, 30, 1000][seed % 5], size)
     assert_derivatives_equal_finite_differences(likelihood, weights)
@@ -45,10 +46,10 @@ def test_derivatives_equal_finite_differences_at_weights_from_0_to_1000(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_derivatives_hold_when_the_shares_follow_the_weights(seed):
-    ratios, size = random_ratios(seed, ways=12)
+    ratios, size = random_ratios(seed, choices=12)
     word, candidates, counts = np.arange(6).repeat(2), np.tile([[0], [1]], (6, 1)), np.ones(12)
     block = Block(Ragged.of([[0, 1]]), word, candidates, counts)
-    free = FreeShares(Likelihood(ratios, word, counts), candidates, [block], np.full(2, 0.5))
+    free = FreeMixtures(Likelihood(ratios, word, counts), candidates, [block], np.full(2, 0.5))
     assert_derivatives_equal_finite_differences(
         free, np.random.default_rng(seed).uniform(0, 2, size)
     )
@@ -56,7 +57,7 @@ def test_derivatives_hold_when_the_shares_follow_the_weights(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_newton_reaches_an_optimum_that_scipy_cannot_improve(seed):
-    ratios, size = random_ratios(seed, ways=8)
+    ratios, size = random_ratios(seed, choices=8)
     likelihood = Likelihood(ratios, np.arange(8), np.arange(1.0, 9))
     prior = Prior(np.full(size, [0.0, 100.0][seed % 2]), np.full(size, 200.0))
     fit = fit_weights(likelihood, prior, np.full(size, [0.0, 50, 1000][seed % 3]))
@@ -79,10 +80,10 @@ def test_best_shares_are_at_least_as_good_as_a_long_run_of_em(seed):
     )
     word, candidates = np.arange(words).repeat(forms), np.tile(np.arange(forms), words)[:, None]
     block = Block(Ragged.of([range(forms)]), word, candidates, counts[word])
-    [shares], _ = block.best(table, block.real, np.array([True]), tie=0)
+    [probabilities], _ = block.best(table, block.real, np.array([True]), tie=0)
 
     chance, em = np.exp(table - table.max(axis=1, keepdims=True)), np.full(forms, 1 / forms)
     for _ in range(2000):
         em *= counts / (chance @ em) @ chance / counts.sum()
-    assert shares.sum() == pytest.approx(1)
-    assert counts @ np.log(chance @ shares) >= counts @ np.log(chance @ em) - 1e-7
+    assert probabilities.sum() == pytest.approx(1)
+    assert counts @ np.log(chance @ probabilities) >= counts @ np.log(chance @ em) - 1e-7

@@ -13,13 +13,13 @@ from scipy.stats import mannwhitneyu, spearmanr
 import phonolearn
 from phonolearn import InputError, InputWarning
 from phonolearn.arrays import Ragged
-from phonolearn.constraints.faithfulness import Inputs
-from phonolearn.learners.model import Surface
-from phonolearn.learners.phonotactics import language
-from phonolearn.learners.phonotactics.distribution import Strings, Weighted
-from phonolearn.learners.phonotactics.kernels import climbing
-from phonolearn.learners.phonotactics.patterns import ANY, Pattern, Space
-from phonolearn.learners.phonotactics.proposals import Bar, Proposer
+from phonolearn.jobs.phonotactics import language
+from phonolearn.jobs.phonotactics.distribution import Strings, Weighted
+from phonolearn.jobs.phonotactics.kernels import climbing
+from phonolearn.jobs.phonotactics.patterns import ANY, Space, TierPattern
+from phonolearn.jobs.phonotactics.proposals import Bar, Proposer
+from phonolearn.models.notated import Surface
+from phonolearn.notation.faithfulness import Inputs
 
 SEGMENTS = "tdnai"
 GRAMMAR = [
@@ -42,7 +42,8 @@ def small():
     rng = random.Random(0)
     legal = [w for n in (2, 3, 4) for w in strings(n) if not re.search("d$|[tdn]{3}|^[ai]{2}", w)]
     words = rng.choices(legal, [1 + 3 * ("ta" in w) for w in legal], k=300)
-    return words, phonolearn.phonotactics(words, grammar=GRAMMAR, counts="given")
+    with pytest.warns(InputWarning, match="two vowels each"):
+        return words, phonolearn.phonotactics(words, grammar=GRAMMAR, counts="given")
 
 
 def by_the_lattice(model, words):
@@ -87,6 +88,7 @@ def test_weights_and_expectations_are_those_of_a_fit_to_every_string(small):
     assert result.log_likelihood == pytest.approx(sum(logs))
 
 
+@pytest.mark.filterwarnings("ignore:Read as two vowels")
 def test_sampled_sums_agree_with_exact_ones(small, monkeypatch):
     words, result = small
     alphabet, counters = language.compiled(result.model.grammar, result.model.inventory)
@@ -97,7 +99,7 @@ def test_sampled_sums_agree_with_exact_ones(small, monkeypatch):
 
     longer = [one + other for one, other in itertools.pairwise(words)]
     expected = phonolearn.phonotactics(longer, grammar=GRAMMAR)
-    monkeypatch.setattr("phonolearn.learners.phonotactics.fitting.EXACT_MOVES", 300)
+    monkeypatch.setattr("phonolearn.jobs.phonotactics.fitting.EXACT_MOVES", 300)
     found = phonolearn.phonotactics(longer, grammar=GRAMMAR)
     assert not found.exact
     assert found.weights == pytest.approx(expected.weights, abs=0.05)
@@ -129,7 +131,7 @@ def test_windows_count_patterns_as_their_notation_does(small, seed):
         left, right = (rng.choice([0, 0, 1, rng.randrange(len(space.classes))]) for _ in "lr")
         relation = rng.choice([0, rng.randrange(len(space.relations))]) * (1 not in (left, right))
         middle, tier = rng.randrange(ANY, len(space.classes)), rng.randrange(len(space.tiers))
-        pattern = Pattern(tier, left, middle, right, relation, rng.randrange(3))
+        pattern = TierPattern(tier, left, middle, right, relation, rng.randrange(3))
         windows = proposer.windows(tier)
         rows, numbers = np.empty(len(windows._found) + 1, np.int32), np.array(pattern[1:])
         size = climbing.matching(windows._found, space.members, space.relations, numbers, -1, rows)

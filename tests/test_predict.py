@@ -135,3 +135,18 @@ def test_a_grammars_affixes_give_way_where_they_do_not_fit():
     grammar = DEVOICING | {"lexicon": {"exceptions": True, "affixes": {"PL": "u s", "X": "q"}}}
     result = phonolearn.lexicon(rows, grammar=grammar)
     assert (result.lexicon["PL"][0].form, result.exceptions) == ("i", [])
+
+
+def test_bad_rows_of_every_column_are_told_together_or_skipped(nouns):
+    rows = [
+        ["morphemes", "form", "underlying", "count"],
+        ["new", "ba$", "", "1"],
+        ["new-PL", "", "a-b-i", ""],
+        ["other", "bat", "", "-2"],
+        ["last-PL", "", "bid-i", ""],
+    ]
+    with pytest.raises(InputError, match=r"(?s)row 2.*row 3.*row 4"):
+        nouns.predict(rows)
+    with pytest.warns(InputWarning, match="skipped: row 2, 3, 4"):
+        [item] = nouns.predict(rows, skip_bad_rows=True).items
+    assert (item.morphemes, item.outputs[0].form) == ("last-PL", "b i d i")

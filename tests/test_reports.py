@@ -158,7 +158,7 @@ def test_no_output_overwrites_an_input(run, tmp_path):
     before = table.read_bytes()
     for option, name in [("--tables", "t.csv"), ("--tables", table), ("--report", table)]:
         code, _, err = run("fit", table, option, tmp_path / name)
-        assert (code, "is an input" in err) == (2, True)
+        assert (code, "would be lost" in err) == (2, True)
     assert (list(tmp_path.iterdir()), table.read_bytes()) == ([table], before)
 
 

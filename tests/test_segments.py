@@ -4,8 +4,10 @@ from itertools import product
 
 import pytest
 
+import phonolearn
 from phonolearn import InputError, InputWarning
 from phonolearn.formats.charts import read_chart
+from phonolearn.formats.reader import Reader
 from phonolearn.phonology import ipa
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling, infer_spelling
@@ -71,7 +73,7 @@ def test_built_in_features(symbol, features):
 
 def test_segments_with_the_same_features_are_reported():
     with pytest.warns(InputWarning, match="same features"):
-        build_inventory(Spelling(), ["u", "uʷ"])
+        phonolearn.inspect("u", "uʷ")
 
 
 def test_common_letters_and_diacritics_all_differ():
@@ -82,7 +84,9 @@ def test_common_letters_and_diacritics_all_differ():
 
 
 def test_a_chart_replaces_the_built_in_features_and_may_use_any_symbols():
-    chart = read_chart([["", "syl", "voice"], ["AA", "+", "+"], ["S", "-", "-"], ["SH", "-", "0"]])
+    chart = read_chart(
+        Reader(), [["", "syl", "voice"], ["AA", "+", "+"], ["S", "-", "-"], ["SH", "-", "0"]]
+    )
     spelling = infer_spelling(["SHAAS"], chart)
     assert spelling.read("SHAAS").morphs == (("SH", "AA", "S"),)
     inventory = build_inventory(spelling, ["SH", "AA", "S"])
@@ -90,7 +94,7 @@ def test_a_chart_replaces_the_built_in_features_and_may_use_any_symbols():
 
 
 def test_a_short_chart_amends_the_built_in_features():
-    chart = read_chart([["segment", "sonorant"], ["v", "+"]])
+    chart = read_chart(Reader(), [["segment", "sonorant"], ["v", "+"]])
     inventory = build_inventory(Spelling(chart), ["v", "f", "a"])
     assert inventory.spell(inventory.plus("sonorant").nonzero()[0]) == "a v"
     assert inventory.plus("labial")[inventory.find("v")]
@@ -98,10 +102,10 @@ def test_a_short_chart_amends_the_built_in_features():
 
 def test_a_chart_may_be_laid_out_in_any_way():
     down = [["", "voice", "nasal"], ["p", "-", "-"], ["m", "+", "+"], ["b", "+", "-"]]
-    assert read_chart(zip(*down, strict=True)) == read_chart(down)
+    assert read_chart(Reader(), zip(*down, strict=True)) == read_chart(Reader(), down)
     framed = [["", "name", "nasal", "Segment", "voice"]]
     framed += [[i, "a stop", nasal, s, voice] for i, (s, voice, nasal) in enumerate(down[1:])]
-    assert read_chart(framed) == read_chart(down)
+    assert read_chart(Reader(), framed) == read_chart(Reader(), down)
 
 
 @pytest.mark.filterwarnings("error:.*same features")

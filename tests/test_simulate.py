@@ -10,7 +10,7 @@ from scipy.stats import norm
 from test_fit import assert_keys_are_attributes, tableaux
 
 import phonolearn
-from phonolearn.learners.tableaux import FRAMEWORKS
+from phonolearn.models.tableaux import FRAMEWORKS
 
 CODAS = EXAMPLES / "tableaux/codas.txt"
 FINNISH = "data/tableaux/otsoft/AnttilaFinnishGenitivePlurals.txt"

@@ -14,8 +14,9 @@ import pytest
 from conftest import EXAMPLES, ROOT
 from numba.core.errors import NumbaError
 
-from phonolearn.cli.main import COMMANDS, main
-from phonolearn.learners.compiling import allocating, compiled
+from phonolearn.cli.main import main
+from phonolearn.compiling import allocating, compiled
+from phonolearn.jobs import NAMES
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="it uses Linux's devices and limits"
@@ -24,7 +25,7 @@ pytestmark = pytest.mark.skipif(
 COMMAND = [sys.executable, "-m", "phonolearn"]
 CODAS = EXAMPLES / "tableaux/codas.txt"
 KERNEL = """
-from phonolearn.learners.compiling import compiled, reporting_compilation
+from phonolearn.compiling import compiled, reporting_compilation
 
 @compiled
 def square(number):
@@ -37,7 +38,7 @@ with reporting_compilation(print):
 STUCK = """
 import ctypes, os, time
 from phonolearn.cli.main import app, main
-from phonolearn.learners.compiling import compiled
+from phonolearn.compiling import compiled
 
 @compiled
 def spin(number):
@@ -182,4 +183,4 @@ def test_ctrl_c_ends_any_work_quietly_with_status_130(place, write, tmp_path):
 
 def test_every_command_is_tried_on_the_installed_package():
     listed = re.findall(r"(?m)^run (\w+)", (ROOT / ".ci/commands").read_text("utf-8"))
-    assert set(listed) == set(COMMANDS)
+    assert set(listed) == set(NAMES)

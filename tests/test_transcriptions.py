@@ -10,6 +10,7 @@ from conftest import ROOT
 import phonolearn
 from phonolearn import InputError
 from phonolearn.formats.models import read_model
+from phonolearn.formats.reader import Reader
 from phonolearn.phonology import ipa
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import infer_spelling
@@ -270,7 +271,7 @@ def test_a_constraint_may_name_a_vowel_with_its_marks(words, symbol):
 
 
 def test_a_version_1_model_keeps_its_readings():
-    inventory = read_model(ROOT / "tests/models/lexicon-1.json").inventory
+    inventory = read_model(Reader(), ROOT / "tests/models/lexicon-1.json").inventory
     assert inventory.spelling.read("az‿adⁿaʰt").morphs == (("a", "z‿a", "d", "ⁿaʰ", "t"),)
     wider = inventory.extended(["β̞", "ˈa"])
     assert not wider.plus("sonorant")[wider.find("β̞")]

@@ -4,54 +4,45 @@
 from legal words, and `evolve` from legal and illegal ones. `fit` and `simulate` weight listed
 tableaux, which `read_tableaux` reads and `convert` writes. `predict` and `sample` apply a model.
 `sweep` repeats a learner, `reproduce` reruns a paper, and `inspect` and `examples` help you start.
-Input that cannot be used raises `InputError`.
+Input that cannot be used raises `InputError`. A `Monitor` follows a run, and can cancel it.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from phonolearn.errors import InputError, InputWarning
+from phonolearn import jobs
+from phonolearn.errors import CancelledError, InputError, InputWarning
+from phonolearn.monitor import Monitor
+from phonolearn.version import __version__
 
+# Editors read these lines. When the program runs, each name is imported on first use.
 if TYPE_CHECKING:
-    from phonolearn.api.convert import convert
-    from phonolearn.api.evolve import evolve
-    from phonolearn.api.examples import examples
-    from phonolearn.api.fit import fit
-    from phonolearn.api.inspect import inspect
-    from phonolearn.api.lexicon import lexicon
-    from phonolearn.api.phonotactics import phonotactics
-    from phonolearn.api.predict import predict
-    from phonolearn.api.read_tableaux import read_tableaux
-    from phonolearn.api.reproduce import reproduce
-    from phonolearn.api.sample import sample
-    from phonolearn.api.simulate import simulate
-    from phonolearn.api.sweep import sweep
+    from phonolearn.formats.sources import File as File
+    from phonolearn.jobs.convert.command import convert as convert
+    from phonolearn.jobs.convert.command import read_tableaux as read_tableaux
+    from phonolearn.jobs.evolve.command import evolve as evolve
+    from phonolearn.jobs.examples.command import examples as examples
+    from phonolearn.jobs.fit.command import fit as fit
+    from phonolearn.jobs.inspect.command import inspect as inspect
+    from phonolearn.jobs.lexicon.command import lexicon as lexicon
+    from phonolearn.jobs.phonotactics.command import phonotactics as phonotactics
+    from phonolearn.jobs.predict.command import predict as predict
+    from phonolearn.jobs.reproduce.command import reproduce as reproduce
+    from phonolearn.jobs.sample.command import sample as sample
+    from phonolearn.jobs.simulate.command import simulate as simulate
+    from phonolearn.jobs.sweep.command import sweep as sweep
 
-__version__ = "0.1.0"
-__all__ = [
-    "InputError",
-    "InputWarning",
-    "convert",
-    "evolve",
-    "examples",
-    "fit",
-    "inspect",
-    "lexicon",
-    "phonotactics",
-    "predict",
-    "read_tableaux",
-    "reproduce",
-    "sample",
-    "simulate",
-    "sweep",
-]
+_OTHERS = {"File": "formats.sources", "read_tableaux": "jobs.convert.command"}
+__all__ = ["CancelledError", "InputError", "InputWarning", "Monitor", "__version__"]
+__all__ += [*_OTHERS, *jobs.NAMES]
 
 
 def __getattr__(name: str) -> Any:
-    # Each function is imported on first use, so that a command loads only what it needs.
-    if name not in __all__:
-        raise AttributeError(f"module 'phonolearn' has no attribute '{name}'")
-    return getattr(import_module(f"phonolearn.api.{name}"), name)
+    if name in jobs.NAMES:
+        return jobs.function(name)
+    if name in _OTHERS:
+        return getattr(import_module(f"{__name__}.{_OTHERS[name]}"), name)
+    raise AttributeError(f"module 'phonolearn' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

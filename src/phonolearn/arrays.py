@@ -47,7 +47,7 @@ def first_best(scores: Floats, starts: Ints, tolerance: float = 0.0) -> Ints:
 
 
 def log_sum(scores: Floats, firsts: Ints, owner: Ints) -> tuple[Floats, Floats]:
-    """Return log Σ exp(score) for each row, and each score's share of its row's sum.
+    """Return log Σ exp(score) for each row, and each score's probability within its row.
 
     Rows begin at `firsts` and are not empty; `owner` is the row of each score, which is finite.
     """

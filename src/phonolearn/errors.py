@@ -1,7 +1,6 @@
-"""What the user is told about their input: `InputError`, `warn` and `located`."""
+"""What the user is told about their input: `InputError`, and `located` for its place."""
 
 import difflib
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -18,8 +17,8 @@ class InputWarning(UserWarning):
     """Input that was read in a way that the user should check."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
+class CancelledError(Exception):
+    """The caller has cancelled the run."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Where output goes: results to stdout (`emit`), warnings and `Progress` to stderr."""
+"""Where output goes: results to stdout (`emit`), and all else to stderr."""
 
 import errno
 import io
@@ -6,31 +6,24 @@ import json
 import os
 import stat
 import sys
-import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from phonolearn.errors import InputError, InputWarning
-
-_QUIET_SECONDS = 3.0
+from phonolearn.errors import InputError
 
 
 @contextmanager
 def console() -> Iterator[None]:
-    """Write UTF-8, which IPA needs, whatever the code page; and warn with no source lines."""
+    """Write UTF-8, which IPA needs, whatever the code page."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     with (
         redirect_stdout(_Stream(sys.stdout, essential=True)),
         redirect_stderr(_Stream(sys.stderr, essential=False)),
-        warnings.catch_warnings(),
     ):
-        warnings.simplefilter("default", InputWarning)
-        warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
         yield
 
 
@@ -75,16 +68,3 @@ class _Stream:
         if error.errno == errno.EINVAL:
             return stat.S_ISFIFO(os.fstat(self._stream.fileno()).st_mode)
         return isinstance(error, BrokenPipeError)
-
-
-class Progress:
-    """Prints a line every few seconds, and so nothing on a short run."""
-
-    def __init__(self) -> None:
-        self._start = self._last = time.monotonic()
-
-    def __call__(self, line: str) -> None:
-        now = time.monotonic()
-        if now - self._last > _QUIET_SECONDS:
-            self._last = now
-            print(f"[{now - self._start:.0f} s] {line}", file=sys.stderr, flush=True)

@@ -1,38 +1,17 @@
-"""The phonolearn command. Each subcommand is a thin shell over the function of the same name."""
+"""The phonolearn command: `main`. Each subcommand is made from its function's declaration."""
 
 import gc
+import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-import phonolearn
+from phonolearn import jobs
 from phonolearn.cli.console import console
 from phonolearn.cli.interrupts import answer_interrupts
-from phonolearn.cli.learners import evolve, lexicon, phonotactics
-from phonolearn.cli.output import ARGUMENTS
-from phonolearn.cli.results import predict, reproduce, sample
-from phonolearn.cli.tableaux import convert, fit, simulate
-from phonolearn.cli.tools import examples, inspect, sweep
-
-app = App(
-    name="phonolearn",
-    help="Learn constraint-based phonological grammars.\n\nTo start: phonolearn examples",
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    version=lambda: phonolearn.__version__,
-    result_action="return_value",
-)
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    command.__name__: command
-    for command in (
-        *(lexicon, phonotactics, evolve, fit, simulate, predict, sample),
-        *(sweep, convert, reproduce, inspect, examples),
-    )
-}
-for order, command in enumerate(COMMANDS.values()):
-    app.command(command, sort_key=order)
+from phonolearn.errors import InputError
+from phonolearn.version import __version__
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -42,14 +21,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         answer_interrupts()
-    ARGUMENTS.set(arguments)
     with console():
         try:
-            app(arguments, exit_on_error=False, print_error=False)
+            _app(arguments)(arguments, exit_on_error=False, print_error=False)
         except CycloptsError as error:
             print(f"{error}\nSee phonolearn --help.", file=sys.stderr)
             return 2
-        except phonolearn.InputError as error:
+        except InputError as error:
             print(error, file=sys.stderr)
             return 2
         except MemoryError:
@@ -59,3 +37,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"{error}\nCheck that the disk has room and can be written.", file=sys.stderr)
             return 2
     return 0
+
+
+def _app(arguments: Sequence[str]) -> App:
+    """Only the job that is named is imported. The others need just their line of help."""
+    app = App(
+        name="phonolearn",
+        help="Learn constraint-based phonological grammars.\n\nTo start: phonolearn examples",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        version=__version__,
+        result_action="return_value",
+    )
+    named = next((word for word in arguments if word in jobs.NAMES), None)
+    if named is None:
+        for name in jobs.NAMES:
+            app.command(App(name=name, help=jobs.summary(name)))
+    else:
+        from phonolearn.cli.commands import subcommand
+
+        typed = shlex.join(["phonolearn", *arguments])
+        app.command(subcommand(named, typed), name=named, help=jobs.summary(named))
+    return app

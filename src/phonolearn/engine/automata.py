@@ -1,4 +1,4 @@
-"""The automata that read a candidate's output: `Table` runs any of them on arrays.
+"""The automata that read a candidate's output: `Automaton` runs any of them on arrays.
 
 One counts each markedness constraint. Two more count nothing, and only refuse: a syllabification
 that is not the grammar's, and an insertion outside its context.
@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Ints
-from phonolearn.constraints.classes import members
-from phonolearn.constraints.markedness import SYLLABLE_EDGE, Matcher
-from phonolearn.constraints.tree import Mark, Segment
 from phonolearn.engine.gen import Gen
 from phonolearn.errors import TooLargeError
+from phonolearn.notation.classes import members
+from phonolearn.notation.markedness import SYLLABLE_EDGE, Matcher
+from phonolearn.notation.tree import Mark, Segment
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.syllables import Syllabifier
 
@@ -41,7 +41,7 @@ class Event(NamedTuple):
 Step = Callable[[Any, Event], tuple[Hashable, int] | None]
 
 
-class Table:
+class Automaton:
     """An automaton's transitions, each worked out when first needed. State 0 is the start."""
 
     def __init__(self, name: str, start: Hashable, step: Step, events: list[Event]) -> None:

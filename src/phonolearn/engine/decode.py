@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonolearn.arrays import Floats, Growing, Ints, Ragged, runs, spans
-from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.engine.automata import SILENT
 from phonolearn.engine.transducer import START, Transducer
+from phonolearn.notation.faithfulness import Inputs
 
 _ARCS_PER_STEP = 500_000
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonolearn.arrays import Bools
-from phonolearn.constraints.classes import SIGNS, members
-from phonolearn.constraints.faithfulness import unfaithful
-from phonolearn.constraints.notation import Parser
-from phonolearn.constraints.tree import Faithfulness, Feature, Mark, Segment
+from phonolearn.notation.classes import SIGNS, members
+from phonolearn.notation.faithfulness import unfaithful
+from phonolearn.notation.parser import Parser
+from phonolearn.notation.tree import Faithfulness, Feature, Mark, Segment
 from phonolearn.phonology.features import companions, standard_name
 from phonolearn.phonology.inventory import Inventory
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from phonolearn.constraints.classes import members
-from phonolearn.constraints.tree import Constraint, Faithfulness, Feature, Segment
 from phonolearn.engine.gen import GenRules
+from phonolearn.notation.classes import members
+from phonolearn.notation.tree import Constraint, Faithfulness, Feature, Segment
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.syllables import Syllabifier
 

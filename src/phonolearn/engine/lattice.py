@@ -59,10 +59,10 @@ class Lattice:
 
     def sums(self, weights: Floats) -> "Sums":
         costs = self.violations @ weights
-        log_z, shares = np.zeros(self.nodes), np.empty(self.arcs)
+        log_z, probabilities = np.zeros(self.nodes), np.empty(self.arcs)
         for nodes, arcs, source, marks, firsts, owner in self.levels:
-            log_z[nodes], shares[arcs] = log_sum(log_z[source] - costs[marks], firsts, owner)
-        return Sums(self, log_z, shares)
+            log_z[nodes], probabilities[arcs] = log_sum(log_z[source] - costs[marks], firsts, owner)
+        return Sums(self, log_z, probabilities)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,8 @@ class Sums:
     lattice: Lattice
     log_z: Floats
     """The log of each node's sum."""
-    shares: Floats
-    """Each arc's share of the sum at the node that it enters."""
+    probabilities: Floats
+    """Each arc's probability, among those that enter its node."""
 
     @cached_property
     def expected(self) -> Floats:
@@ -79,7 +79,7 @@ class Sums:
         means = np.zeros((self.lattice.nodes, self.lattice.violations.shape[1]))
         for level in self.lattice.levels:
             along = self._along(level, means)
-            along *= self.shares[level.arcs, None]
+            along *= self.probabilities[level.arcs, None]
             means[level.nodes] = np.add.reduceat(along, level.firsts)
         return means
 
@@ -92,7 +92,7 @@ class Sums:
         means, flow = self.expected, coefficients.copy()
         total = np.zeros((means.shape[1],) * 2)
         for level in reversed(self.lattice.levels):
-            through = flow[level.nodes][level.owner] * self.shares[level.arcs]
+            through = flow[level.nodes][level.owner] * self.probabilities[level.arcs]
             np.add.at(flow, level.source, through)
             surprise = self._along(level, means)
             surprise -= means[level.nodes].take(level.owner, axis=0)

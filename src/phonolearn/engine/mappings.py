@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from phonolearn.arrays import Floats, Growing, GrowingRagged, Ints, Ragged, add_by, offsets
-from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.engine.lattice import Lattice
 from phonolearn.engine.store import ROOT, LatticeStore
 from phonolearn.engine.transducer import Transducer
+from phonolearn.notation.faithfulness import Inputs
 
 IMPOSSIBLE = -1e6
 """Stands for the log of 0, so that a search can still count and compare such mappings."""

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonolearn.arrays import Bools, Growing, GrowingRagged, Ints, Numbering, Ragged, offsets, runs
-from phonolearn.constraints.faithfulness import Inputs
 from phonolearn.engine.automata import END, SILENT
 from phonolearn.engine.lattice import Lattice
 from phonolearn.engine.transducer import START, Transducer
 from phonolearn.errors import TooLargeError
+from phonolearn.notation.faithfulness import Inputs
 
 MAX_ARCS = 30_000_000
 MAX_NODES = 4_000_000
@@ -84,7 +84,7 @@ class LatticeStore:
         """Take all the inputs through their slots in step.
 
         A *frontier* is the set of states that an input may be in, each with the node that sums
-        the ways there since the last factor. Free inputs that agree so far share a frontier. One
+        the paths there since the last factor. Free inputs that agree so far share a frontier. One
         that must spell an output has its own, and each entry has a cursor into that output.
         """
         transducer, lengths = self.transducer, slots.lengths

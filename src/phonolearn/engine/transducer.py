@@ -9,15 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from phonolearn.arrays import Bools, Growing, GrowingRagged, Ints, Numbering, Ragged, offsets, spans
-from phonolearn.constraints.classes import members
-from phonolearn.constraints.faithfulness import Inputs, Positions, unfaithful
-from phonolearn.constraints.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
-from phonolearn.constraints.tree import Faithfulness
 from phonolearn.engine import automata
-from phonolearn.engine.automata import END, MAX_STATES, REFUSED, SILENT, Event, Table, widened
+from phonolearn.engine.automata import END, MAX_STATES, REFUSED, SILENT, Automaton, Event, widened
 from phonolearn.engine.gen import build_gen
 from phonolearn.engine.grammar import Grammar
 from phonolearn.errors import TooLargeError
+from phonolearn.notation.classes import members
+from phonolearn.notation.faithfulness import Inputs, Positions, unfaithful
+from phonolearn.notation.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
+from phonolearn.notation.tree import Faithfulness
 from phonolearn.phonology.inventory import Inventory
 
 MAX_POSITIONS = 48
@@ -39,7 +39,7 @@ class Transducer:
 
         self._events: list[Event] = []
         self._event_numbers: dict[Event, int] = {}
-        self._tables: list[tuple[Table, int | None]] = []
+        self._tables: list[tuple[Automaton, int | None]] = []
         self._faithfulness: list[tuple[int, Bools, int]] = []
         self._positional: dict[object, Faithfulness] = {}
         self.edges = 0
@@ -51,13 +51,13 @@ class Transducer:
                 matcher = Matcher(constraint, inventory)
                 self.edges |= matcher.edges
                 self._tables.append(
-                    (Table(name, *automata.counting(matcher), self._events), column)
+                    (Automaton(name, *automata.counting(matcher), self._events), column)
                 )
         guards = {"GEN's insertion": automata.inserting(self.gen, inventory)}
         if self.edges & SYLLABLE_EDGE:
             guards["Syllabification"] = automata.syllabifying(self.syllabifier)
         self._tables += [
-            (Table(name, *guard, self._events), None) for name, guard in guards.items()
+            (Automaton(name, *guard, self._events), None) for name, guard in guards.items()
         ]
 
         self._slot_numbers: dict[int, int] = {}
@@ -196,7 +196,8 @@ class Transducer:
             yield Event(SILENT, edges)
         insertable = [
             members(rule.segment, self.inventory) & (at_edge or not rule.at_morpheme_edge)
-            for rule in (() if kind == _SEGMENT else self.gen.insertions)
+            for rule in self.gen.insertions
+            if kind != _SEGMENT
         ]
         for output in np.flatnonzero(self.gen.edits[segment, :nothing]).tolist():
             rules = sum(1 << i for i, mask in enumerate(insertable) if mask[output])

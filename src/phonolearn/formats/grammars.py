@@ -1,8 +1,6 @@
 """Grammar files: `read_grammar` gives a `GrammarFile`, which `build` applies to an inventory."""
 
-import json
 import math
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,14 +9,16 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
+import tomli_w
 
-from phonolearn.constraints.notation import NotationError, Parser
-from phonolearn.constraints.tree import Constraint, Faithfulness, Segment
 from phonolearn.engine.gen import MAX_INSERTIONS, GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
 from phonolearn.errors import InputError, TooLargeError, located, suggest
-from phonolearn.formats.files import FilePath, read_toml
-from phonolearn.learners.objective import Prior
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import AnyFile, is_file, name_of
+from phonolearn.models.prior import Prior
+from phonolearn.notation.parser import NotationError, Parser
+from phonolearn.notation.tree import Constraint, Faithfulness, Segment
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
@@ -28,6 +28,7 @@ DEFAULT_PRIORS = {"markedness": (100.0, 200.0), "faithfulness": (0.0, 1250.0)}
 
 T = TypeVar("T")
 Lines = str | list[str]
+GrammarSource = AnyFile | Sequence[str] | Mapping[str, Any]
 
 
 class PriorSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -43,7 +44,7 @@ class GenSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_insertions: Annotated[int, msgspec.Meta(ge=0, le=MAX_INSERTIONS)] = 1
 
 
-class LexiconSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+class LexiconSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """What a learned grammar needs, beside its constraints, to give the same analysis again."""
 
     exceptions: bool = False
@@ -58,7 +59,7 @@ class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     onsets: Lines | None = None
     gen: GenSpec = msgspec.field(default_factory=GenSpec)
     priors: dict[str, PriorSpec] = {}
-    lexicon: LexiconSpec = msgspec.field(default_factory=LexiconSpec)
+    lexicon: LexiconSpec = LexiconSpec()
 
 
 _KEYS = [
@@ -210,15 +211,13 @@ class GrammarFile:
         return Prior(*np.array(rows).reshape(-1, 2).T)
 
 
-def read_grammar(
-    source: FilePath | Sequence[str] | Mapping[str, Any], name: str = "the grammar"
-) -> GrammarFile:
+def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar") -> GrammarFile:
     """Read a TOML file, a dict with the same keys, or a list of constraints."""
     text = ""
-    if not isinstance(source, str | os.PathLike):
-        data = source if isinstance(source, Mapping) else {"constraints": list(source)}
+    if is_file(source):
+        name, (text, data) = name_of(source), reader.toml(source)
     else:
-        name, (text, data) = os.fspath(source), read_toml(source)
+        data = dict(source) if isinstance(source, Mapping) else {"constraints": list(source)}
     try:
         return GrammarFile(msgspec.convert(data, GrammarSpec), name, text)
     except msgspec.ValidationError as error:
@@ -264,43 +263,17 @@ def grammar_text(
     segments: Sequence[str],
     lexicon: LexiconSpec | None = None,
 ) -> str:
-    """Return a grammar file. JSON's strings and lists are TOML's too."""
-
-    def line(key: str, value: object) -> str:
-        indent = 4 if key == "constraints" else None
-        return f"{key} = {json.dumps(value, ensure_ascii=False, indent=indent)}\n"
-
+    """Return a grammar file."""
     spec = spec_of(grammar, prior)
-    trees = {name: str(tree) for name, tree in grammar.constraints.items()}
-    named = [name if name == tree else f"{name} = {tree}" for name, tree in trees.items()]
-    text = line("segments", " ".join(segments))
-    if spec.onsets:
-        text += line("onsets", spec.onsets)
-    text += line("constraints", named)
-    if grammar.gen != GenRules():
-        rules = msgspec.structs.asdict(spec.gen).items()
-        text += "\n[gen]\n" + "".join(line(key, own) for key, own in rules if own is not None)
-    if lexicon:
-        text += "\n[lexicon]\n# One form for each morpheme; irregular words are stored whole.\n"
-        text += line("exceptions", lexicon.exceptions)
-        text += "\n[lexicon.affixes]\n# These are tried first, and others if they do not fit.\n"
-        for label, form in lexicon.affixes.items():
-            text += line(json.dumps(label, ensure_ascii=False), form)
-    moments = {(one.mean, one.variance) for one in spec.priors.values()}
-    priors = (
-        spec.priors
-        if len(moments) != 1
-        else dict.fromkeys(DEFAULT_PRIORS, next(iter(spec.priors.values())))
-    )
-    return (
-        text
-        + "\n[priors]\n"
-        + "".join(
-            f"{json.dumps(name, ensure_ascii=False)} = "
-            f"{{ mean = {one.mean}, variance = {one.variance} }}\n"
-            for name, one in priors.items()
-        )
-    )
+    spec.segments, spec.lexicon = " ".join(segments), lexicon or spec.lexicon
+    spec.constraints = [
+        name if name == str(tree) else f"{name} = {tree}"
+        for name, tree in grammar.constraints.items()
+    ]
+    priors = list(spec.priors.values())
+    if priors and all(one == priors[0] for one in priors):
+        spec.priors = dict.fromkeys(DEFAULT_PRIORS, priors[0])
+    return tomli_w.dumps(msgspec.to_builtins(spec))
 
 
 def _family(constraint: Constraint) -> str:

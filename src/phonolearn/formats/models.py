@@ -2,22 +2,27 @@
 
 import json
 import math
-import os
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from phonolearn import __version__
+from phonolearn.data.paradigms import Templates
 from phonolearn.errors import InputError
-from phonolearn.formats.files import FilePath, read_text, write_text
 from phonolearn.formats.grammars import GrammarFile, GrammarSpec, spec_of
-from phonolearn.learners.model import Kind, Model, Morpheme, Underlying, WordList
-from phonolearn.learners.paradigms import Templates
-from phonolearn.learners.tableaux import FRAMEWORKS, WeightedConstraints
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import AnyFile, FilePath, is_file, name_of
+from phonolearn.formats.writing import write_file
+from phonolearn.models.any import HasModel, Model
+from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
+from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
+from phonolearn.models.tableaux import FRAMEWORKS, TableauModel
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
+from phonolearn.version import __version__
 
 FORMAT = "phonolearn model"
 VERSION = 2
@@ -69,29 +74,23 @@ class _File(_Common):
 
 
 def write_model(
-    path: FilePath, model: Model | WeightedConstraints, settings: dict[str, Any]
+    path: FilePath, model: Model, settings: dict[str, Any], inputs: Iterable[Path] = ()
 ) -> None:
     common = (FORMAT, VERSION, f"phonolearn {__version__}", settings)
-    saved = (
-        _saved(model, common) if isinstance(model, Model) else _TableauFile(*common, **vars(model))
-    )
-    write_text(path, msgspec.json.format(msgspec.json.encode(saved), indent=1).decode() + "\n")
+    if isinstance(model, TableauModel):
+        saved: _Common = _TableauFile(*common, **vars(model))
+    else:
+        saved = _saved(model, common)
+    write_file(path, msgspec.json.format(msgspec.json.encode(saved), indent=1) + b"\n", inputs)
 
 
-def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
-    inventory, words = model.inventory, model.words or WordList({})
-    lexicon = {
-        label: _Morpheme(
-            morpheme.is_stem,
-            [_Form(inventory.listed(f.form), f.probability, str(f.kind)) for f in morpheme.forms],
-        )
-        for label, morpheme in model.lexicon.items()
-    }
-    return _File(
+def _saved(model: NotatedModel, common: tuple[str, int, str, dict[str, Any]]) -> _File:
+    inventory = model.inventory
+    saved = _File(
         *common,
-        dict(zip(model.grammar.constraints, model.weights.tolist(), strict=True)),
+        model.named_weights,
         spec_of(model.grammar, model.prior),
-        lexicon,
+        {},
         inventory.spelling,
         inventory.chart_only,
         list(inventory.features),
@@ -99,18 +98,30 @@ def _saved(model: Model, common: tuple[str, int, str, dict[str, Any]]) -> _File:
             symbol: "".join([_MARKS[value] for value in row])
             for symbol, row in zip(inventory.symbols, inventory.values.tolist(), strict=True)
         },
-        {
-            gloss: {inventory.listed(form): share for form, share in own}
-            for gloss, own in model.exceptions.items()
-        },
-        model.templates,
-        {inventory.listed(form): count for form, count in words.counts.items()},
-        list(map(inventory.listed, words.stimuli or ())),
     )
+    if isinstance(model, LexiconModel):
+        for label, morpheme in model.lexicon.items():
+            forms = [
+                _Form(inventory.listed(f.form), f.probability, str(f.kind)) for f in morpheme.forms
+            ]
+            saved.lexicon[label] = _Morpheme(morpheme.is_stem, forms)
+        for gloss, own in model.exceptions.items():
+            saved.exceptions[gloss] = {inventory.listed(form): share for form, share in own}
+        saved.templates = model.templates
+    elif isinstance(model, PhonotacticModel):
+        saved.words = {inventory.listed(form): count for form, count in model.counts.items()}
+        saved.stimuli = list(map(inventory.listed, model.stimuli or ()))
+    return saved
 
 
-def read_model(path: FilePath) -> Model | WeightedConstraints:
-    name, text = os.fspath(path), read_text(path)
+def read_model(reader: Reader, source: AnyFile | HasModel) -> Model:
+    """Read a saved model, or take one from a learner's result."""
+    if not is_file(source):
+        if not hasattr(source, "model"):
+            raise InputError("this is not a model.\nGive a saved model, or a learner's result.")
+        reader.reading.paths += source.reading.paths
+        return source.model
+    name, text = name_of(source), reader.text(source)
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
@@ -131,10 +142,10 @@ def read_model(path: FilePath) -> Model | WeightedConstraints:
         raise InputError(f"{name} is damaged: {detail}.\nSave the model again.") from None
 
 
-def _tableau_model(saved: _TableauFile) -> WeightedConstraints:
+def _tableau_model(saved: _TableauFile) -> TableauModel:
     if saved.framework not in FRAMEWORKS or len(saved.abbreviations) != len(saved.weights):
         raise InputError("its framework or its abbreviations are wrong")
-    return WeightedConstraints(
+    return TableauModel(
         saved.framework, saved.weights, saved.abbreviations, saved.noise, saved.negative
     )
 
@@ -156,6 +167,17 @@ def _model(saved: _File) -> Model:
     def read(form: str) -> Form:
         return tuple([number[symbol] for symbol in form.split()])
 
+    common = (
+        inventory,
+        grammar,
+        prior if saved.grammar.priors else None,
+        np.array([saved.weights[name] for name in grammar.constraints]),
+    )
+    if saved.settings.get("learner") == "evolve":
+        return EvolvedModel(*common)
+    if saved.words:
+        counts = {read(form): count for form, count in saved.words.items()}
+        return PhonotacticModel(*common, counts, list(map(read, saved.stimuli)) or None)
     lexicon = {}
     for label, morpheme in saved.lexicon.items():
         if abs(sum(form.probability for form in morpheme.forms) - 1) > 1e-6:
@@ -164,21 +186,8 @@ def _model(saved: _File) -> Model:
             Underlying(read(f.form), f.probability, Kind[f.kind.upper()]) for f in morpheme.forms
         ]
         lexicon[label] = Morpheme(forms, morpheme.stem)
-    weights = np.array([saved.weights[name] for name in grammar.constraints])
     exceptions = {
         gloss: [(read(form), share) for form, share in own.items()]
         for gloss, own in saved.exceptions.items()
     }
-    counts = {read(form): count for form, count in saved.words.items()}
-    evolved = saved.settings.get("learner") == "evolve"
-    return Model(
-        inventory,
-        grammar,
-        prior if saved.grammar.priors else None,
-        weights,
-        lexicon,
-        evolved,
-        exceptions,
-        saved.templates,
-        WordList(counts, list(map(read, saved.stimuli)) or None) if counts else None,
-    )
+    return LexiconModel(*common, lexicon, exceptions, saved.templates)

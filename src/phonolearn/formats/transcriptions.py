@@ -1,42 +1,110 @@
-"""A table's column of transcriptions, split into segments: `Transcriptions`."""
+"""A table's forms, split into segments: `transcribe` gives an inventory and `Transcriptions`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from phonolearn.arrays import Bools, Ragged
-from phonolearn.errors import InputError
-from phonolearn.formats.tables import Columns, check_one_line
+from phonolearn.errors import InputError, located
+from phonolearn.formats.charts import fitted
+from phonolearn.formats.entries import Entries
+from phonolearn.formats.layout.headings import Role
+from phonolearn.formats.numbers import check_not_error
+from phonolearn.formats.reader import Reader
 from phonolearn.phonology.inventory import Form, Inventory, UnchartedError, build_inventory
-from phonolearn.phonology.spelling import Spelling, Transcription
+from phonolearn.phonology.spelling import Chart, Spelling, Transcription, infer_spelling
 from phonolearn.phonology.syllables import Syllabifier, with_marks
 
 MAX_SEGMENTS_IN_WORD = 1_000
+_CHARACTERS_IN_SEGMENT = 20
+_NO_FORM = Transcription(())
+
+
+def spelling_of(
+    reader: Reader, tables: Sequence[Entries], chart: Chart, declared: Iterable[str] = ()
+) -> tuple[Spelling, list[str]]:
+    """Return the tables' conventions, and the segments that the chart allows besides theirs.
+
+    `declared` are segments that the user has named one by one.
+    """
+    forms = [
+        form for one in tables for i, form in enumerate(one.forms) if form and i not in one.faults
+    ]
+    chart, possible = fitted(reader, chart, forms)
+    with located(tables[0].name if tables else "the words"):
+        spelling = infer_spelling(
+            forms, chart, declared, acute=reader.acute, digits=reader.digits, note=reader.note
+        )
+    return spelling, possible
+
+
+def transcribe(
+    reader: Reader,
+    start: Spelling | Inventory,
+    tables: Sequence[Entries],
+    more: Sequence[str] = (),
+    *,
+    role: Role = Role.FORM,
+    optional: bool = False,
+    check: Callable[["Transcriptions"], None] | None = None,
+) -> tuple[Inventory, list["Transcriptions"]]:
+    """Build an inventory, or extend one, to cover a column of each table and `more` symbols.
+
+    All the bad rows are refused here at once, or left out, so go on with each result's `entries`.
+    An `optional` form may be empty, and then has no morphs. `check` may blame more rows.
+    """
+    spelling = start.spelling if isinstance(start, Inventory) else start
+    columns = [Transcriptions(table, role, spelling, optional=optional) for table in tables]
+    if check:
+        check(columns[0])
+    try:
+        inventory = _covering(start, columns, more)
+    except UnchartedError:
+        if not sum(column.blame_uncharted(spelling) for column in columns):
+            raise
+        inventory = None
+    if inventory is None or any(table.faults for table in tables):
+        good = [table.checked(reader) for table in tables]
+        return transcribe(reader, start, good, more, role=role, optional=optional)
+    for remark in inventory.remarks(first_new=len(start) if isinstance(start, Inventory) else 0):
+        reader.note(remark)
+    return inventory, columns
+
+
+def check_one_line(cell: str) -> None:
+    if not cell.isprintable() and (mark := next((c for c in cell if c < " " or c == "\x7f"), "")):
+        raise InputError(
+            f"{cell!r} has a line break or other control character ({mark!r}).\n"
+            "Remove it, and give each variant its own row."
+        )
 
 
 class Transcriptions:
-    def __init__(self, table: Columns, column: str, spelling: Spelling) -> None:
-        self._table, self._column = table, column
-        self._read: list[Transcription] = []
-        try:
-            for cell in table.cells[column]:
-                if not cell:
-                    raise InputError("the cell is empty.\nGive a form, or ∅ for a silent one.")
-                check_one_line(cell)
-                self._read.append(spelling.read(cell[: 20 * MAX_SEGMENTS_IN_WORD]))
-                size = max(sum(map(len, self._read[-1].morphs)), len(cell) // 20)
-                if size > MAX_SEGMENTS_IN_WORD:
-                    self._read.pop()
-                    raise InputError(
-                        f"the form has over {MAX_SEGMENTS_IN_WORD:,} segments, which is the "
-                        "limit.\nGive each word its own row."
-                    )
-        except InputError as error:
-            raise InputError(f"{table.place(len(self._read), column)}: {error}") from None
+    """One column of forms. Those that cannot be read are blamed in `entries`."""
+
+    def __init__(self, entries: Entries, role: Role, spelling: Spelling, *, optional: bool) -> None:
+        self.entries, self.role = entries, role
+        self._read = [_NO_FORM] * len(entries)
+        for index, cell in enumerate(entries.cells[role]):
+            try:
+                if index not in entries.faults and (cell or not optional):
+                    self._read[index] = _read(cell, spelling)
+            except InputError as error:
+                entries.blame(index, role, error)
         self._morphs = {morph for form in self._read for morph in form.morphs}
+
+    @property
+    def parts(self) -> list[int]:
+        """How many morphs each form has."""
+        return [len(form.morphs) for form in self._read]
+
+    @property
+    def lengths(self) -> list[int]:
+        """How many segments each form has."""
+        return [sum(map(len, form.morphs)) for form in self._read]
 
     @cached_property
     def symbols(self) -> list[str]:
@@ -55,7 +123,7 @@ class Transcriptions:
         words = Ragged.of([sum(morphs, ()) for morphs in self.morphs(inventory)])
         if not words.lengths.all():
             row = int(words.lengths.argmin())
-            raise InputError(f"{self._table.place(row)}: the word has no segments.\nRemove it.")
+            raise InputError(f"{self.entries.place(row)}: the word has no segments.\nRemove it.")
         begins = syllabifier.breaks(words.values, words.owner)
         for row, form in enumerate(self._read):
             if form.dots or form.stresses:
@@ -67,11 +135,14 @@ class Transcriptions:
         begins[words.starts[:-1]] = True
         return words, begins
 
-    def blame(self, error: UnchartedError) -> None:
-        """Raise the error again with its row, if its symbol is in this column."""
-        for row, form in enumerate(self._read):
-            if any(error.symbol in morph for morph in form.morphs):
-                raise InputError(f"{self._table.place(row, self._column)}: {error}") from None
+    def blame_uncharted(self, spelling: Spelling) -> int:
+        """Blame each form with a symbol that the chart lacks. Returns how many there are."""
+        lacking = {one for one in self.symbols if spelling.identify(one) not in spelling.chart}
+        before = len(self.entries.faults)
+        for index, form in enumerate(self._read):
+            for symbol in (one for morph in form.morphs for one in morph if one in lacking):
+                self.entries.blame(index, self.role, UnchartedError(symbol))
+        return len(self.entries.faults) - before
 
     def check_syllables(self, inventory: Inventory, syllabifier: Syllabifier) -> None:
         """Refuse syllable breaks that the grammar would put elsewhere."""
@@ -84,28 +155,36 @@ class Transcriptions:
         for row, word, marks in zip(dotted, words.tuples(), breaks.tuples(), strict=True):
             if any(0 < dot < len(word) and not marks[dot] for dot in self._read[row].dots):
                 ours = "".join(
-                    "." * mark + inventory.symbols[segment]
+                    ("." if mark else "") + inventory.symbols[segment]
                     for segment, mark in zip(word, marks, strict=True)
                 )
                 raise InputError(
-                    f"{self._table.place(row, self._column)}: the grammar divides "
-                    f'"{self._table.cells[self._column][row]}" as {ours}.\nList the '
+                    f"{self.entries.place(row, self.role)}: the grammar divides "
+                    f'"{self.entries.cells[self.role][row]}" as {ours}.\nList the '
                     'language\'s onsets in the grammar (onsets = ["C", "s C"]), or move the dots.'
                 )
 
 
-def inventory_of(
-    start: Spelling | Inventory, columns: Sequence[Transcriptions], more: Sequence[str] = ()
+def _read(cell: str, spelling: Spelling) -> Transcription:
+    if not cell:
+        raise InputError("the cell is empty.\nGive a form, or ∅ for a silent one.")
+    check_one_line(cell)
+    if cell[0] == "#":
+        check_not_error(cell)
+    if len(cell) <= _CHARACTERS_IN_SEGMENT * MAX_SEGMENTS_IN_WORD:
+        form = spelling.read(cell)
+        if sum(map(len, form.morphs)) <= MAX_SEGMENTS_IN_WORD:
+            return form
+    raise InputError(
+        f"the form has over {MAX_SEGMENTS_IN_WORD:,} segments, which is the limit.\n"
+        "Give each word its own row."
+    )
+
+
+def _covering(
+    start: Spelling | Inventory, columns: Sequence[Transcriptions], more: Sequence[str]
 ) -> Inventory:
-    """Build an inventory, or extend one, to cover these columns."""
     symbols = [*(symbol for column in columns for symbol in column.symbols), *more]
-    try:
-        return (
-            start.extended(symbols)
-            if isinstance(start, Inventory)
-            else build_inventory(start, symbols)
-        )
-    except UnchartedError as error:
-        for column in columns:
-            column.blame(error)
-        raise
+    if isinstance(start, Inventory):
+        return start.extended(symbols)
+    return build_inventory(start, symbols)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phonolearn.arrays import Bools
-from phonolearn.errors import InputError, TooLargeError, some, suggest, warn
+from phonolearn.errors import InputError, TooLargeError, some, suggest
 from phonolearn.phonology import ipa
 from phonolearn.phonology.features import (
     FEATURES,
@@ -155,13 +155,11 @@ class Inventory:
         # Sorting makes the numbers, and so every tie-break, independent of the order of rows.
         names = sorted(new)
         rows = np.array([self._row(name) for name in names], np.int8)
-        inventory = replace(
+        return replace(
             self,
             symbols=(*self.symbols, *(new[name] for name in names)),
             values=np.vstack([self.values, rows.reshape(-1, len(self.features))]),
         )
-        inventory._warn_of_twins(first_new=len(self))
-        return inventory
 
     def _row(self, name: str) -> list[int]:
         row = [0] * len(self.features)
@@ -178,13 +176,20 @@ class Inventory:
             row[self.columns(feature.lower())[0]] = value
         return row
 
-    def _warn_of_twins(self, first_new: int) -> None:
+    def remarks(self, first_new: int = 0) -> Iterator[str]:
+        """Yield what the user should know of the features, for the segments from `first_new` on."""
+        chart = self.spelling.chart
+        unlisted = sorted(one for one in self.symbols if self.spelling.identify(one) not in chart)
+        if chart and unlisted and not first_new:
+            yield f"Not in the chart, so given built-in features: {some(unlisted, 40)}."
+        if self.chart_only and not first_new and not self.plus("syllabic").any():
+            yield "Nothing in the chart is +syllabic, so nothing is V, and a word is one syllable."
         alike = defaultdict(list)
         for segment, row in enumerate(self.values):
             alike[row.tobytes()].append(segment)
         for twins in alike.values():
             if len(twins) > 1 and twins[-1] >= first_new:
-                warn(
+                yield (
                     f"{self.listed(twins, ' and ')} have the same features, so no feature tells "
                     "them apart. Spell them alike, or distinguish them in a chart (--features)."
                 )
@@ -246,10 +251,5 @@ def build_inventory(spelling: Spelling, symbols: Sequence[str]) -> Inventory:
         own = (spelling.features_of(name) or {} for name in names if name)
         tones = _named_tones(spelling, chain.from_iterable(own))
         features += [tone for tone in tones if tone not in features]
-        if chart:
-            warn(f"Not in the chart, so given built-in features: {some(sorted(unlisted), 40)}.")
     empty = np.zeros((0, len(features)), np.int8)
-    inventory = Inventory(spelling, (), tuple(features), empty, chart_only).extended(symbols)
-    if chart_only and not inventory.plus("syllabic").any():
-        warn("No segment in the chart is +syllabic, so nothing is V, and a word is one syllable.")
-    return inventory
+    return Inventory(spelling, (), tuple(features), empty, chart_only).extended(symbols)

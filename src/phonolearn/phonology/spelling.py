@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Literal
 
-from phonolearn.errors import InputError, some, warn
+from phonolearn.errors import InputError, some
 from phonolearn.phonology import arpabet, guesses, ipa, units
 from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.guesses import Note
@@ -38,7 +38,7 @@ def infer_spelling(
     *,
     acute: Meaning | None = None,
     digits: Meaning | None = None,
-    note: Callable[[str], None] = warn,
+    note: Callable[[str], None] = lambda guess: None,
 ) -> Spelling:
     """Work out a file's conventions from its forms, and pass a sentence on each guess to `note`.
 

@@ -1,54 +1,53 @@
 """Tableaux in any format: `read_tableaux` goes by the content, `write_tableaux` by the name."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from phonolearn.arrays import Floats
+from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError, some, suggest
-from phonolearn.formats.files import FilePath, check_output, read_text, reading, write_text
-from phonolearn.formats.tableaux.grid import Grid
+from phonolearn.formats.layout.draft import WORKBOOKS, open_sheets, settle
+from phonolearn.formats.layout.tableaux import tableau_sheet
+from phonolearn.formats.reader import Reader, whole_text
+from phonolearn.formats.sheets import of_text
+from phonolearn.formats.sources import AnyFile, FilePath, Source, is_file, name_of, suffix_of
 from phonolearn.formats.tableaux.praat import is_praat, praat_files, read_praat
-from phonolearn.formats.tableaux.sheets import has_header, read_grid
-from phonolearn.formats.tables import Source, as_csv, is_spreadsheet, only, read_sheets
-from phonolearn.learners.tableaux import Tableaux, WeightedConstraints
+from phonolearn.formats.tableaux.rows import read_rows
+from phonolearn.formats.writing import as_csv, write_files
+from phonolearn.models.tableaux import TableauModel
+from phonolearn.monitor import Monitor
 
 FORMATS = {".txt": "otsoft", ".tsv": "otsoft", ".csv": "csv", ".otgrammar": "praat"}
 
 
-def read_tableaux(source: Source | Tableaux, *, pairs: FilePath | None = None) -> Tableaux:
-    """Read OTSoft, OT-Help, maxent.ot, HGR, Prickett & Pater or Praat tableaux, or a DataFrame.
-
-    `pairs` is the PairDistribution or Distributions for a Praat grammar, if it has another name.
-    """
+def read_tableaux(
+    reader: Reader, source: Source | Tableaux, pairs: AnyFile | None = None, *, main: bool = True
+) -> Tableaux:
+    """`pairs` is the distribution for a Praat grammar, if it has another name."""
     if isinstance(source, Tableaux):
+        reader.reading.extend(source.reading)
         return source
-    if isinstance(source, str | os.PathLike) and not is_spreadsheet(source):
-        with reading(source), Path(source).open("rb") as file:
-            if file.read(12) == b"ooBinaryFile":
-                raise InputError(
-                    f"{source} is a binary Praat file.\nIn Praat, use Save as text file."
-                )
-        text = read_text(source)
+    if is_file(source) and suffix_of(source) not in WORKBOOKS:
+        name, (text, encoding) = name_of(source), reader.decoded(source, main=main)
         if is_praat(text):
-            return read_praat(source, text, pairs)
-        grid = Grid.of_text(os.fspath(source), text)
+            reader.reading.layouts.append(f"Read {name} ({encoding}) as a Praat file.")
+            return read_praat(reader, source, whole_text(name, text), pairs)
+        sheets = [replace(of_text(name, text, labels=True), encoding=encoding)]
     else:
-        sheets = read_sheets(source, "the tableaux")
-        grids = [(grid, sheet) for sheet in sheets if has_header(grid := Grid.of_sheet(sheet))]
-        grid = only(*zip(*grids, strict=True)) if grids else Grid.of_sheet(sheets[0])
+        sheets = open_sheets(reader, source, "the tableaux")
     if pairs is not None:
         raise InputError(
-            f"{grid.name} is not a Praat grammar, so it has its own frequencies.\n"
+            f"{sheets[0].name} is not a Praat grammar, so it has its own frequencies.\n"
             "Leave out --pairs."
         )
-    return read_grid(grid)
+    return read_rows(reader, settle(reader, sheets, tableau_sheet, main=main))
 
 
-def read_training(source: Source | Tableaux, pairs: FilePath | None) -> Tableaux:
-    data = read_tableaux(source, pairs=pairs)
+def read_training(reader: Reader, source: Source | Tableaux, pairs: AnyFile | None) -> Tableaux:
+    data = read_tableaux(reader, source, pairs)
     if not data.counts.any():
         praat = data.rankings is not None
         remedy = (
@@ -80,7 +79,7 @@ def column_of(data: Tableaux, name: str) -> int:
     return loose.pop()
 
 
-def weights_for(data: Tableaux, model: WeightedConstraints) -> Floats:
+def weights_for(data: Tableaux, model: TableauModel) -> Floats:
     """Return a model's weights in the order of these tableaux, which have the same constraints."""
     weights = np.full(len(data.constraints), np.nan)
     for (name, weight), short in zip(model.weights.items(), model.abbreviations, strict=True):
@@ -97,31 +96,37 @@ def weights_for(data: Tableaux, model: WeightedConstraints) -> Floats:
 def write_tableaux(
     data: Tableaux,
     path: FilePath,
+    monitor: Monitor,
+    inputs: Iterable[Path],
     *,
     to: str | None = None,
-    model: WeightedConstraints | None = None,
-    sources: Sequence[object] = (),
+    model: TableauModel | None = None,
 ) -> list[Path]:
     """Write the file, and for Praat its distribution beside it. Returns what was written."""
-    file = Path(path)
-    kind = format_for(file, to)
+    file, kind = Path(path), format_for(path, to)
     if kind == "praat":
-        texts = praat_files(data, model, None if model is None else weights_for(data, model))
-        files = {
-            file if s == ".OTGrammar" else file.with_suffix(s): text for s, text in texts.items()
-        }
+        weights = None if model is None else weights_for(data, model)
+        texts = praat_files(data, model, weights, monitor)
+        files = {file: texts.pop(".OTGrammar")}
+        files |= {file.with_suffix(suffix): text for suffix, text in texts.items()}
+        if len(files) == len(texts):
+            raise InputError(f"{path} is the name of the grammar's data.\nEnd it in .OTGrammar.")
     elif kind == "csv":
         files = {file: as_csv(_rows(data, two_headers=False))}
     else:
         rows = _rows(data, two_headers=not data.parses)
-        files = {
-            file: "".join("\t".join(" ".join(str(c).split()) for c in row) + "\n" for row in rows)
-        }
-    for target in files:
-        check_output(target, sources)
-    for target, text in files.items():
-        write_text(target, text)
+        lines = ("\t".join(" ".join(str(cell).split()) for cell in row) for row in rows)
+        files = {file: "\n".join(lines) + "\n"}
+    stale = file.with_suffix(".PairDistribution")
+    if kind == "praat" and stale not in files and stale.is_file():
+        monitor.note(f"{stale} is from before, and would be read with {file}. Move or delete it.")
+    write_files(files, inputs)
     return list(files)
+
+
+def files_beside(path: Path) -> list[Path]:
+    """Return the other file that writing tableaux with no hidden structure makes."""
+    return [path.with_suffix(".PairDistribution")] if format_for(path) == "praat" else []
 
 
 def format_for(path: FilePath, to: str | None = None) -> str:

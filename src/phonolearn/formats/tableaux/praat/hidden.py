@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.arrays import offsets
-from phonolearn.errors import some, warn
-from phonolearn.learners.tableaux import Tableaux
+from phonolearn.data.tableaux import Tableaux
+from phonolearn.errors import some
+from phonolearn.formats.reader import Reader
 
 ARROW = " \\-> "
 _TAG = re.compile(r" \{\d+\}\Z")
@@ -58,7 +59,7 @@ def without_numbers(grammar: Tableaux) -> Tableaux:
     return grammar
 
 
-def with_parses(grammar: Tableaux, data: Sequence[Datum]) -> Tableaux:
+def with_parses(reader: Reader, grammar: Tableaux, data: Sequence[Datum]) -> Tableaux:
     """Group the candidates by overt form, if the data do not single out whole candidates."""
     labels, heard = grammar.outputs, {datum.output for datum in data if datum.weight}
     if any(ARROW in label for label in labels) and not {d.output for d in data} <= set(labels):
@@ -68,7 +69,7 @@ def with_parses(grammar: Tableaux, data: Sequence[Datum]) -> Tableaux:
     if not heard <= set(labels) and any("(" in label for label in labels):
         spelt = {_bare(form): form for form in heard}
         if len(spelt) == len(heard) and spelt.keys() <= set(map(_bare, labels)):
-            warn(f"{grammar.name}: the candidates' brackets are taken as hidden structure.")
+            reader.note(f"{grammar.name}: the candidates' brackets are taken as hidden structure.")
             overt = [spelt.get(_bare(label), re.sub("[()]", "", label)) for label in labels]
             return _grouped(grammar, overt, labels)
 
@@ -80,7 +81,7 @@ def with_parses(grammar: Tableaux, data: Sequence[Datum]) -> Tableaux:
         if count > 1 and observed & {(grammar.inputs[tableau], label), (None, label)}
     ]
     if repeated:
-        warn(
+        reader.note(
             f"{grammar.name}: candidates of one input with the same label are taken as hidden "
             f"parses of one output: {some(repeated)}."
         )

@@ -13,12 +13,13 @@ from typing import NoReturn
 import numpy as np
 
 from phonolearn.arrays import offsets
-from phonolearn.errors import InputError, suggest, warn
-from phonolearn.formats.files import FilePath, read_text
+from phonolearn.data.tableaux import PraatSettings, Tableaux
+from phonolearn.errors import InputError, suggest
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import AnyFile, File, name_of
 from phonolearn.formats.tableaux.praat.hidden import ARROW, Datum, with_parses, without_numbers
 from phonolearn.formats.tableaux.praat.names import decoded
-from phonolearn.formats.tableaux.sheets import check_names
-from phonolearn.learners.tableaux import PraatSettings, Tableaux
+from phonolearn.formats.tableaux.rows import check_names
 
 _STRATEGIES = (
     "OptimalityTheory",
@@ -51,17 +52,15 @@ class _Objects:
     source: "_Tokens | None" = None
 
 
-def read_praat(path: FilePath, text: str, pairs: FilePath | None) -> Tableaux:
+def read_praat(reader: Reader, path: AnyFile, text: str, pairs: AnyFile | None) -> Tableaux:
     """Frequencies come from `pairs`, from the same Collection, or from a file of the same name."""
     objects = _Objects()
-    _Tokens(os.fspath(path), text).read(objects)
+    _Tokens(reader, name_of(path), text).read(objects)
     if pairs is not None:
         objects.data = []
-    beside = (
-        Path(path).with_suffix(suffix) for suffix in _COMPANIONS.get(Path(path).suffix.lower(), ())
-    )
-    if other := pairs or next(filter(Path.is_file, beside), None):
-        _Tokens(os.fspath(other), read_text(other)).read(objects)
+    if other := pairs or companion(path):
+        _Tokens(reader, name_of(other), reader.text(other)).read(objects)
+        reader.reading.layouts[-1] += f" With it goes {name_of(other)}."
     if len(objects.grammars) != 1 or len(objects.data) > 1:
         raise InputError(
             f"{path}: there must be one OTGrammar, and at most one distribution.\nName the "
@@ -71,8 +70,17 @@ def read_praat(path: FilePath, text: str, pairs: FilePath | None) -> Tableaux:
     return _joined(grammar, objects.data[0], objects.source) if objects.source else grammar
 
 
+def companion(file: AnyFile) -> Path | None:
+    """Return the file beside this one that has its data, or its grammar."""
+    if isinstance(file, File):
+        return None
+    suffixes = _COMPANIONS.get(Path(file).suffix.lower(), ())
+    return next(filter(os.path.isfile, map(Path(file).with_suffix, suffixes)), None)
+
+
 class _Tokens:
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, reader: Reader, name: str, text: str) -> None:
+        self.reader = reader
         header = _FILE_TYPE.match(text)
         if not header:
             raise InputError(f"{name} is not a Praat text file.\nIn Praat, use Save as text file.")
@@ -120,7 +128,8 @@ class _Tokens:
 
     def read(self, objects: _Objects) -> None:
         kind = self._bare_class[1] if self._bare_class else self.string("the class")
-        for _ in range(self.count("objects") if kind == "Collection" else 1):
+        size = self.count("objects") if kind == "Collection" else 1
+        for _ in range(size):
             inner = kind
             if kind == "Collection":
                 inner, _name = self.string("a class"), self.string("a name")
@@ -164,13 +173,15 @@ class _Tokens:
             plasticities.append(self.number("a plasticity") if version > 1 else 1.0)
         check_names(names, [f"{self.name}, constraint {i + 1}" for i in range(len(names))])
         if len(names) > declared:
-            warn(f"{self.name} declares {declared} constraints, but lists {len(names)}. All count.")
+            self.reader.note(
+                f"{self.name} declares {declared} constraints, but lists {len(names)}. All count."
+            )
         fixed = [
             (self._constraint_number(len(names)), self._constraint_number(len(names)))
             for _ in range(self.count("fixed rankings"))
         ]
         if fixed or leak or set(plasticities) != {1}:
-            warn(
+            self.reader.note(
                 f"{self.name}: fixed rankings, leak and constraints' plasticities are not used "
                 "in learning. Only a Praat grammar keeps them."
             )
@@ -202,7 +213,7 @@ class _Tokens:
         if not (np.abs(violations) <= 1e12).all():
             raise InputError(f"{self.name}: a violation is too large.\nUse numbers up to 10¹².")
         if (violations % 1).any():
-            warn(
+            self.reader.note(
                 f"{self.name}: violations with fractions are kept, but Praat would drop "
                 "the fractions."
             )
@@ -252,7 +263,9 @@ class _Tokens:
                 while self._on_same_line():
                     self._next += 1
         if has_extras:
-            warn(f"{self.name}: column 3 is the frequency, and the columns after it are not used.")
+            self.reader.note(
+                f"{self.name}: column 3 is the frequency, and the columns after it are not used."
+            )
         return pairs
 
     def _overt_forms(self) -> list[Datum]:
@@ -268,7 +281,7 @@ class _Tokens:
 
 
 def _joined(grammar: Tableaux, data: list[Datum], source: _Tokens) -> Tableaux:
-    grammar = with_parses(grammar, data)
+    grammar = with_parses(source.reader, grammar, data)
     where: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for i, (tableau, output) in enumerate(
         zip(grammar.input_of.tolist(), grammar.outputs, strict=True)

@@ -5,9 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from phonolearn.arrays import Floats
-from phonolearn.errors import InputError, warn
+from phonolearn.data.tableaux import PraatSettings, Tableaux
+from phonolearn.errors import InputError
 from phonolearn.formats.tableaux.praat.hidden import hidden_labels
-from phonolearn.learners.tableaux import PraatSettings, Tableaux, WeightedConstraints
+from phonolearn.models.tableaux import TableauModel
+from phonolearn.monitor import Monitor
 
 STRATEGIES = {
     "maxent": "MaximumEntropy",
@@ -18,7 +20,7 @@ STRATEGIES = {
 
 
 def praat_files(
-    data: Tableaux, model: WeightedConstraints | None, weights: Floats | None
+    data: Tableaux, model: TableauModel | None, weights: Floats | None, monitor: Monitor
 ) -> dict[str, str]:
     """Return the text of the grammar and of its distribution, by their files' extensions."""
     bad = (data.violations % 1 != 0) | (np.abs(data.violations) > 32_767)
@@ -30,11 +32,11 @@ def praat_files(
             f"violations of {data.constraints[column]}, and Praat takes only whole numbers up to "
             "32,767.\nRescale that constraint."
         )
-    inputs = _distinct(data.inputs, [0] * len(data.inputs))
-    outputs = _distinct(data.outputs, data.input_of.tolist())
+    inputs = _distinct(monitor, data.inputs, [0] * len(data.inputs))
+    outputs = _distinct(monitor, data.outputs, data.input_of.tolist())
     if data.parses:
         outputs, candidates = hidden_labels(
-            data, outputs, _distinct(data.parses, data.output_of.tolist())
+            data, outputs, _distinct(monitor, data.parses, data.output_of.tolist())
         )
     else:
         candidates = outputs
@@ -54,9 +56,7 @@ def praat_files(
     return {suffix: "\n".join(text) + "\n" for suffix, text in files.items()}
 
 
-def _constraints(
-    data: Tableaux, model: WeightedConstraints | None, weights: Floats | None
-) -> list[str]:
+def _constraints(data: Tableaux, model: TableauModel | None, weights: Floats | None) -> list[str]:
     """A grammar that came from Praat keeps its settings, apart from what a model replaces."""
     size = len(data.constraints)
     settings = data.praat or PraatSettings(data.constraints, [1.0] * size)
@@ -87,7 +87,7 @@ def _tableaux(data: Tableaux, inputs: list[str], candidates: list[str]) -> list[
     return lines
 
 
-def _distinct(labels: list[str], groups: list[int]) -> list[str]:
+def _distinct(monitor: Monitor, labels: list[str], groups: list[int]) -> list[str]:
     """Praat joins its files by label, so a label that repeats within a group gets a number."""
     taken, numbered = set(), []
     for group, label in zip(groups, labels, strict=True):
@@ -98,7 +98,9 @@ def _distinct(labels: list[str], groups: list[int]) -> list[str]:
         taken.add((group, name))
         numbered.append(name)
     if numbered != labels:
-        warn("Praat needs distinct labels, so repeated ones are numbered: (2), (3) and so on.")
+        monitor.note(
+            "Praat needs distinct labels, so repeated ones are numbered: (2), (3) and so on."
+        )
     return numbered
 
 

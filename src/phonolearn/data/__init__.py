@@ -1,0 +1,1 @@
+"""What learners learn from: paradigms, and tableaux with listed candidates."""

@@ -1,0 +1,1 @@
+"""Growing a grammar, a constraint at a time."""

@@ -1,0 +1,4 @@
+"""Translate tableaux between formats.
+
+Example: phonolearn convert tableaux.txt tableaux.OTGrammar
+"""

@@ -1,0 +1,4 @@
+"""Fit MaxEnt weights to tableaux.
+
+Example: phonolearn fit tableaux.txt --sd 10 --drop each
+"""

@@ -1,0 +1,152 @@
+"""`fit`: batch MaxEnt weights for listed tableaux."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Annotated, Literal
+
+import numpy as np
+
+from phonolearn.data.tableaux import Tableaux
+from phonolearn.errors import InputError
+from phonolearn.formats.priors import read_priors
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import Source
+from phonolearn.formats.tableaux.files import column_of, read_tableaux, read_training
+from phonolearn.jobs import options, outputs
+from phonolearn.jobs.fit.estimates import estimate
+from phonolearn.jobs.fit.fitting import FLAT, Fitter, cross_validate
+from phonolearn.jobs.fit.result import FitResult, HeldOut
+from phonolearn.jobs.options import Option, command
+from phonolearn.models.prior import Prior
+
+SD_CHOICES = (0.1, 0.3, 1, 3, 10, 30, 100, 1000)
+USUAL_FOLDS = 10
+
+
+@command(
+    outputs.SAVE,
+    outputs.REPORT,
+    outputs.tables("outputs", "comparisons", "cross_validation", "tableaux"),
+    outputs.PLOT,
+    full="List every output and caution.",
+)
+def fit(
+    tableaux: Annotated[
+        Source | Tableaux,
+        Option("An OTSoft, OT-Help, maxent.ot, HGR, GLaPL, Prickett & Pater, Praat or Excel file."),
+    ],
+    *,
+    mean: Annotated[float, Option("The mean of every weight's prior.", -1e6, 1e6)] = 0.0,
+    sd: Annotated[float, Option("Its standard deviation; inf for no prior.", 1e-6, inf)] = 1000.0,
+    priors: Annotated[
+        Source | None, Option("Rows of constraint, mean and spread, which overrule mean and sd.")
+    ] = None,
+    spread: Annotated[
+        Literal["sd", "variance"] | None, Option("What the third column of the priors holds.")
+    ] = None,
+    pairs: options.Pairs = None,
+    negative: options.Negative = False,
+    restarts: Annotated[
+        int, Option("Random starts to try as well, if there is hidden structure.", 0, 100_000)
+    ] = 30,
+    profile: Annotated[
+        bool, Option("Find intervals from the profile likelihood, even if that is slow.")
+    ] = False,
+    drop: Annotated[
+        Sequence[str | Sequence[str]],
+        Option(
+            'Test a constraint by likelihood ratio; several together, with commas; or "each".',
+            many=True,
+        ),
+    ] = (),
+    compare: Annotated[
+        Sequence[Source | Tableaux], Option("The same data with other constraints.", many=True)
+    ] = (),
+    folds: Annotated[
+        int | None, Option("Cross-validate in so many folds, holding out whole inputs.", 2, 10**6)
+    ] = None,
+    choose_sd: Annotated[bool, Option("Use the sd that predicts held-out inputs best.")] = False,
+    roles: options.Roles = (),
+    encoding: options.Encoding = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    progress: options.Progress = None,
+) -> FitResult:
+    """Minimise -Σ count · log P(output | input) + Σ (w - mean)² / (2 sd²).
+
+    The tableaux may also be a DataFrame, or the result of `read_tableaux`.
+    """
+    if priors is None and spread is not None:
+        raise InputError(
+            "--spread describes a file of priors, but none is given.\nAdd --priors, or use --sd."
+        )
+    if priors is not None and choose_sd:
+        raise InputError(
+            "the sd is both listed and to be chosen.\nLeave out --priors or --choose-sd."
+        )
+    monitor = options.monitor_of(progress)
+    reader = Reader(monitor, roles, encoding, skip_bad_rows)
+    fitter = Fitter(negative, restarts, seed, options.cores(jobs), monitor)
+    data = read_training(reader, tableaux, pairs)
+    if (data.counts % 1).any():
+        monitor.note(
+            "Some frequencies are fractions. Standard errors, BIC and tests take them as "
+            "numbers of tokens."
+        )
+    compared = [compare] if isinstance(compare, Tableaux) else compare
+    others = _without(data, drop) + [_on_same_data(reader, one, data) for one in compared]
+
+    ones, sds = np.ones(len(data.constraints)), SD_CHOICES if choose_sd else [sd]
+    choices = [Prior(mean * ones, min(own, FLAT) ** 2 * ones) for own in sds]
+    if priors is not None:
+        choices = [read_priors(reader, priors, spread, data, choices[0])]
+    choices = [Prior(prior.mean, np.minimum(prior.variance, FLAT)) for prior in choices]
+    prior, held_out = choices[0], []
+    if folds or choose_sd:
+        scores = cross_validate(data, choices, folds or USUAL_FOLDS, fitter)
+        held_out = list(map(HeldOut, SD_CHOICES if choose_sd else [None], scores.tolist()))
+        prior = choices[int(scores.round(6).argmax())]
+
+    found = estimate(data, prior, fitter, others, profile=profile)
+    if not found["converged"]:
+        monitor.note("The fit did not converge. A smaller --sd usually helps.")
+    settings = {"learner": "fit", "seed": seed, "restarts": restarts, "profile": profile}
+    settings |= {"prior_means": prior.mean.tolist(), "prior_variances": prior.variance.tolist()}
+    return FitResult(settings=settings, reading=reader.reading, cross_validation=held_out, **found)
+
+
+def _without(data: Tableaux, drop: Sequence[str | Sequence[str]]) -> list[tuple[str, Tableaux]]:
+    groups = []
+    for item in drop:
+        if item == "each" and item not in data.constraints:
+            groups += [[column] for column in range(len(data.constraints))]
+        elif isinstance(item, str) and item in (*data.constraints, *data.abbreviations):
+            groups.append([column_of(data, item)])  # A name may itself have a comma in it.
+        else:
+            names = item.split(",") if isinstance(item, str) else item
+            groups.append([column_of(data, name.strip()) for name in names])
+    return [
+        (
+            "without " + ", ".join(data.constraints[column] for column in group),
+            data.only([column for column in range(len(data.constraints)) if column not in group]),
+        )
+        for group in groups
+    ]
+
+
+def _on_same_data(
+    reader: Reader, source: Source | Tableaux, data: Tableaux
+) -> tuple[str, Tableaux]:
+    other = read_tableaux(reader, source, main=False)
+    if _observations(other) != _observations(data):
+        raise InputError(
+            f"{other.name} has other inputs, outputs or frequencies than {data.name}.\n"
+            "Likelihoods can be compared only on the same data."
+        )
+    return other.name, other
+
+
+def _observations(data: Tableaux) -> list[tuple[str, str, float]]:
+    inputs = [data.inputs[tableau] for tableau in data.input_of]
+    return sorted(zip(inputs, data.outputs, data.counts.tolist(), strict=True))

@@ -1,0 +1,126 @@
+"""`inspect`: show how words are read, and what constraints match."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+
+from phonolearn.engine.grammar import Grammar
+from phonolearn.errors import InputError
+from phonolearn.formats.charts import read_chart
+from phonolearn.formats.grammars import read_grammar
+from phonolearn.formats.items import read_forms, read_word_list
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import AnyFile, Source
+from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
+from phonolearn.jobs import options
+from phonolearn.jobs.inspect.result import InspectedWord, Inspection, Matches
+from phonolearn.jobs.options import Option, command
+from phonolearn.models.notated import Surface
+from phonolearn.notation.classes import listed_members
+from phonolearn.notation.faithfulness import Inputs
+from phonolearn.notation.tree import Markedness
+from phonolearn.phonology.inventory import Inventory
+from phonolearn.render.prose import meaning
+
+_COMMON = "p b t d k ɡ q ʔ t͡ʃ d͡ʒ f v θ ð s z ʃ ʒ x ɣ h m n ɲ ŋ l r j w i ɪ y e ɛ ø æ a ə ɯ u ʊ o ɔ"
+_SIGNS = {1: "+", -1: "-", 0: "0"}
+
+
+@command(full="List every word and feature.")
+def inspect(
+    *words: Annotated[str, Option("Transcriptions, in which violations are counted.")],
+    constraint: Annotated[
+        str | Sequence[str], Option("A constraint in the notation, in quotes.", many=True)
+    ] = (),
+    grammar: Annotated[
+        AnyFile | None, Option("A grammar file, whose constraints and onsets to use too.")
+    ] = None,
+    data: Annotated[
+        Source | None, Option("A word list or paradigm table, whose segments and spelling to use.")
+    ] = None,
+    features: options.Features = None,
+    roles: options.Roles = (),
+    encoding: options.Encoding = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    acute: options.Acute = None,
+    digits: options.Digits = None,
+    progress: options.Progress = None,
+) -> Inspection:
+    """Show each word's segments, syllables and features, and each constraint's classes.
+
+    With neither data nor a chart, classes are shown among the words' segments and some common ones.
+    """
+    if not (words or constraint or grammar or data is not None):
+        raise InputError("there is nothing to inspect.\nGive words, --constraint or --data.")
+    reader = Reader(options.monitor_of(progress), roles, encoding, skip_bad_rows, acute, digits)
+    chart, written = read_chart(reader, features), read_grammar(reader, grammar or [])
+    tables = []
+    if words:
+        rows = [["Form"], *([word] for word in words)]
+        tables.append(read_word_list(reader, rows, "the words", chart, main=False))
+        reader.reading.layouts.pop()  # That table is ours, and not the user's.
+    if data is not None:
+        tables.append(read_forms(reader, data, chart))
+    spelling, others = spelling_of(reader, tables, chart, written.segments)
+    if data is None:
+        # Whoever types "?" here has not been through Excel.
+        spelling = replace(spelling, question_is_glottal=True)
+        if not chart:
+            others = _COMMON.split()
+    inventory, columns = transcribe(reader, spelling, tables, [*others, *written.symbols(spelling)])
+    built, _ = written.build(inventory)
+    own, _ = read_grammar(reader, constraint, "--constraint").build(inventory)
+    built = replace(built, constraints=built.constraints | own.constraints)
+
+    shown: list[InspectedWord] = []
+    values: dict[str, dict[str, str]] = {}
+    if columns and (words or not built.constraints):
+        shown, values = _words(columns[0], inventory, built), _features(columns[0], inventory)
+    matches = [
+        Matches(name, str(tree), meaning(tree), listed_members(tree, inventory))
+        for name, tree in built.constraints.items()
+    ]
+    return Inspection(
+        reading=reader.reading,
+        words=shown,
+        features=values,
+        constraints=matches,
+        trees=[tree for tree in built.constraints.values() if isinstance(tree, Markedness)],
+    )
+
+
+def _words(column: Transcriptions, inventory: Inventory, grammar: Grammar) -> list[InspectedWord]:
+    syllabifier = grammar.syllabifier(inventory)
+    if grammar.sees_syllables:
+        column.check_syllables(inventory, syllabifier)
+    words, begins = column.syllabified(inventory, syllabifier)
+    morphs = column.morphs(inventory)
+    inputs = Inputs.of(morphs, np.ones(sum(map(len, morphs)), bool))
+    marks = Surface(grammar, inventory).violations(inputs).tolist()
+    found = []
+    for typed, form, start, own in zip(
+        column.entries.forms, words.tuples(), words.starts[:-1], marks, strict=True
+    ):
+        cuts = [*np.flatnonzero(begins[start : start + len(form)]), len(form)]
+        syllables = [inventory.spell(form[a:b]) for a, b in pairwise(cuts)]
+        violations = {
+            name: count
+            for (name, tree), count in zip(grammar.constraints.items(), own, strict=True)
+            if isinstance(tree, Markedness)
+        }
+        found.append(InspectedWord(typed, inventory.spell(form), syllables, violations))
+    return found
+
+
+def _features(column: Transcriptions, inventory: Inventory) -> dict[str, dict[str, str]]:
+    used = dict.fromkeys(s for word in column.morphs(inventory) for morph in word for s in morph)
+    return {
+        inventory.symbols[segment]: {
+            name: _SIGNS[value]
+            for name, value in zip(inventory.features, inventory.values[segment], strict=True)
+        }
+        for segment in used
+    }

@@ -1,0 +1,89 @@
+"""Checks that catch a mismatch between a grammar and the paradigms."""
+
+from collections import Counter
+
+import numpy as np
+
+from phonolearn.arrays import Floats
+from phonolearn.data.paradigms import Paradigms
+from phonolearn.engine.grammar import Grammar
+from phonolearn.engine.mappings import IMPOSSIBLE
+from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import InputError, some
+from phonolearn.jobs.lexicon.maxlex.hypotheses import alignment_costs
+from phonolearn.models.lexicon import LexiconModel
+from phonolearn.monitor import Monitor
+from phonolearn.notation.classes import members
+from phonolearn.notation.faithfulness import unfaithful
+from phonolearn.notation.tree import Faithfulness
+from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.inventory import Form
+from phonolearn.render.text import run_together
+
+
+def check_grammar(
+    grammar: Grammar, transducer: Transducer, data: Paradigms, monitor: Monitor
+) -> None:
+    """Tell of constraints that can have no effect, which is usually a slip in a feature."""
+    inventory, edits = transducer.inventory, transducer.gen.edits
+    for name, constraint in grammar.constraints.items():
+        if isinstance(constraint, Faithfulness):
+            reason = "GEN makes no such change"
+            idle = not (unfaithful(constraint, inventory) & edits).any()
+        else:
+            classes = filter(None, [*constraint.segments, constraint.tier])
+            empty = [str(segment) for segment in classes if not members(segment, inventory).any()]
+            reason, idle = f"no segment is {some(empty)}", bool(empty)
+            terms = [term for segment in constraint.segments for term in segment.variables]
+            bound = {(term.variable, *inventory.columns(term.name)) for term in terms}
+            if len(bound) > len({term.variable for term in terms}):
+                reason, idle = "a variable cannot stand for two different features", True
+        if idle:
+            monitor.note(
+                f"Nothing can violate {name}: {reason}. Its weight is only its prior's mean."
+            )
+
+    if any({"stem", "affix"} & set(c.positions) for c in grammar.faithfulness):
+        words = data.morphemes
+        stems = np.add.reduceat(data.is_stem[words.values].astype(int), words.starts[:-1])
+        if (stems == 0).any() or data.is_stem.all():
+            word = data.words[int(stems.argmin())]
+            monitor.note(
+                f"{word.place}: {data.gloss(word)} has no {'affix' if stems.all() else 'stem'}, "
+                "since only labels with a lower-case letter are stems. If that is wrong, name "
+                "them with --stems or --affixes."
+            )
+
+
+def check_reachable(data: Paradigms, model: LexiconModel, word_logs: Floats) -> None:
+    """Refuse an analysis in which some word has probability 0, and say why it has."""
+    lost = [data.words[i] for i in np.flatnonzero(word_logs < IMPOSSIBLE / 2)]
+    if not lost:
+        return
+    word, edits = lost[0], model.transducer.gen.edits
+    given = model.inputs([data.labels[morpheme] for morpheme in word.morphemes])[0]
+    aligner = Aligner(alignment_costs(data.inventory, edits))
+    symbols = data.inventory.symbols
+    needs: Counter[str] = Counter()
+    for before, after in zip(*aligner.align([sum(given.morphs, ()), word.form]), strict=True):
+        if before == aligner.gap and edits[before, after]:
+            needs[f"insert {symbols[after]} there"] += 1
+        elif edits[before, after]:
+            continue
+        elif before == aligner.gap:
+            needs[f"insert {symbols[after]}"] += 1
+        elif after == aligner.gap:
+            needs[f"delete {symbols[before]}"] += 1
+        else:
+            needs[f"change {symbols[before]} to {symbols[after]}"] += 1
+
+    def written(morphs: tuple[Form, ...]) -> str:
+        return "-".join(run_together(data.inventory.spell(morph)) for morph in morphs)
+
+    others = f" Nor can it derive {some(map(data.gloss, lost[1:]))}." if lost[1:] else ""
+    raise InputError(
+        f"{word.place}: {data.gloss(word)} has probability 0. GEN cannot derive "
+        f"[{written(word.morphs)}] from /{written(given.morphs)}/, because it cannot "
+        f"{some(needs, 3)}.{others}\nAllow the change under [gen] in the grammar, or list "
+        "another underlying form. --complete would add to the grammar for you."
+    )

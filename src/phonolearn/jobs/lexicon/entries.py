@@ -1,0 +1,102 @@
+"""The plain data in a lexicon's result, and the text of its entries and alternations."""
+
+from typing import NamedTuple
+
+from phonolearn.render.blocks import WINNER, Table
+from phonolearn.render.text import plural, probability, run_together
+
+_TIED = 0.005
+
+
+class WeightedForm(NamedTuple):
+    form: str
+    probability: float
+
+
+class Entry(NamedTuple):
+    form: str
+    probability: float
+    kind: str
+
+
+class Rival(NamedTuple):
+    underlying: str | None
+    """The segment under the alternation; or None, where the morphemes do not share one."""
+    kind: str
+    objective: float
+    wrong_words: int
+    example: list[Entry]
+    chosen: bool
+
+
+class Alternation(NamedTuple):
+    segments: list[str]
+    in_stems: bool
+    morphemes: list[str]
+    rivals: list[Rival]
+
+
+class WrongWord(NamedTuple):
+    morphemes: str
+    form: str
+    observed: float
+    probability: float
+    predicted: WeightedForm
+
+
+class Decision(NamedTuple):
+    """A word's form, and the one that it would have under a rival analysis."""
+
+    morphemes: str
+    form: str
+    rival: str
+
+    def text(self, joint: str) -> str:
+        return run_together(self.form) + joint + run_together(self.rival)
+
+
+class InducedConstraint(NamedTuple):
+    name: str
+    notation: str
+    weight: float
+    decides: list[Decision]
+    """The words that would come out otherwise, but for this constraint."""
+
+
+class NearTie(NamedTuple):
+    longer: float
+    """How much longer its description is, in nats."""
+    forms: dict[str, str]
+    """Only those that differ."""
+    decided_by: Decision | None
+
+
+def forms_text(entries: list[Entry]) -> str:
+    if len(entries) == 1:
+        return f"/{run_together(entries[0].form)}/"
+    return ", ".join(
+        f"/{run_together(one.form)}/ {probability(one.probability)}" for one in entries
+    )
+
+
+def alternation_table(alternation: Alternation) -> Table:
+    segments, in_stems, morphemes, rivals = alternation
+    pattern = " ~ ".join(segments)
+    if len(segments) == 1:
+        pattern += " with no alternation"
+    rows = [
+        [
+            WINNER if rival.chosen else "",
+            f"/{rival.underlying}/" if rival.underlying else "by morpheme",
+            rival.kind,
+            f"{rival.objective:.2f}",
+            str(rival.wrong_words),
+            forms_text(rival.example),
+        ]
+        for rival in rivals
+    ]
+    header = ["", "underlying", "kind", "objective", "words wrong", morphemes[0]]
+    owners = plural(len(morphemes), "stem" if in_stems else "affix")
+    tied = sum(rival.objective < rivals[0].objective + _TIED for rival in rivals)
+    note = f"The data do not decide among the first {tied}." if tied > 1 else ""
+    return Table(f"Rival analyses of {pattern}, in {owners}", header, rows, "<<<>><", note)

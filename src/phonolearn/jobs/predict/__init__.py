@@ -1,0 +1,4 @@
+"""Apply a saved model to new items.
+
+Example: phonolearn predict model.json new_words.tsv
+"""

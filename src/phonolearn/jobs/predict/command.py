@@ -1,0 +1,182 @@
+"""`predict`: apply a learned model to new items, in the way that suits its type."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from phonolearn.data.tableaux import Tableaux
+from phonolearn.errors import InputError, some
+from phonolearn.formats.entries import Entries
+from phonolearn.formats.items import read_items
+from phonolearn.formats.layout.headings import Role
+from phonolearn.formats.models import read_model
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import AnyFile, Source
+from phonolearn.formats.tableaux.files import read_tableaux, weights_for
+from phonolearn.formats.transcriptions import transcribe
+from phonolearn.jobs import options, outputs
+from phonolearn.jobs.options import Option, command
+from phonolearn.jobs.phonotactics.word_lists import check_lengths, surface_forms
+from phonolearn.jobs.predict.inflect import inflect, read_column
+from phonolearn.jobs.predict.rates import GoodnessOfFit, Tokens, goodness_of_fit
+from phonolearn.jobs.predict.ratings import agreement, groups
+from phonolearn.jobs.predict.result import Evaluated, Predictions, ScoredWord, scored
+from phonolearn.models.any import HasModel
+from phonolearn.models.lexicon import LexiconModel
+from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
+from phonolearn.models.tableaux import TableauModel
+from phonolearn.monitor import Monitor
+from phonolearn.render.distributions import distributions
+
+Scored = tuple[Entries, list[ScoredWord]]
+"""The entries that could be read, and their scores."""
+
+
+@command(outputs.REPORT, outputs.tables("groups", "fit"), outputs.PLOT)
+def predict(
+    model: Annotated[AnyFile | HasModel, Option("A saved model.")],
+    items: Annotated[
+        Source | Tableaux,
+        Option("Words to score, a table with a morphemes column to inflect, or tableaux."),
+    ],
+    *,
+    temperature: Annotated[
+        float,
+        Option(
+            "Divide the weights by this, or multiply the noise; above 1, choices are more even.",
+            1e-6,
+            1e6,
+        ),
+    ] = 1.0,
+    samples: Annotated[
+        int | None, Option("Evaluations of each tableau, for a model with noise.", 1, 10**9)
+    ] = None,
+    roles: options.Roles = (),
+    encoding: options.Encoding = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    seed: options.Seed = 0,
+    progress: options.Progress = None,
+) -> Predictions:
+    """Score words, or predict the forms of morphemes in new combinations.
+
+    The model may also be a learner's result.
+
+    Each word in a list gets a harmony: minus its weighted markedness violations. A phonotactic
+    model gives log probabilities too. A column of ratings is correlated with the harmonies, and a
+    column of groups gets their means.
+
+    Each row with morphemes gets its likeliest outputs. A column underlying may give its input, and
+    a column form an output to score. A new stem's form is inferred from its rows that have one. A
+    wide table has its gaps filled.
+
+    A model from `fit` or `simulate` takes tableaux, and gives each its outputs. Observed forms and
+    counts are set beside the predictions, and the fit to them is given.
+    """
+    reader = Reader(options.monitor_of(progress), roles, encoding, skip_bad_rows)
+    learned = read_model(reader, model)
+    settings = {"temperature": temperature, "seed": seed}
+    made = partial(Predictions, settings=settings, reading=reader.reading)
+    if isinstance(learned, TableauModel):
+        data = read_tableaux(reader, items)
+        tableaux, fit = _choose(learned, data, temperature, samples, seed, reader.monitor)
+        return made(items=tableaux, fit=fit)
+    if isinstance(items, Tableaux):
+        raise InputError("this model applies to words, and not to tableaux.")
+
+    # This is a fresh copy, so what was asked of it before cannot reorder tied candidates.
+    learned = replace(learned, weights=learned.weights / temperature)
+    entries = read_items(reader, items, learned.inventory.spelling.chart, _affixes(learned))
+    match learned:
+        case LexiconModel() if Role.MORPHEMES in entries.cells:
+            inflected, fit = inflect(reader, learned, entries)
+            return made(items=inflected, fit=fit)
+        case _ if Role.FORM not in entries.cells:
+            raise InputError(
+                f"{entries.name} has morphemes, but the model has no lexicon.\nList words."
+            )
+        case LexiconModel():
+            entries, words = _score_markedness(reader, learned, entries)
+        case PhonotacticModel():
+            entries, words = _score_in_distribution(reader, learned, entries, seed)
+        case EvolvedModel():
+            entries, words = _score_evolved(reader, learned, entries)
+
+    harmonies, ratings = np.array([word.harmony for word in words]), np.full(len(words), np.nan)
+    if Role.RATING in entries.cells:
+        ratings = np.array(entries.numbers(Role.RATING))
+    labels = entries.cells.get(Role.GROUP, [""] * len(words))
+    return made(
+        items=[
+            replace(word, rating=None if np.isnan(rating) else rating, group=label or None)
+            for word, rating, label in zip(words, ratings.tolist(), labels, strict=True)
+        ],
+        agreement=agreement(harmonies, ratings, seed, reader.monitor),
+        groups=groups(harmonies, ratings, labels),
+    )
+
+
+def _affixes(model: NotatedModel) -> set[str]:
+    if not isinstance(model, LexiconModel):
+        return set()
+    return {*model.templates, *(label for label, own in model.lexicon.items() if not own.is_stem)}
+
+
+def _choose(
+    model: TableauModel,
+    data: Tableaux,
+    temperature: float,
+    samples: int | None,
+    seed: int,
+    monitor: Monitor,
+) -> tuple[list[Evaluated], GoodnessOfFit | None]:
+    weights = weights_for(data, model)
+    if model.framework == "maxent":
+        chances = data.probabilities(weights / temperature)
+    else:
+        from phonolearn.weights.delta_rule import Learner, output_distribution, usual_samples
+
+        learner = Learner.of(replace(model, noise=model.noise * temperature))
+        rng = np.random.default_rng(seed)
+        samples, report = samples or usual_samples(data), partial(monitor.progress, "evaluating")
+        chances = output_distribution(data, learner, weights, samples, rng, report)
+    columns = data.input_of.tolist(), range(len(chances)), data.counts.tolist(), chances.tolist()
+    fit = goodness_of_fit(list(map(Tokens, *columns)))
+    return [Evaluated(*one) for one in distributions(data, chances)], fit
+
+
+def _score_markedness(reader: Reader, model: LexiconModel, entries: Entries) -> Scored:
+    model, column = read_column(reader, model, entries)
+    words = column.morphs(model.inventory)
+    return column.entries, scored(model, [sum(own, ()) for own in words], model.violations(words))
+
+
+def _score_in_distribution(
+    reader: Reader, model: PhonotacticModel, entries: Entries, seed: int
+) -> Scored:
+    from phonolearn.compiling import reporting_compilation
+    from phonolearn.jobs.phonotactics.language import Language
+
+    wider, column = read_column(reader, model, entries, check=check_lengths)
+    forms = surface_forms(reader, column, wider.inventory)
+    if foreign := wider.inventory.symbols[len(model.inventory) :]:
+        reader.monitor.note(
+            f"{entries.name}: the model has no {some(foreign)}. Words with them have probability "
+            "0, and their harmony shows only what their features violate."
+        )
+    with reporting_compilation(reader.monitor):
+        language = Language(wider)
+        violations = language.violations(forms)
+        logs = language.log_probabilities(forms, violations, seed, reader.monitor)
+    return column.entries, scored(wider, forms, violations, logs)
+
+
+def _score_evolved(reader: Reader, model: EvolvedModel, entries: Entries) -> Scored:
+    from phonolearn.jobs.evolve.runs import harmonies
+
+    inventory, [column] = transcribe(reader, model.inventory, [entries])
+    words, begins = column.syllabified(inventory, model.grammar.syllabifier(inventory))
+    values = harmonies(model.borrowing(inventory), words, begins).tolist()
+    pairs = zip(words.tuples(), values, strict=True)
+    return column.entries, [ScoredWord(inventory.spell(word), h, {}) for word, h in pairs]

@@ -1,0 +1,4 @@
+"""Rerun a paper, with the published figures beside ours.
+
+Example: phonolearn reproduce klamath
+"""

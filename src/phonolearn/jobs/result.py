@@ -1,0 +1,172 @@
+"""What all results share: a `Result` renders itself, and a `ModelResult` also saves and predicts.
+
+A result is plain data, complete when its job returns it. Its methods only arrange that data.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
+
+from phonolearn import jobs
+from phonolearn.data.reading import Reading
+from phonolearn.errors import InputError, suggest
+from phonolearn.formats.models import write_model
+from phonolearn.formats.sources import FilePath
+from phonolearn.formats.writing import check_suffix, write_file, write_files
+from phonolearn.jobs.outputs import PLOT_FORMATS, TABLE_FORMATS, csv_beside
+from phonolearn.models.any import Model
+from phonolearn.monitor import Monitor
+from phonolearn.notation.tree import Constraint
+from phonolearn.plain import aside, optional, plain
+from phonolearn.render import latex, markup, spreadsheets
+from phonolearn.render.blocks import Block, Records, Table
+from phonolearn.render.tableau import Tableau
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+T = TypeVar("T")
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(aside, optional))
+def result(kind: type[T]) -> type[T]:
+    """Declare a kind of result. It prints as its text, and not as its fields."""
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(kind)
+
+
+@result
+class Result:
+    """A subclass gives its `blocks` and `records`, and whichever of the other parts it has."""
+
+    title: ClassVar[str]
+    settings: dict[str, Any] = aside(default_factory=dict)
+    reading: Reading = aside(default_factory=Reading)
+    """How the input was read."""
+
+    def blocks(self, *, full: bool) -> Sequence[Block]:
+        """Return what to display. Unless `full`, long lists are cut short."""
+        raise NotImplementedError
+
+    def records(self) -> dict[str, Records]:
+        """Return the tidy tables by name, the main one first, apart from the tableaux."""
+        raise NotImplementedError
+
+    def explanation(self) -> list[str]:
+        """Return the analysis in plain words."""
+        return []
+
+    def all_tableaux(self) -> Iterable[Tableau]:
+        return ()
+
+    def named_constraints(self) -> dict[str, Constraint]:
+        """Return those that are in the notation, the most important first."""
+        return {}
+
+    def figure(self) -> "Figure | None":
+        return None
+
+    def to_dict(self, *, full: bool = False) -> dict[str, Any]:
+        found: dict[str, Any] = plain(self, full=full)
+        return found
+
+    def to_text(self, *, full: bool = False) -> str:
+        return "\n\n".join(filter(None, map(str, [self.reading, *self.blocks(full=full)])))
+
+    def to_frame(self, name: str | None = None) -> Any:
+        """Return one of `records`, or "tableaux", as a pandas DataFrame; by default the first."""
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("DataFrames need pandas.\nRun: pip install pandas") from None
+        tables = self._tidy(self.all_tableaux() if name == "tableaux" else ())
+        name = name or next(iter(tables))
+        if name not in tables:
+            hint = suggest(name, tables) or f" Choose from {', '.join(tables)}."
+            raise InputError(f'there is no table "{name}".{hint}')
+        return pandas.DataFrame(tables[name])
+
+    def to_latex(self, title: str | None = None) -> str:
+        """Return the table whose title begins so, or "tableaux"; by default the first."""
+        if title == "tableaux":
+            return "\n".join(tableau.to_latex() for tableau in self.all_tableaux())
+        tables = self._tables()
+        for table in tables:
+            if table.title.casefold().startswith((title or "").casefold()):
+                return latex.tabular(table)
+        raise InputError(f'there is no table "{title}" among: {[one.title for one in tables]}.')
+
+    def save_tables(
+        self, path: FilePath, tableaux: Sequence[Tableau] = (), *, progress: Monitor | None = None
+    ) -> None:
+        """Write .tex, .xlsx, or a .csv for each table; with these tableaux, or else with all."""
+        suffix, chosen = check_suffix(path, TABLE_FORMATS), tableaux or self.all_tableaux()
+        contents: dict[Path, str | bytes] = {}
+        if suffix == ".tex":
+            shown = (tableau.table() for tableau in chosen)
+            contents[Path(path)] = latex.document(self._tables(), shown, progress or Monitor())
+        elif suffix == ".xlsx":
+            contents[Path(path)] = spreadsheets.workbook(self._filled(chosen))
+        else:
+            for name, rows in self._filled(chosen).items():
+                file = csv_beside(Path(path), name) if contents else Path(path)
+                contents[file] = spreadsheets.csv_file(rows)
+        write_files(contents, self.reading.paths)
+
+    def plot(self, path: FilePath) -> None:
+        """Write `figure` as .png, .pdf or .svg."""
+        from phonolearn.render.plots import picture
+
+        suffix = check_suffix(path, PLOT_FORMATS)
+        if (figure := self.figure()) is None:
+            raise InputError("this result has nothing to plot.")
+        write_file(path, picture(figure, suffix[1:]), self.reading.paths)
+
+    def report(self, path: FilePath, *, command: str = "") -> None:
+        """Write one HTML page that needs no other file. It quotes the `command` that made it."""
+        from phonolearn.render.page import Page
+
+        page = Page(
+            title=self.title,
+            files=self.reading.names,
+            reading=str(self.reading),
+            explanation=self.explanation(),
+            blocks=self.blocks(full=True),
+            figure=self.figure(),
+            tableaux=self.all_tableaux(),
+            constraints=self.named_constraints(),
+            command=command,
+            settings=self.settings,
+        )
+        write_file(path, page.html(), self.reading.paths)
+
+    def _tables(self) -> list[Table]:
+        return [block for block in self.blocks(full=True) if isinstance(block, Table)]
+
+    def _tidy(self, tableaux: Iterable[Tableau]) -> dict[str, Records]:
+        rows = [row for tableau in tableaux for row in tableau.records()]
+        return self.records() | ({"tableaux": rows} if rows else {})
+
+    def _filled(self, tableaux: Iterable[Tableau]) -> dict[str, Records]:
+        """Return the tidy tables that have rows, or the first if none has."""
+        tables = self._tidy(tableaux)
+        return {name: rows for name, rows in tables.items() if rows} or {next(iter(tables)): []}
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return markup.fragment([str(self.reading), *self.blocks(full=False)])
+
+
+@result
+class ModelResult(Result):
+    model: Model = aside()
+
+    def save(self, path: FilePath) -> None:
+        """Write a model that `predict` can read."""
+        write_model(path, self.model, self.settings, self.reading.paths)
+
+    def predict(self, items: Any, **options: Any) -> Any:
+        """Apply the model to new items, with the options of `phonolearn.predict`."""
+        return jobs.function("predict")(self, items, **options)

@@ -1,1 +1,0 @@
-"""The objective, its optimiser, and the learners built on them."""

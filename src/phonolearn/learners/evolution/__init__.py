@@ -1,1 +1,0 @@
-"""Moreton's constraint induction: subtree constraints, with the delta rule as fitness."""

@@ -1,1 +1,0 @@
-"""Batch MaxEnt on listed tableaux: the fit, and what can be said about it."""

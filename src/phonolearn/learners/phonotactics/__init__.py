@@ -1,1 +1,0 @@
-"""A MaxEnt distribution over all strings, and its constraints, from legal words alone."""

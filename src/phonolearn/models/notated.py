@@ -1,0 +1,79 @@
+"""Models with constraints in the notation: `PhonotacticModel`, `EvolvedModel` and their base."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from phonolearn.arrays import Floats, add_by
+from phonolearn.engine.gen import GenRules
+from phonolearn.engine.grammar import Grammar
+from phonolearn.engine.store import ROOT, LatticeStore
+from phonolearn.engine.transducer import Transducer
+from phonolearn.models.prior import Prior
+from phonolearn.notation.faithfulness import Inputs
+from phonolearn.notation.tree import Constraint
+from phonolearn.phonology.inventory import Form, Inventory
+
+
+@dataclass(frozen=True, eq=False)
+class NotatedModel:
+    inventory: Inventory
+    grammar: Grammar
+    prior: Prior | None
+    weights: Floats
+    native: int | None = field(default=None, kw_only=True)
+    """Segments from this number on are borrowed for new words, and GEN never makes them."""
+
+    @property
+    def named_weights(self) -> dict[str, float]:
+        return dict(zip(self.grammar.constraints, self.weights.tolist(), strict=True))
+
+    @property
+    def heaviest_first(self) -> dict[str, Constraint]:
+        named = list(self.grammar.constraints.items())
+        return dict(named[k] for k in np.argsort(-self.weights, kind="stable").tolist())
+
+    def borrowing(self, inventory: Inventory) -> Self:
+        """Return the model on an extended inventory. Words with no new segment are not affected."""
+        if len(inventory) == len(self.inventory):
+            return self
+        return replace(self, inventory=inventory, native=self.native or len(self.inventory))
+
+    def violations(self, words: Sequence[Sequence[Form]]) -> Floats:
+        """Return the markedness violations of surface words, each a list of morphs."""
+        inputs = Inputs.of(words, np.ones(sum(map(len, words)), bool))
+        return Surface(self.grammar, self.inventory).violations(inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class PhonotacticModel(NotatedModel):
+    """A distribution over words."""
+
+    counts: dict[Form, float]
+    """The words that it was learned from."""
+    stimuli: list[Form] | None = None
+    """All the possible words, if they are not all strings."""
+
+
+@dataclass(frozen=True, eq=False)
+class EvolvedModel(NotatedModel):
+    """Its constraints are a population, too large for a lattice, and it only scores words."""
+
+
+class Surface:
+    """Counts the markedness violations of words as they stand."""
+
+    def __init__(self, grammar: Grammar, inventory: Inventory) -> None:
+        self._as_is = Transducer(replace(grammar, gen=GenRules((), (), ())), inventory)
+        self._width = len(grammar.constraints)
+
+    def violations(self, words: Inputs) -> Floats:
+        store = LatticeStore(self._as_is)
+        factors = store.add(words).nodes.ended(ROOT)
+        lattice, nodes = store.lattice(factors.values)
+        # Each word has one derivation, so what is expected of it is what it has.
+        expected = lattice.sums(np.zeros(self._width)).expected
+        marks = [add_by(factors.owner, column[nodes], len(words)) for column in expected.T]
+        return np.reshape(marks, (self._width, len(words))).T.round()

@@ -1,0 +1,23 @@
+"""Weights for constraints that are only names over columns of marks: `TableauModel`."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Framework = Literal["maxent", "hg", "noisy-hg", "stochastic-ot"]
+FRAMEWORKS: tuple[str, ...] = get_args(Framework)
+
+
+@dataclass(frozen=True)
+class TableauModel:
+    """A model of listed tableaux. For Stochastic OT the weights are ranking values."""
+
+    framework: str
+    weights: dict[str, float]
+    abbreviations: list[str]
+    noise: float = 0.0
+    negative: bool = False
+
+    @property
+    def floors_in_evaluation(self) -> bool:
+        """Whether weights may sink below 0, and then count as 0, as in Praat's LinearOT."""
+        return self.framework == "noisy-hg" and not self.negative

@@ -1,0 +1,199 @@
+"""Markedness constraints as automata that count matches from left to right: `Matcher`."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from phonolearn.notation.classes import Binding, bindings, members
+from phonolearn.notation.tree import Mark, Markedness, Segment, Syllable
+from phonolearn.phonology.inventory import Inventory
+
+# The edges at one point in a word, as bits. A word's edges are morpheme and syllable edges too.
+MORPHEME_EDGE, SYLLABLE_EDGE, _START, _END = 1, 2, 4, 8
+_INNER_EDGES = MORPHEME_EDGE | SYLLABLE_EDGE
+
+# What a partial match has learned of its variables: (variable, whether equal to, value).
+_Facts = frozenset[tuple[str, bool, Binding]]
+# Partial matches that are at the same step and have the same alternatives for their facts,
+# with how many of them there are.
+_Threads = frozenset[tuple[tuple[int, frozenset[_Facts]], int]]
+MatchState = tuple[_Threads, int]
+"""The matches under way, and the edges that have passed since the tier's last segment."""
+
+_NO_FACTS: frozenset[_Facts] = frozenset([frozenset()])
+_STRESSED: _Facts = frozenset([("ˈ", True, ((), b""))])
+
+
+class _Edge(NamedTuple):
+    bit: int
+    wanted: bool = True
+
+
+@dataclass(frozen=True)
+class _Read:
+    """Takes one segment."""
+
+    members: list[bool]
+    variables: list[tuple[str, bool, list[Binding]]]
+
+
+class _Head(NamedTuple):
+    """Ends a syllable that must be stressed, and that began so many steps ago."""
+
+    steps: int
+
+
+class _Loop(Enum):
+    """Takes any number of segments."""
+
+    ANYWHERE = auto()
+    SYLLABLE_START = auto()
+    SYLLABLE_END = auto()
+
+
+_Step = _Edge | _Read | _Loop | _Head
+
+
+class Matcher:
+    """Counts a constraint's distinct placements, given a word one segment at a time.
+
+    What stands before `...` is a condition: each placement of the last part counts once,
+    however many ways the rest can be placed. That keeps the states finite.
+    """
+
+    def __init__(self, constraint: Markedness, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._steps = list(self._flatten(constraint))
+        self._tier = members(constraint.tier or Segment(), inventory).tolist()
+        self.edges = sum({step.bit for step in self._steps if isinstance(step, _Edge)})
+        """The kinds of edge that this constraint can see."""
+        # Facts about a variable that is not used again would only multiply the states.
+        used = [step.variables if isinstance(step, _Read) else [] for step in self._steps]
+        self._needed = [
+            {"ˈ", *(name for variables in used[i:] for name, _, _ in variables)}
+            for i in range(len(used) + 1)
+        ]
+        self._stressed = inventory.plus("stress").tolist()
+        heads = [(i, step) for i, step in enumerate(self._steps) if isinstance(step, _Head)]
+        self._in_head = {end - back for end, head in heads for back in range(head.steps + 1)}
+        self._sign = -1 if constraint.rewards else 1
+        self.start: MatchState = (frozenset(), (_START | _INNER_EDGES) & self.edges)
+
+    def kind(self, segment: int) -> Hashable:
+        """Segments of one kind have the same effect in every state."""
+        if not self._tier[segment]:
+            return None
+        reads = [
+            step.members[segment] and (True, *(values[segment] for *_, values in step.variables))
+            for step in self._steps
+            if isinstance(step, _Read)
+        ]
+        return bool(self._in_head) and self._stressed[segment], *reads
+
+    def step(self, state: MatchState, edges: int, segment: int | None) -> tuple[MatchState, int]:
+        """Read the edges before a segment, then the segment, or None for the end of the word.
+
+        Returns the next state and the violations of the matches that are now complete.
+        """
+        threads, passed = state
+        edges = (passed | edges | (_END | _INNER_EDGES if segment is None else 0)) & self.edges
+        if segment is not None and not self._tier[segment]:
+            return (threads, edges), 0
+
+        waiting: list[Counter[frozenset[_Facts]]] = [Counter() for _ in self._needed]
+        waiting[0][_NO_FACTS] = 1
+        for (index, facts), count in threads:
+            if not (self._steps[index] is _Loop.SYLLABLE_START and edges & SYLLABLE_EDGE):
+                waiting[index][facts] += count
+        moved: Counter[tuple[int, frozenset[_Facts]]] = Counter()
+        for index, step in enumerate(self._steps):
+            here = waiting[index]
+            if not here:
+                continue
+            if isinstance(step, _Edge):
+                if bool(edges & step.bit) == step.wanted:
+                    waiting[index + 1].update(here)
+            elif isinstance(step, _Head):
+                for facts, count in here.items():
+                    if all(known >= _STRESSED for known in facts):
+                        waiting[index + 1][frozenset(known - _STRESSED for known in facts)] += count
+            elif step is _Loop.ANYWHERE:
+                merged = frozenset().union(*here)
+                waiting[index + 1][merged] += 1
+                moved[index, merged] = 1
+            elif isinstance(step, _Loop):
+                waiting[index + 1].update(here)
+                if step is _Loop.SYLLABLE_START or not edges & SYLLABLE_EDGE:
+                    moved.update({(index, facts): count for facts, count in here.items()})
+            elif segment is not None and step.members[segment]:
+                for facts, count in here.items():
+                    if after := self._bind(facts, step, segment, self._needed[index + 1]):
+                        moved[index + 1, after] += count
+        matches = waiting[-1].total() + moved.pop((len(self._steps), _NO_FACTS), 0)
+        if segment is not None and self._stressed[segment]:
+            for index, facts in [thread for thread in moved if thread[0] in self._in_head]:
+                count = moved.pop((index, facts))
+                moved[index, frozenset(known | _STRESSED for known in facts)] += count
+        return (frozenset(() if segment is None else moved.items()), 0), self._sign * matches
+
+    @staticmethod
+    def _bind(
+        alternatives: frozenset[_Facts], step: _Read, segment: int, needed: set[str]
+    ) -> frozenset[_Facts]:
+        if not step.variables:
+            return alternatives
+        new = {(name, equal, values[segment]) for name, equal, values in step.variables}
+        return frozenset(
+            frozenset(fact for fact in facts | new if fact[0] in needed)
+            for facts in alternatives
+            if _consistent(facts | new)
+        )
+
+    def _flatten(self, constraint: Markedness) -> Iterator[_Step]:
+        for i, item in enumerate(constraint.items):
+            match item:
+                case Segment():
+                    yield self._read(item)
+                case Syllable():
+                    steps = list(self._flatten_syllable(item))
+                    yield from [*steps, _Head(len(steps) - 1)] if item.head else steps
+                case Mark.SKIP:
+                    yield _Loop.ANYWHERE
+                case Mark.WORD:
+                    yield _Edge(_END if i else _START)
+                case _:
+                    yield _Edge(MORPHEME_EDGE if item is Mark.MORPHEME else SYLLABLE_EDGE)
+
+    def _flatten_syllable(self, syllable: Syllable) -> Iterator[_Step]:
+        # A bare syllable matches once, as its first segment does.
+        first, *others = syllable.segments or [Segment()]
+        yield _Edge(SYLLABLE_EDGE)
+        if syllable.segments and not syllable.left:
+            yield _Loop.SYLLABLE_START
+        yield self._read(first)
+        for segment in others:
+            yield _Edge(SYLLABLE_EDGE, wanted=False)
+            yield self._read(segment)
+        if not syllable.right:
+            yield _Loop.SYLLABLE_END
+        yield _Edge(SYLLABLE_EDGE)
+
+    def _read(self, segment: Segment) -> _Read:
+        variables = [
+            (term.variable, term.value == term.variable, bindings(term, self._inventory))
+            for term in segment.variables
+        ]
+        return _Read(members(segment, self._inventory).tolist(), variables)
+
+
+def _consistent(facts: _Facts) -> bool:
+    """α must equal α, and -α must be the same node with other values."""
+    return all(
+        value[0] == other[0] and (value == other) == equal
+        for name, is_value, value in facts
+        if is_value
+        for other_name, equal, other in facts
+        if other_name == name
+    )

@@ -1,0 +1,193 @@
+"""Constraints as immutable partial trees; `str` prints any of them in the notation.
+
+`Markedness` is a partial word: syllables, segments and the edges between them. `Faithfulness`
+describes an input segment and what becomes of it. Both are built from `Segment`, a class of
+segments. A tree names features and symbols only, so it applies to any inventory.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+VARIABLES = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ"}
+_SYLLABLE_POSITIONS = ("σ1", "σfinal", "onset", "coda")
+POSITIONS = (*_SYLLABLE_POSITIONS, "stem", "affix", "long", "stressed")
+
+# Characters that mean something in the notation, and so end a bare symbol.
+RESERVED = r"\s\[\](){}#+.…,^/_*~=<>→σ∅-"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A feature or class node with a value: +, -, 0, a variable (α, -α), or none.
+
+    With no value it must just be there, as in [Labial]; C, V and [n] are read the same way.
+    """
+
+    name: str
+    value: str = ""
+
+    @property
+    def variable(self) -> str:
+        return self.value.lstrip("+-0")
+
+    def __str__(self) -> str:
+        return self.value + self.name
+
+
+@dataclass(frozen=True)
+class Symbols:
+    """Any one of the listed segments."""
+
+    symbols: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "{" + ",".join(self.symbols) + "}"
+
+
+Term = Feature | Symbols
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The segments that meet every one of `terms`, less those that meet every one of `unless`."""
+
+    terms: tuple[Term, ...] = ()
+    unless: tuple[Term, ...] = ()
+
+    @property
+    def variables(self) -> list[Feature]:
+        return [term for term in self.terms if isinstance(term, Feature) and term.variable]
+
+    def __str__(self) -> str:
+        match self.terms, self.unless:
+            case (Feature("C" | "V" as name, ""),), ():
+                return name
+            case (Symbols((symbol,)),), () if re.fullmatch(
+                f"[^A-Z0-9ˈˌ{RESERVED}][ːʰʲʷʼˀ]*", symbol
+            ):
+                return symbol
+            case (Symbols() as symbols,), ():
+                return str(symbols)
+        parts = [",".join(map(str, self.terms)), ",".join(map(str, self.unless))]
+        return "[" + ",".join(filter(None, [parts[0], parts[1] and "^" + parts[1]])) + "]"
+
+
+class Mark(Enum):
+    """What may stand between segments: an edge, or skipped material."""
+
+    WORD = "#"
+    MORPHEME = "+"
+    SYLLABLE = "."
+    SKIP = "..."
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Syllable:
+    """A syllable that contains these segments in a row, at its left or right edge if anchored."""
+
+    segments: tuple[Segment, ...] = ()
+    left: bool = False
+    right: bool = False
+    head: bool = False
+    """It must be stressed."""
+
+    def __str__(self) -> str:
+        left, right = "." if self.left else "", "." if self.right else ""
+        text = f"({left}{_sequence(self.segments)}{right})" if self.segments else "σ"
+        return "ˈ" + text if self.head else text
+
+
+Item = Segment | Syllable | Mark
+
+
+@dataclass(frozen=True)
+class Markedness:
+    """Violated once for each placement of `items` in the output, or on its `tier`.
+
+    One that `rewards` its placements has negative violations.
+    """
+
+    items: tuple[Item, ...]
+    tier: Segment | None = None
+    rewards: bool = False
+
+    @property
+    def segments(self) -> list[Segment]:
+        found: list[Segment] = []
+        for item in self.items:
+            if isinstance(item, Syllable):
+                found += item.segments
+            elif isinstance(item, Segment):
+                found.append(item)
+        return found
+
+    @property
+    def sees_syllables(self) -> bool:
+        return any(item is Mark.SYLLABLE or isinstance(item, Syllable) for item in self.items)
+
+    def __str__(self) -> str:
+        return (
+            ("Reward " if self.rewards else "*")
+            + _sequence(self.items)
+            + (f" on {self.tier}" if self.tier else "")
+        )
+
+
+@dataclass(frozen=True)
+class Context:
+    """The segments and edges to either side of a site."""
+
+    before: tuple[Segment | Mark, ...] = ()
+    after: tuple[Segment | Mark, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{_sequence(self.before)}_{_sequence(self.after)}"
+
+
+Kind = Literal["Ident", "Max", "Dep"]
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    """Violated once for each segment of class `target` that is treated unfaithfully.
+
+    Positions and the context are read off the input, and must all hold.
+    """
+
+    kind: Kind
+    features: tuple[Feature, ...] = ()
+    target: Segment | None = None
+    positions: tuple[str, ...] = ()
+    context: Context | None = None
+
+    @property
+    def sees_syllables(self) -> bool:
+        around = (*self.context.before, *self.context.after) if self.context else ()
+        return Mark.SYLLABLE in around or bool({*self.positions} & {*_SYLLABLE_POSITIONS})
+
+    def __str__(self) -> str:
+        features = f"[{','.join(map(str, self.features))}]" if self.features else ""
+        target = f"({self.target})" if self.target else ""
+        limits = [*self.positions, *([self.context] if self.context else [])]
+        return self.kind + features + target + "".join(f"/{limit}" for limit in limits)
+
+
+Constraint = Markedness | Faithfulness
+
+
+def _sequence(items: tuple[Item, ...]) -> str:
+    """Join items, with a space where two would otherwise run together."""
+    text = ""
+    for part in map(str, items):
+        touching = text[-1:] + part[0]
+        if touching == ".." or (
+            re.fullmatch(f"[^{RESERVED}]{{2}}", touching) and touching.strip("CV")
+        ):
+            text += " "
+        text += part
+    return text

@@ -1,0 +1,1 @@
+"""Paragraphs, tables, tableaux and plots as text, HTML, LaTeX and spreadsheets."""

@@ -1,0 +1,108 @@
+"""Constraints in plain words: `meaning`."""
+
+from phonolearn.notation.tree import (
+    Constraint,
+    Faithfulness,
+    Feature,
+    Item,
+    Mark,
+    Markedness,
+    Segment,
+    Syllable,
+    Symbols,
+)
+
+_NOUNS = {"C": "consonant", "V": "vowel"}
+_MARKS = {Mark.MORPHEME: "a morpheme edge", Mark.SYLLABLE: "a syllable edge", Mark.SKIP: "anything"}
+_WITHIN = {
+    (False, False): "contains",
+    (True, False): "begins with",
+    (False, True): "ends in",
+    (True, True): "is just",
+}
+_POSITIONS = {
+    "σ1": "in the first syllable",
+    "σfinal": "in the last syllable",
+    "onset": "in an onset",
+    "coda": "in a coda",
+    "stem": "in a stem",
+    "affix": "in an affix",
+    "long": "if it is long",
+    "stressed": "if it is stressed",
+}
+
+
+def meaning(constraint: Constraint) -> str:
+    if isinstance(constraint, Markedness):
+        return _markedness(constraint)
+    return _faithfulness(constraint)
+
+
+def _markedness(constraint: Markedness) -> str:
+    items = constraint.items
+    noun = _NOUNS.get(str(constraint.tier), "segment")
+    text = ", then ".join(_item(item, noun) for item in items if item is not Mark.WORD)
+    edges = {(1, 0): "at the start of", (0, 1): "at the end of", (1, 1): "as the whole of"}
+    if edge := edges.get((items[0] is Mark.WORD, items[-1] is Mark.WORD)):
+        text += f", {edge} the word" if len(items) > 2 else f" {edge} the word"
+    terms = [term for segment in constraint.segments for term in segment.variables]
+    for letter in dict.fromkeys(term.variable for term in terms):
+        own = [term for term in terms if term.variable == letter]
+        verb = "agree" if all(term.value == letter for term in own) else "differ"
+        places = [
+            str(place)
+            for place, segment in enumerate(constraint.segments, 1)
+            if any(term.variable == letter for term in segment.variables)
+        ]
+        which = (
+            "they"
+            if len(places) == len(constraint.segments)
+            else f"segments {' and '.join(places)}"
+        )
+        text += f", if {which} {verb} in [{own[0].name}]" if own[1:] else f", with [{own[0].name}]"
+    if constraint.tier:
+        text += f". It skips whatever is not {_segment(constraint.tier)}"
+    return f"{'Rewards' if constraint.rewards else 'Penalises'} {text}."
+
+
+def _faithfulness(constraint: Faithfulness) -> str:
+    target = _segment(constraint.target or Segment())
+    features = f"[{','.join(map(str, constraint.features))}]" if constraint.features else ""
+    action = {
+        "Ident": f"changing {features} in" if features else "changing",
+        "Max": f"losing {features} from" if features else "deleting",
+        "Dep": f"adding {features} to" if features else "inserting",
+    }[constraint.kind]
+    limits = [_POSITIONS[position] for position in constraint.positions]
+    if constraint.context:
+        limits.append(f"where the input is {constraint.context}")
+    return " ".join(["Penalises", action, target, *limits]) + "."
+
+
+def _item(item: Item, noun: str) -> str:
+    if isinstance(item, Syllable):
+        text = "a stressed syllable" if item.head else "a syllable"
+        if item.segments:
+            inside = " and ".join(map(_segment, item.segments))
+            text += f" that {_WITHIN[item.left, item.right]} {inside}"
+        return text
+    return _MARKS[item] if isinstance(item, Mark) else _segment(item, noun)
+
+
+def _segment(segment: Segment, noun: str = "segment") -> str:
+    features, symbols = [], list[str]()
+    for term in segment.terms:
+        if isinstance(term, Symbols):
+            symbols += term.symbols
+        elif str(term) in _NOUNS:
+            noun = _NOUNS[term.name]
+        elif not term.variable:
+            features.append(str(term))
+    text = f"a [{','.join(features)}] {noun}" if features else f"a {noun}"
+    if symbols:
+        text = " or ".join(symbols) + (f" that is {text}" if features else "")
+    if segment.unless:
+        simple = all(isinstance(term, Feature) for term in segment.unless)
+        other = Segment(segment.unless)
+        text += f" that is not {other if simple else _segment(other)}"
+    return text

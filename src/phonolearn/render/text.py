@@ -1,0 +1,35 @@
+"""The ways that numbers and forms are written for reading."""
+
+from phonolearn.phonology.spelling import ZERO
+
+MAX_LINES = 60
+BAR = "█"
+
+
+def probability(value: float) -> str:
+    """Never round to 0 or 1 what is neither."""
+    if 0 < value < 0.0005:
+        return f"{value:.0e}"
+    return ">0.999" if 0.9995 <= value < 1 - 1e-12 else f"{value:.3f}"
+
+
+def plural(number: int, noun: str) -> str:
+    if number != 1:
+        noun += "es" if noun.endswith(("x", "ss")) else "s"
+    return f"{number:,} {noun}"
+
+
+def run_together(form: str) -> str:
+    """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""
+    symbols = form.split()
+    capitals = [symbol for symbol in symbols if symbol.isascii() and symbol.isupper()]
+    spelt_out = capitals == symbols or any(len(symbol) > 1 for symbol in capitals)
+    return (form if spelt_out else form.replace(" ", "")) or ZERO
+
+
+def bar(share: float) -> str:
+    return BAR * round(30 * min(max(share, 0), 1.5))
+
+
+def left_out(number: int, noun: str) -> str:
+    return f"… and {plural(number, noun)} (--full lists them)." if number > 0 else ""
