@@ -174,6 +174,31 @@ def test_unimorph_and_paralex_give_stems_and_cells(text):
     ]
 
 
+def test_columns_that_together_name_a_cell_are_joined():
+    rows = [["lemma", "class", "case", "number", "form"]]
+    for stem, kind in [("lomi", "I"), ("saku", "II")]:
+        cells = [("nom", "sg", ""), ("nom", "pl", "t"), ("acc", "sg", "m"), ("acc", "pl", "ns")]
+        rows += [[stem, kind, case, number, stem + suffix] for case, number, suffix in cells]
+    assert words(rows)[:2] == [("lomi-nom.sg", "lomi"), ("lomi-nom.pl", "lomit")]
+
+
+def test_a_table_pasted_from_a_book_keeps_its_glosses_whole():
+    text = "\n".join(f"{stem} {dative} ‘big {gloss}’" for gloss, stem, dative, _ in ROWS[1:])
+    assert words(file(text))[:2] == [("big river-CELL1", "milap"), ("big river-CELL2", "milabu")]
+
+
+def test_a_column_of_spellings_is_not_silently_a_cell():
+    rows = [["German", "sg", "pl"], ["hund", "hʊnt", "hʊndə"], ["tag", "taːk", "taːɡə"]]
+    with pytest.raises(InputError, match='--roles "German=gloss"'):
+        words([*rows, ["rad", "ʁaːt", "ʁɛːdɐ"], ["lob", "loːp", "loːbə"]])
+
+
+def test_a_tableau_as_it_is_printed_gives_its_winner():
+    rows = [["", "", "", "", "*Coda", "Max"], ["/pat/", "a.", "☞", "pa", "", "*"]]
+    found = content([*rows, ["", "b.", "", "pat", "*!", ""]])
+    assert found == (["*Coda", "Max"], ["/pat/"], [1, 0], [[0, 1], [1, 0]])
+
+
 def test_a_long_table_needs_no_header():
     assert words(file("mila-p\triver-PL\nmila\triver\ntosi-p\tcloud-PL"))[0] == (
         "river-PL",
@@ -248,6 +273,8 @@ def test_cmudict_is_read_past_its_comments_and_punctuation():
         "     30 pata\n      2 kili\n     11 somu",
         "item,length,token_frequency\npata,4,30\nkili,4,2\nsomu,4,11",
         "1,pata,30\n2,kili,2\n3,somu,11",
+        "Item,Corpus\nword,count\npata,30\nkili,2\nsomu,11",
+        "word,count\n,per million\npata,30\nkili,2\nsomu,11",
     ],
 )
 def test_counts_are_found_wherever_they_stand(text):
@@ -279,6 +306,19 @@ def test_item_numbers_are_not_ratings_even_when_shuffled():
         ]
         assert read_items(Reader(), rows, {}, ()).cells["rating"] == ratings
         random.Random(0).shuffle(numbers)
+
+
+def test_groups_are_never_taken_for_forms_nor_split_by_their_typing():
+    rows = [["form", "group"], ["pata", "legal"], ["kili", "Legal."], ["somu", "legal"]]
+    assert read_items(Reader(), rows, {}, ()).cells["group"] == ["legal"] * 3
+    with pytest.raises(InputError, match="no column of words"):
+        read_items(Reader(), [["rating", "group"], [3, "legal"], [1, "bad"]], {}, ())
+
+
+def test_priors_columns_go_by_their_headings():
+    rows = [["sd", "note", "constraint", "mean"], [2, "a guess", "Id", 5], [3, "", "*Voice", 1]]
+    prior = phonolearn.fit([HEADER, *MARKS], priors=rows).prior
+    assert prior == {"*Voice": {"mean": 1, "sd": 3}, "Id": {"mean": 5, "sd": 2}}
 
 
 def test_inspect_tells_a_word_list_from_a_wide_table():

@@ -59,6 +59,8 @@ def read_chart(reader: Reader, source: Source | None) -> Chart:
             if twin == symbol or chart[twin] != values:
                 chart[symbol] = values
     reader.refuse_or_skip(sheet.name, faults, total=len(layout.body))
+    if not any(chart.values()):
+        raise InputError(f"{sheet.name} gives no segment a value.\nFill it in with +, - and 0.")
     return chart
 
 

@@ -5,6 +5,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -130,6 +131,8 @@ def read_entries(
     for role in (Role.COUNT, Role.RATING):
         if role in entries.cells and not (to_predict and role == Role.COUNT):  # It may be blank.
             entries.numbers(role)
+    if Role.GROUP in entries.cells:
+        entries.cells[Role.GROUP] = _spelt_alike(entries.cells[Role.GROUP])
     if Role.FORM not in entries.cells:
         return entries
     gaps = _gaps(reader, entries, symbols)
@@ -142,6 +145,13 @@ def read_entries(
     return _with_variants(entries, symbols)
 
 
+def _spelt_alike(labels: list[str]) -> list[str]:
+    """Give labels that differ only in how they were typed their commonest spelling."""
+    keys = {label: unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in labels}
+    usual = {keys[label]: label for label, _ in reversed(Counter(labels).most_common())}
+    return [usual[keys[label]] for label in labels]
+
+
 def _rows_of(layout: Layout) -> Entries:
     columns = layout.sheet.columns(layout.body)
     blank = [""] * len(layout.body)
@@ -150,6 +160,11 @@ def _rows_of(layout: Layout) -> Entries:
         for column in layout.columns
         if column.role and column.role != Role.SKIP
     }
+    if len(parts := layout.having(Role.CELL)) > 1:
+        rows = zip(*(columns[column.index] for column in parts), strict=True)
+        cells[Role.CELL] = [".".join(filter(None, row)) for row in rows]
+    if Role.FORM in cells and all(form[:1] == form[-1:] == "#" for form in cells[Role.FORM]):
+        cells[Role.FORM] = [form.strip("# ") for form in cells[Role.FORM]]
     if not layout.header and Role.COUNT in cells:
         cells[Role.COUNT] = [cell or "1" for cell in cells[Role.COUNT]]
     if any(column.name == "segments" for column in layout.having(Role.FORM)):
@@ -262,18 +277,25 @@ def _gaps(reader: Reader, entries: Entries, symbols: Collection[str]) -> set[int
     for index, stem in enumerate(entries.cells[Role.GLOSS]):
         of_stem[stem].append(index)
     stems_with = Counter(form for own in of_stem.values() for form in {forms[i] for i in own})
+    starred = {form for form in forms if re.fullmatch(r"\*[^*]+", form)}
+    if 2 * len(starred) > len(set(forms)):  # They are reconstructed, and not ungrammatical.
+        starred = set()
     worded = []
     for own in of_stem.values():
         for index in own:
             word = forms[index].strip("()").casefold()
             is_word = word in GAP_WORDS or word in DITTOS
-            if index in gaps or not (is_word or stems_with[forms[index]] > 2 or word[:1] == "*"):
+            if index in gaps or not (
+                is_word or stems_with[forms[index]] > 2 or forms[index] in starred
+            ):
                 continue
             others = [forms[i] for i in own if i not in gaps and forms[i] != forms[index]]
             is_kin = any(likeness(word, other) >= _KIN for other in others)
             if word in DITTOS and not is_kin:
                 entries.blame(index, Role.FORM, f'"{word}" stands for another form.\nWrite it out.')
-            elif word[:1] == "*" or (not is_kin and (is_word or _always_alien(entries, index))):
+            elif forms[index] in starred or (
+                not is_kin and (is_word or _always_alien(entries, index))
+            ):
                 worded.append(index)
     if worded:
         words = some(dict.fromkeys(forms[index] for index in worded))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from phonolearn.errors import InputError
 
-MISSING = ("", "NA", "N/A", "NaN", "nan")
+MISSING = ("", "NA", "N/A", "n/a", "-", "NaN", "nan")
 MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _NUMERIC = re.compile(r"[+−-]?[.,]?\d[\d.,'’\u00a0\u202f]*(?: \d{3})*([eE][+-]?\d+)?|TRUE|FALSE")

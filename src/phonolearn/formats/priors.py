@@ -1,24 +1,23 @@
 """Numbers given for constraints by name: `read_priors`, and `read_weights`."""
 
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from phonolearn.arrays import Floats
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError, located, some
-from phonolearn.formats.layout.draft import open_sheets
+from phonolearn.formats.layout.draft import Layout, open_sheets, settle
+from phonolearn.formats.layout.headings import Role
+from phonolearn.formats.layout.priors import named_numbers
 from phonolearn.formats.models import read_model
 from phonolearn.formats.numbers import decimal_mark, read_number
 from phonolearn.formats.reader import Reader
-from phonolearn.formats.sheets import Sheet
 from phonolearn.formats.sources import Source, is_file, suffix_of
 from phonolearn.formats.tableaux.files import column_of, read_tableaux, weights_for
 from phonolearn.models.prior import Prior
 from phonolearn.models.tableaux import TableauModel
-from phonolearn.phonology.features import plain_name
 
 _SPREADS = {"sd": "sd", "standarddeviation": "sd", "variance": "variance", "var": "variance"}
 
@@ -27,18 +26,19 @@ def read_priors(
     reader: Reader, source: Source, spread: str | None, data: Tableaux, default: Prior
 ) -> Prior:
     """Rows of name, mean and spread, which is an sd in some programs and a variance in others."""
-    sheet = _sheet(reader, source, "the priors")
+    layout = _layout(reader, source, "the priors", Role.MEAN, Role.SPREAD)
+    sheet = layout.sheet
     # "Sigma" heads both kinds of file, so it settles nothing.
-    headed = next(filter(None, (_SPREADS.get(plain_name(c)) for c in sheet.cells(0)[2:3])), None)
+    headed = _SPREADS.get(layout.having(Role.SPREAD)[0].name)
     spread = spread or headed
     if spread not in ("sd", "variance") or spread != (headed or spread):
         raise InputError(
-            f"{sheet.name}: is its third column a standard deviation or a variance?\nSay --spread "
+            f"{sheet.name}: is its spread a standard deviation or a variance?\nSay --spread "
             "sd (as in maxent.ot and PhoMEnt) or --spread variance (the MaxEnt Grammar Tool), to "
             "match its heading if it has one."
         )
     mean, variance, given = default.mean.copy(), default.variance.copy(), set()
-    for place, column, (middle, width) in _numbered(sheet, data, 2):
+    for place, column, (middle, width) in _numbered(layout, data):
         # A product overflows to infinity, which is no prior; a power would raise an error.
         own = width * width if spread == "sd" else width
         if not (own >= 1e-12 and width > 0 and abs(middle) <= 1e6):
@@ -98,44 +98,31 @@ def read_weights(
             for name, written in zip(grammar.constraints, grammar.praat.names, strict=True)
         ]
         source = dict(zip(names, values.tolist(), strict=True))
-    sheet = _sheet(
-        reader,
-        list(source.items()) if isinstance(source, Mapping) else source,
-        "the initial weights",
-    )
+    rows = list(source.items()) if isinstance(source, Mapping) else source
+    layout = _layout(reader, rows, "the initial weights", Role.MEAN)
     weights = np.full(len(data.constraints), float(default))
-    for _, column, (weight,) in _numbered(sheet, data, 1):
+    for _, column, (weight,) in _numbered(layout, data):
         weights[column] = weight
     return weights
 
 
-def _sheet(reader: Reader, source: Source, what: str) -> Sheet:
-    """Return the rows of the one sheet that has any, from the first that is not a title."""
-    found = []
-    for sheet in (sheets := open_sheets(reader, source, what, labels=True)):
-        if lines := [line for line in range(len(sheet)) if len(sheet.cells(line)) > 1]:
-            first = lines[0]
-            found.append(replace(sheet, lines=sheet.lines[first:], numbers=sheet.numbers[first:]))
-    if len(found) != 1:
-        raise InputError(
-            f"{sheets[0].name} needs one sheet, with rows of a name and its numbers.\n"
-            'Add a row for each constraint. In a workbook, name the sheet: "book.xlsx#Priors".'
-        )
-    return found[0]
+def _layout(reader: Reader, source: Source, what: str, *roles: Role) -> Layout:
+    sheets = open_sheets(reader, source, what, labels=True)
+    return settle(reader, sheets, partial(named_numbers, roles=roles))
 
 
-def _numbered(sheet: Sheet, data: Tableaux, size: int) -> Iterator[tuple[str, int, list[float]]]:
-    """Yield each row's place, its constraint's column and its numbers. A header is skipped."""
-    rows = [sheet.cells(line) for line in range(len(sheet.lines))]
-    point, seen = decimal_mark((cell for row in rows for cell in row[1:]), sheet.separator), set()
-    wanted = "one number" if size == 1 else "two numbers"
-    for line, (name, *cells) in enumerate(rows):
-        if line == 0 and not any(re.match(r"[-+−.,]?\d", cell) for cell in cells):
-            continue
+def _numbered(layout: Layout, data: Tableaux) -> Iterator[tuple[str, int, list[float]]]:
+    """Yield each row's place, its constraint's column in the tableaux, and its numbers."""
+    sheet, seen = layout.sheet, set()
+    used = [c for role in (Role.CONSTRAINT, Role.MEAN, Role.SPREAD) for c in layout.having(role)]
+    padded = (sheet.cells(line) + [""] * len(layout.columns) for line in layout.body)
+    rows = [[cells[column.index] for column in used] for cells in padded]
+    point = decimal_mark((cell for row in rows for cell in row[1:]), sheet.separator)
+    for line, (name, *cells) in zip(layout.body, rows, strict=True):
         with located(sheet.place(line)):
             column = column_of(data, name)
-            if len(cells) != size or column in seen:
-                raise InputError(f'"{name}" needs one row, with {wanted}.')
+            if column in seen:
+                raise InputError(f'"{name}" has two rows.\nRemove one.')
             numbers = [read_number(cell, point) for cell in cells]
         seen.add(column)
         yield sheet.place(line), column, numbers

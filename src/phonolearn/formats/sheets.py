@@ -19,6 +19,8 @@ from phonolearn.formats.numbers import MAY_BE_THOUSANDS, is_number
 
 MAX_ROWS, MAX_CELLS = 1_000_000, 15_000_000
 BLANK = "\t \u00a0"
+QUOTED = re.compile(r"""[‘“'"`]\w[^‘“"`]{0,80}?(?<! )[’”'"](?=\s|$)""")
+"""A gloss, as it is printed beside a form."""
 _SEPARATORS = "\t;,|"
 # Marks that web pages and word processors leave behind, which nobody can see.
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u00ad]")
@@ -142,7 +144,8 @@ def _spaced(lines: Iterable[str], sample: Sequence[str], *, words: bool) -> Iter
     if 2 * sum(bool(re.search(r"\S  +\S", line)) for line in sample) > len(sample):
         return (re.split(r"\s{2,}", line) for line in lines)
     if not words or _in_columns(rows):
-        return (line.split() for line in lines)
+        cell = re.compile(rf"{QUOTED.pattern}|\S+")
+        return (cell.findall(line) for line in lines)
     if any(map(_has_inner_number, rows)):  # These are tones, and so is one at the end.
         return ([_unquoted_line(line)] for line in lines)
     return (_LAST_NUMBERS.split(_unquoted_line(line)) for line in lines)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from phonolearn.formats.gaps import is_gap_mark
 from phonolearn.formats.numbers import is_number
+from phonolearn.formats.sheets import QUOTED
 
 _IPA_LETTER = re.compile("[\u0250-\u02ff\u0329-\u0361θχβŋðæø]")
-_TAG = r"[A-Z\d][A-Z\d.()+/_]*"
+_TAG = r"[A-Z\d][A-Z\d.,()+/_]*"
 _TAGS = re.compile(rf"{_TAG}(;{_TAG})+|\w+=\w+([,|;]\w+=\w+)+")
 _GLOSSED = re.compile(
     r"(.*[a-z].*[-=][\d.]*[A-Z][A-Z\d.]*([-=].*)?|[\d.]*[A-Z][A-Z\d.]*[-=].*[a-z].*)"
@@ -73,8 +74,18 @@ class Values:
         return self.textual and (self.spaced or 4 * sum(marked) >= len(marked))
 
     @property
+    def ipa_letters(self) -> set[frozenset[str]]:
+        """The different sets that its cells have. An affix gives one, and stems give many."""
+        return {frozenset(_IPA_LETTER.findall(cell)) for cell in self.filled}
+
+    @property
     def slashed(self) -> bool:
         return self._most([len(cell) > 2 and cell[0] == cell[-1] == "/" for cell in self.filled])
+
+    @property
+    def quoted(self) -> bool:
+        """Whether they stand in quotation marks, as glosses do."""
+        return self._most([QUOTED.fullmatch(cell) is not None for cell in self.filled])
 
     @property
     def tags(self) -> bool:
@@ -151,7 +162,7 @@ def row_likeness(cells: Sequence[str]) -> float | None:
 @lru_cache(10_000)
 def material(cell: str) -> str:
     """Return a cell's letters, without the marks that come and go within a paradigm."""
-    if is_gap_mark(cell):
+    if is_gap_mark(cell) or QUOTED.fullmatch(cell):
         return ""
     letters = unicodedata.normalize("NFD", cell[:60].replace("ɡ", "g"))
     return "".join(c for c in letters if unicodedata.category(c) in ("Ll", "Lu", "Lo"))

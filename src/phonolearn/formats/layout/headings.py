@@ -25,6 +25,8 @@ class Role(StrEnum):
     PARSE = "parse"
     INPUT_COUNT = "input-count"
     CONSTRAINT = "constraint"
+    MEAN = "mean"
+    SPREAD = "spread"
     SEGMENT = "segment"
     FEATURE = "feature"
     SKIP = "skip"
@@ -46,10 +48,10 @@ GLOSSES = _names(
     "gloss glosses lexeme lemma meaning translation english concept parameterid label lexemeid"
 )
 SPELLINGS = _names("spelling orthography orth ortho orthographic written")
-CELLS = _names("cell tags tag features msd slot inflection case")
+CELLS = _names("cell tags tag features msd feature slot inflection case person tense mood aspect")
 UNDERLYING = _names("underlying underlyingform underlyingforms ur urs underlyingrepresentation")
 COUNTS = _names("count counts frequency freq tokens n")
-RATINGS = _names("rating ratings meanrating score judgment judgement acceptability")
+RATINGS = _names("rating ratings meanrating score response judgment judgement acceptability")
 GROUPS = _names("group condition label annotation type class")
 NUMBERINGS = _names("id no nr num number index idx item itemid row rowid formid serial unnamed0")
 LANGUAGES = _names("languageid language doculect lang glottocode")

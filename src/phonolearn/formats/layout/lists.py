@@ -76,12 +76,16 @@ def find_header(draft: Draft) -> None:
     top = [draft.sheet.cells(line) for line in draft.lines[:HEADER_ROWS]]
     for i, cells in enumerate(top[:-1]):
         # Further down, a word such as "form" is a heading only if what is above it is no list.
-        below_title = all(_is_title(row, top[i + 1 :]) for row in top[:i])
-        if below_title and _is_header(draft, cells, top[i + 1 :]):
-            draft.set_header([draft.lines[i]])
-            return
-        if not below_title:
+        if not all(_is_title(row, top[i + 1 :]) for row in top[:i]):
             break
+        if _is_header(draft, cells, top[i + 1 :]):
+            lines = draft.lines[i : i + 2]
+            if top[i + 2 :] and _is_second_header(top[i + 1], top[i + 2 :]):
+                # Of two rows of headings, the one that names the forms is the header.
+                names_forms = set(map(plain_name, top[i + 1])) & set(_FORM_NAMES)
+                draft.leave_out([lines[0] if names_forms else lines[1]], "as a second header")
+            draft.set_header([next(line for line in lines if line in draft.lines)])
+            return
     if len(top) == 1 and plain_name(top[0][0]) in ("form", "word"):
         draft.set_header(draft.lines[:1])
     size = next(i for i, row in enumerate(top) if not _is_title(row, top[i + 1 :]))
@@ -97,7 +101,7 @@ def find_forms(draft: Draft, *, first_is_form: bool) -> None:
     if draft.having(Role.FORM):
         return
     texts = [c for c in draft.open() if c.values.textual]
-    candidates = [c for c in texts if c.name not in _NOT_FORMS or c.values.spaced] or texts
+    candidates = [c for c in texts if c.name not in _NOT_FORMS or c.values.spaced]
     # CLDF's Segments may be empty, and elsewhere a column of that name may count them.
     named = draft.named(c.name for name in _FORM_NAMES for c in texts if c.name == name)
     # LingPy's segments are "tokens", which elsewhere are counts.
@@ -118,7 +122,9 @@ def find_forms(draft: Draft, *, first_is_form: bool) -> None:
     else:
         candidates = [c for c in candidates if not c.values.categorical] or candidates
     if not candidates:
-        candidates = [c for c in draft.open() if c.name in _FORM_NAMES or not draft.header][:1]
+        candidates = [c for c in draft.open() if c.name in _FORM_NAMES][:1]
+    if not candidates and not draft.header:
+        candidates = draft.open()[:1]
     if not candidates:
         raise UnfitError(f'{draft.sheet.name} has no column of words.\nHead one "form".')
     if len(candidates) > 1:
@@ -185,11 +191,21 @@ def _is_title(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return bool(prose) and 4 * phrases < len(below) and not any(map(is_number, filled[1:]))
 
 
+def _is_second_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A word with a slip in its number is no header: that has names, or units under no word."""
+    columns = [Values([row[i] for row in below if i < len(row)]) for i in range(len(cells))]
+    if not any(values.numeric for values in columns) or any(map(is_number, cells)):
+        return sum(map(headings.is_known, cells)) > 1
+    return not cells[0] or any(plain_name(cell) in _FORM_NAMES for cell in cells)
+
+
 def _is_header(draft: Draft, cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     columns = [Values([row[i] for row in below if i < len(row)]) for i in range(len(cells))]
     over_numbers = [c for c, values in zip(cells, columns, strict=True) if values.numeric]
     if any(map(is_number, over_numbers)):
         return False
+    if not cells[0] and columns[0].whole_numbers[:2] in ([0, 1], [1, 2]):
+        return True  # R and pandas number the rows under no heading.
     for cell, values in zip(cells, columns, strict=True):
         pieces = (piece for form in values.filled for piece in form.split())
         if (

@@ -8,7 +8,7 @@ from copy import copy
 
 from phonolearn.errors import InputError
 from phonolearn.formats.layout import headings, lists
-from phonolearn.formats.layout.draft import HEADER_ROWS, Draft, Layout, UnfitError
+from phonolearn.formats.layout.draft import HEADER_ROWS, Column, Draft, Layout, UnfitError
 from phonolearn.formats.layout.evidence import Values
 from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.layout.wide import NotWideError, wide_table
@@ -16,6 +16,8 @@ from phonolearn.phonology.features import plain_name
 
 _FORM_NAMES = {*headings.TRANSCRIPTIONS, *headings.FORMS, *headings.WORDS}
 _STEMS = (*headings.GLOSSES, "stem", "root")
+_LEMMAS = ("lemma", "lexeme")
+_NOT_CELLS = (*_FORM_NAMES, *headings.COUNTS, *headings.REMARKS, *headings.LANGUAGES, "speaker")
 _MAPPINGS = ({"input", "output"}, {"ur", "sr"}, {"underlying", "surface"})
 _LONG_ROLES = [Role.FORM, Role.MORPHEMES, Role.GLOSS, Role.CELL, Role.COUNT, Role.UNDERLYING]
 
@@ -40,6 +42,10 @@ def any_forms(draft: Draft) -> Layout:
     """Paradigms if there is evidence of them, or else a word list."""
     if layout := _long_table(draft, to_predict=False):
         return layout
+    for cells in map(draft.sheet.cells, draft.lines[:3]):
+        unknown = [cell for cell in cells if cell and not headings.is_known(cell)]
+        if set(map(plain_name, cells)) & _FORM_NAMES and not unknown:
+            return lists.word_list(draft)
     attempt = copy(draft)
     attempt.notes, attempt.title = list(draft.notes), list(draft.title)
     try:
@@ -91,7 +97,7 @@ def _long_table(draft: Draft, *, to_predict: bool) -> Layout | None:
     elif not to_predict or any(column.values.textual for column in draft.open()):
         lists.find_forms(draft, first_is_form=True)
     lists.find_counts(draft)
-    return draft.finish("a long table", _LONG_ROLES)
+    return draft.finish("a long table", _LONG_ROLES, several=Role.CELL)
 
 
 def _long_header(draft: Draft, *, to_predict: bool) -> list[int] | None:
@@ -120,7 +126,7 @@ def _long_header(draft: Draft, *, to_predict: bool) -> list[int] | None:
     draft.leave_out_title()
     first = draft.sheet.cells(draft.lines[0])
     is_data = any(Values([cell]).tags or Values([cell]).glossed for cell in first)
-    has_names = any(map(headings.is_known, first)) or any(values.tags for values in columns)
+    has_names = any(map(headings.is_known, first))
     return [draft.lines[0]] if has_names and not is_data else []
 
 
@@ -133,7 +139,11 @@ def _names_long_columns(cells: list[str], *, to_predict: bool) -> bool:
         return has_forms or to_predict
     # Under "gloss, word, plural", the word is one cell of several.
     others = [cell for cell in cells if cell and not headings.is_known(cell)]
-    if "gloss" in names and not any(map(headings.names_a_cell, others)):
+    if any(map(headings.names_a_cell, others)):
+        return False
+    if names & set(_LEMMAS):
+        return has_forms and len(names) > 2
+    if "gloss" in names:
         return (has_forms and (not others or "form" in names)) or (to_predict and len(names) == 1)
     return False
 
@@ -142,7 +152,8 @@ def _find_labels(draft: Draft) -> None:
     if not draft.having(Role.CELL) and draft.give(Role.MORPHEMES, draft.named(headings.MORPHEMES)):
         return
     tags = next((column for column in draft.open() if column.values.tags), None)
-    if not draft.give(Role.CELL, draft.named(headings.CELLS) or tags):
+    is_celled = draft.give(Role.CELL, draft.named(headings.CELLS) or tags)
+    if not is_celled and not draft.named(_LEMMAS):
         glossed = next((column for column in draft.open() if column.values.glossed), None)
         draft.give(Role.MORPHEMES, draft.named(["gloss"]) or glossed)
         return
@@ -153,3 +164,21 @@ def _find_labels(draft: Draft) -> None:
         raise InputError(
             f'{draft.sheet.name} has cells, but no column for their stems.\nHead one "lexeme".'
         )
+    for column in draft.open():
+        if (
+            column.values.categorical
+            and column.name not in _NOT_CELLS
+            and _parts_words(draft, column)
+        ):
+            column.role = Role.CELL
+    if not draft.having(Role.CELL):
+        raise InputError(
+            f'{draft.sheet.name} has stems, but no column for their cells.\nHead one "cell".'
+        )
+
+
+def _parts_words(draft: Draft, column: Column) -> bool:
+    """Whether it tells apart rows that the labels so far do not, as number does after case."""
+    labels = [c.values.cells for c in draft.columns if c.role in (Role.GLOSS, Role.CELL)]
+    before = set(zip(*labels, strict=True))
+    return len(set(zip(*labels, column.values.cells, strict=True))) >= 1.3 * len(before)

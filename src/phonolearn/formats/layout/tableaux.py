@@ -25,12 +25,24 @@ _COUNTS = (
 )
 _WEAK_COUNTS = ("p", "n", "observed", "obs")
 _INPUT_COUNTS = ("tabprob", "tableaufrequency", "inputfrequency")
-_NUMBERINGS = (*headings.NUMBERINGS, "x", "trial", "tableau", "tableauid", "inputid", "subject")
+_NUMBERINGS = (
+    *headings.NUMBERINGS,
+    "x",
+    "trial",
+    "tableau",
+    "tableauid",
+    "inputid",
+    "subject",
+    "speaker",
+    "participant",
+)
 _WORKED_OUT = re.compile(
     r"e?h|exp[hx]?|z|(log|ln)?p|prob(ability)?|harmony(score)?|maxent(value)?|score|ll"
     r"|(pred(icted)?|obs(erved)?|expected)(p|prob|probability)?|error|(log)?lik(elihood)?"
 )
 _CONSTRAINT = re.compile(r"(?i)\*|max|dep|id(ent)?\b|ident|no[^t]|agree|align|onset|parse|faith")
+WINNER_MARKS = ("☞", "→", "=>", "✓", "✔")
+_LETTER = re.compile(r"\(?[a-z][.)]")
 _MARKS = re.compile(r"[-+−\d.,*∗! ]*(e[-+]?\d+)?|#.*[!?A]")
 _ROLES = [Role.INPUT, Role.OUTPUT, Role.PARSE, Role.COUNT, Role.INPUT_COUNT, Role.CONSTRAINT]
 
@@ -41,6 +53,12 @@ def tableau_sheet(draft: Draft) -> Layout:
     # A stray cell past the table makes a bad row, and not a column.
     while draft.columns and not draft.columns[-1].heading and _is_sparse(draft.columns[-1]):
         draft.columns.pop()
+    for column in draft.open():
+        filled = set(filter(None, column.values.cells))
+        if len(filled) > 1 and all(map(_LETTER.fullmatch, filled)):
+            draft.skip(column, "candidates' letters")
+        elif filled and filled <= set(WINNER_MARKS):
+            draft.give(Role.COUNT, column)
     _find_labels(draft)
     _find_counts(draft)
     for column in draft.open():

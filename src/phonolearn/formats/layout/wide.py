@@ -126,8 +126,10 @@ def _is_header(draft: Draft, line: int, affixes: Collection[str], *, first: bool
     cells = draft.sheet.cells(line)
     filled = [cell for cell in cells if material(cell)]
     below = [draft.sheet.cells(other) for other in draft.lines[:HEADER_ROWS] if other > line]
-    if not below or not filled:
+    if not below:
         return first and bool(filled)
+    if not filled:  # Cells may be numbered, as persons and noun classes are.
+        return first and any(map(is_number, cells))
     # A capital or digit that no form has makes a cell a name, as in NOM.SG or C1.
     in_forms = set("".join(cell for row in below for cell in row[1:]))
     named = [
@@ -200,6 +202,7 @@ def _joined(draft: Draft, top: Sequence[str], second: Sequence[str], line: int) 
 def _set_aside(draft: Draft, affixes: Collection[str]) -> None:
     """Give their roles to the columns that are plainly not forms."""
     draft.give(Role.GLOSS, draft.named(c.name for n in _LABELS for c in _texts(draft, n)))
+    draft.give(Role.GLOSS, next((c for c in draft.open() if c.values.quoted), None))
     slashed = [column for column in draft.open() if column.values.slashed]
     all_slashed = len(slashed) >= sum(column.values.textual for column in draft.open()) - 1 > 0
     for column in draft.open():
@@ -278,9 +281,11 @@ def _is_form(
         return True
     # An English gloss or a spelling is a little like the forms, but they are far more alike.
     rest = [kin.likeness for other in others if (kin := best.get(other))]
+    spelt = not column.values.phonetic and any(other.values.phonetic for other in others)
     outsider = len(rest) > 1 and own.likeness < 0.8 * median(rest)
     outsider = outsider and column is group[0] and not column.values.phonetic
-    spelt = not column.values.phonetic and any(other.values.phonetic for other in others)
+    if len(column.values.ipa_letters) == 1 and spelt:
+        outsider = outsider or any(len(other.values.ipa_letters) > 2 for other in others)
     if spelt and any(other.values.spaced for other in others):
         return False
     if own.likeness >= _ALIKE and not outsider:

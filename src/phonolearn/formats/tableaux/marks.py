@@ -10,12 +10,12 @@ from phonolearn.arrays import Floats, Ints
 from phonolearn.errors import InputError, TooLargeError
 from phonolearn.formats.layout.draft import Column, Layout
 from phonolearn.formats.layout.headings import Role
+from phonolearn.formats.layout.tableaux import WINNER_MARKS
 from phonolearn.formats.numbers import check_not_error, decimal_mark, read_number
 from phonolearn.formats.sheets import BLANK
 
 MAX_CELLS = 100_000_000
 LARGEST = 1e12
-_WINNER_MARKS = ("☞", "→", "=>", "✓", "✔")
 
 
 class Body:
@@ -122,8 +122,10 @@ def _value(text: str, point: str | None, *, marks: bool) -> float:
         text = text.replace("!", "").strip()
         if not text.strip("*∗ "):
             return len(text.replace(" ", ""))
-    elif text in _WINNER_MARKS:
+    elif text in WINNER_MARKS:
         return 1
+    elif text.endswith("%"):
+        return read_number(text[:-1].strip(), point) / 100
     value = read_number(text or "0", point)
     if abs(value) > LARGEST:
         raise InputError(f'"{text}" is past the limit of 10¹².\nRescale the column.')
