@@ -1,0 +1,1 @@
+"""Strict rankings and Harmonic Grammar: ERCs, demotion, the basis, programs and typologies."""

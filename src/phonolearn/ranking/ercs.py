@@ -1,0 +1,92 @@
+"""Winner–loser comparisons, `Ercs`; and `can_win`, for the candidates that some ranking picks.
+
+An ERC (elementary ranking condition) has W for each constraint that favours the winner, and L for
+each that favours the loser. A ranking satisfies it if some W dominates every L. Sets of rows and
+of constraints are the bits of Python integers, so that one operation covers thousands of rows.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phonolearn.arrays import Bools
+
+
+def bit_sets(marks: Bools) -> list[int]:
+    """Return, for each row of a matrix, the set of its true columns."""
+    packed = np.packbits(np.ascontiguousarray(marks), axis=1, bitorder="little")
+    blob, width = packed.tobytes(), packed.shape[1]
+    return [int.from_bytes(blob[i * width : (i + 1) * width], "little") for i in range(len(marks))]
+
+
+def bit_set(items: Iterable[int]) -> int:
+    return sum(1 << item for item in set(items))
+
+
+def members(bits: int) -> Iterator[int]:
+    """Yield a set's items, lowest first."""
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest
+
+
+class Ercs:
+    def __init__(self, differences: NDArray[Any]) -> None:
+        """Take the loser's violations less the winner's, in the shape (rows, constraints)."""
+        self.differences = differences
+        self.w_rows = bit_sets((differences > 0).T)
+        self.l_rows = bit_sets((differences < 0).T)
+        self.rows = (1 << len(differences)) - 1
+        self.constraints: int = (1 << differences.shape[1]) - 1
+
+    def free(self, constraints: int, rows: int) -> int:
+        """Return those of the constraints that favour no loser in these rows."""
+        return sum(1 << one for one in members(constraints) if not self.l_rows[one] & rows)
+
+    def left(self, constraints: int, rows: int) -> int:
+        """Return those of the rows in which none of these constraints favours the winner."""
+        settled = 0
+        for one in members(constraints):
+            settled |= self.w_rows[one]
+        return rows & ~settled
+
+    def demote(self, rows: int, constraints: int) -> tuple[list[int], int]:
+        """Rank these constraints by Recursive Constraint Demotion (Tesar & Smolensky 2000).
+
+        Returns the strata, highest first, and the rows in which no ranked constraint has a W.
+        Constraints that cannot be ranked are in no stratum.
+        """
+        strata = []
+        while stratum := self.free(constraints, rows):
+            strata.append(stratum)
+            constraints &= ~stratum
+            rows = self.left(stratum, rows)
+        return strata, rows
+
+    def consistent(self, rows: int | None = None) -> bool:
+        """Say whether one ranking satisfies these rows, or all. A row with no L asks nothing."""
+        strata, _ = self.demote(self.rows if rows is None else rows, self.constraints)
+        return sum(strata) == self.constraints
+
+
+def can_win(violations: NDArray[Any]) -> Bools:
+    """Say of each candidate whether some ranking picks it, alone or with its equals.
+
+    The others are harmonically bounded, simply or collectively.
+    """
+    above: list[dict[float, int]] = []
+    below: list[dict[float, int]] = []
+    for column in violations.T:
+        levels = np.unique(column)
+        above.append(dict(zip(levels.tolist(), bit_sets(column > levels[:, None]), strict=True)))
+        below.append(dict(zip(levels.tolist(), bit_sets(column < levels[:, None]), strict=True)))
+    # The rows are the other candidates, so only the marks change from one winner to the next.
+    ercs, found = Ercs(violations), []
+    for marks in violations.tolist():
+        ercs.w_rows = [worse[mark] for worse, mark in zip(above, marks, strict=True)]
+        ercs.l_rows = [better[mark] for better, mark in zip(below, marks, strict=True)]
+        found.append(ercs.consistent())
+    return np.array(found, bool)
