@@ -67,7 +67,7 @@ class Reader:
         if data.startswith(b"ooBinaryFile"):
             raise InputError(f"{name} is a binary Praat file.\nIn Praat, use Save as text file.")
         encoding = guess_encoding(data)
-        unicode = encoding.lower().startswith("utf") or data.isascii()
+        unicode = encoding.lower().startswith("utf")
         if self.encoding and (main or not unicode):
             return decode(name, data, self.encoding), self.encoding
         text = decode(name, data, encoding)

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import chardet
-
 from phonolearn.errors import InputError, TooLargeError, suggest
 
 if TYPE_CHECKING:
@@ -79,12 +77,12 @@ def read_bytes(file: AnyFile) -> bytes:
 
 
 def guess_encoding(data: bytes) -> str:
-    if _UTF8_LETTER.search(data):
-        code_pages = []
-    elif b"ooTextFile" in data[:100]:
-        code_pages = ["cp1252"]  # Praat writes Latin-1 on every system.
-    else:
-        code_pages = ["cp1252", "mac-roman"]
+    if b"\0" not in data and (data.isascii() or _UTF8_LETTER.search(data)):
+        return "utf-8"
+    import chardet
+
+    # Praat writes Latin-1 on every system.
+    code_pages = ["cp1252"] if b"ooTextFile" in data[:100] else ["cp1252", "mac-roman"]
     guess = chardet.detect(
         data,
         max_bytes=len(data) + 1,

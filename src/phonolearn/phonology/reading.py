@@ -142,7 +142,9 @@ class Spelling:
             text = text.replace(".", " ")
         if "|" in text and "|" not in self.chart:
             text = _BAR.sub("‖", text)
-        return text.translate(self._synonyms)
+        for typed, usual in self._synonyms.items():
+            text = text.replace(typed, usual)
+        return text
 
     def write(self, symbols: Sequence[str]) -> list[str]:
         """Move marks of stress and tone from their vowels to where this file types them."""
@@ -320,14 +322,14 @@ class Spelling:
         return re.compile(f"[{re.escape(marks)}]")
 
     @cached_property
-    def _synonyms(self) -> dict[int, int]:
+    def _synonyms(self) -> dict[str, str]:
         taken = "".join(self.chart)
         table = {arrow: step for arrow, step in _ARROWS.items() if chr(arrow) not in taken}
         if self.apostrophe_is_stress:
             table |= str.maketrans(units.APOSTROPHES, "ˈˈ")
         if not (self.undertie_is_tie or self.legacy):
             table |= str.maketrans("‿", units.LINK)
-        return table
+        return {chr(typed): chr(usual) for typed, usual in table.items()}
 
     @cached_property
     def _mark_units(self) -> frozenset[str]:
