@@ -34,6 +34,11 @@ def allocating(function: F) -> F:
     return _cached(function, _OPTIONS | {"_nrt": True})
 
 
+def helper(function: F) -> F:
+    """For a function that only compiled code calls. It compiles faster with no way in."""
+    return cast(F, njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
 def inlined(function: F) -> F:
     return cast(F, njit(forceinline=True, **_OPTIONS)(function))
 

@@ -1,0 +1,1 @@
+"""Learning ordered processes, morphemes and underlying forms. Start at `learning.analyse`."""

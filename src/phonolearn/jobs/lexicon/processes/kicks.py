@@ -1,0 +1,251 @@
+"""Leaving a local optimum: `Kicker` upsets part of an analysis, and grows it again."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from phonolearn.jobs.lexicon.processes.corpus import form_of, forms_of
+from phonolearn.jobs.lexicon.processes.drafts import Change
+from phonolearn.jobs.lexicon.processes.growth import Grower
+from phonolearn.jobs.lexicon.processes.kernels.layout import Table
+from phonolearn.jobs.lexicon.processes.states import Rules, State
+from phonolearn.phonology.inventory import Form
+
+PATIENCE = 2
+# Segments that differ in more features than this are not taken for one phoneme.
+_NEAR, _NEIGHBOURS = 3.0, 2
+_ATTESTED = 5
+
+
+class Kicker(Grower):
+    def started(self, lexicon: Table, way: int) -> State:
+        """Grow from no processes. The first ways are the likeliest, and the rest are drawn."""
+        state = self.with_forms(self.language.given, lexicon)
+        if way in (1, 2):
+            allomorphs = state.division.allomorphs
+            longest = {m: max(allomorphs[m][:3], key=len, default=()) for m in self.corpus.shared}
+            state = self.with_forms(state.rules, self._replaced(state, longest))
+        elif way > 3:
+            state = self.with_forms(state.rules, self._as_with_one_stem(state))
+        if way in (1, 3) or (way > 3 and self.rng.random() < 0.7):
+            state = self._from_pinned(
+                state, state.rules, self._longest(state) if way == 1 else self._of_a_cell(state)
+            )
+        return self.polished(self.grown(state, PATIENCE + 1))
+
+    def kicked(self, state: State) -> State:
+        kicks: dict[Callable[[State], State], float] = {
+            self._regrown: 4,
+            self._with_other_affixes: 3 if self.corpus.shared else 0,
+            self._with_other_stems: 2,
+            self._reordered: 1 if len(state.rules) > 1 else 0,
+            self._with_a_merger: 0 if self.language.steering.concrete else 0.5,
+            self._with_a_split: 0 if self.language.steering.concrete else 0.5,
+        }
+        (kick,) = self.rng.choices(list(kicks), list(kicks.values()))
+        return self.pruned(kick(state))
+
+    def mergers(self, state: State) -> list[tuple[int, int]]:
+        """Return well-attested segments of the lexicon, each with one that it may come from.
+
+        Some context or other always sets a rare segment apart from its neighbours.
+        """
+        uses = Counter(one for form in forms_of(state.lexicon) for one in set(form))
+        common = sorted(one for one in uses if uses[one] >= _ATTESTED)
+        return [(one, other) for one in common for other in self._neighbours(one) if other in uses]
+
+    def without_outputs(self, state: State) -> State:
+        """Take out of the lexicon each segment that a process could make wherever it stands."""
+        for number in range(len(state.rules)):
+            for new, old in state.rules[number].compiled.undo:
+                forms = (
+                    self._renamed(state, range(len(state.lexicon)), new, old) if old >= 0 else {}
+                )
+                if forms and old in state.lexicon[:, 1:]:
+                    other = self.state(state.rules, self._replaced(state, forms), state.division)
+                    state = self._shorter(state, other)
+        return state
+
+    def merged(self, state: State, rules: Rules, segment: int, source: int) -> State:
+        """Store one segment as another everywhere, and seek the process that brings it back."""
+        forms = self._renamed(state, range(len(state.lexicon)), segment, source)
+        with self.holding(banned=segment):
+            new = self.state(rules, self._replaced(state, forms), state.division)
+            new = self.grown(new, 1)
+        new = self.state(new.rules, new.lexicon, new.division)
+        return new if len(new.wrong) > len(state.wrong) else self.without_outputs(new)
+
+    def _regrown(self, state: State) -> State:
+        rules, removed = self._thinned(state)
+        state = self.with_rules(state, rules)
+        if self.rng.random() < 0.3:
+            state = self.with_affixes(state)
+        return self.grown(state, PATIENCE, removed if self.rng.random() < 0.5 else ())
+
+    def _with_other_affixes(self, state: State) -> State:
+        way = self.rng.random()
+        if way < 0.2:
+            lexicon = self._as_with_one_stem(state)
+        elif way < 0.3:
+            lexicon = self._shifted(state)
+        else:
+            lexicon = self._with_one_affix_changed(state)
+        changed = np.flatnonzero((lexicon != state.lexicon).any(axis=1)).tolist()
+        if not changed:
+            return state
+        rules = self._thinned(state, changed)[0] if self.rng.random() < 0.6 else state.rules
+        return self.grown(self.pruned(self.with_forms(rules, lexicon)), PATIENCE)
+
+    def _with_other_stems(self, state: State) -> State:
+        rules = self._thinned(state)[0]
+        forms = self._longest(state) if self.rng.random() < 0.3 else self._of_a_cell(state)
+        if self.rng.random() < 0.7:
+            # Only the stems that have lost their account start afresh.
+            wrong = {self.corpus.pivots[word] for word in self.with_rules(state, rules).wrong}
+            forms = {m: form for m, form in forms.items() if m in wrong}
+        return self.grown(self._from_pinned(state, rules, forms), PATIENCE)
+
+    def _reordered(self, state: State) -> State:
+        number, place = self.rng.sample(range(len(state.rules)), 2)
+        return self.grown(self.refitted(state, number, place, slack=1_500), 1)
+
+    def _with_a_merger(self, state: State) -> State:
+        pairs = self.mergers(state)
+        if not pairs:
+            return state
+        rules = self._thinned(state)[0] if self.rng.random() < 0.5 else state.rules
+        return self.grown(self.merged(state, rules, *self.rng.choice(pairs)), PATIENCE)
+
+    def _with_a_split(self, state: State) -> State:
+        """In the stems that misbehave, store a segment as one that the lexicon lacks."""
+        used = {one for form in forms_of(state.lexicon) for one in form}
+        state = self.with_rules(state, self._thinned(state)[0])
+        wrong = sorted({self.corpus.pivots[word] for word in state.wrong} - {-1})
+        pairs = [
+            (segment, other)
+            for m in wrong
+            for segment in form_of(state.lexicon[m])
+            for other in self._neighbours(segment)
+            if other not in used
+        ]
+        if pairs:
+            forms = self._renamed(state, wrong, *self.rng.choice(pairs))
+            state = self._from_pinned(state, state.rules, forms)
+        return self.grown(state, PATIENCE)
+
+    def _from_pinned(self, state: State, rules: Rules, forms: dict[int, Form]) -> State:
+        with self.holding(pinned=True):
+            new = self.state(rules, self._replaced(state, forms), state.division)
+            new = self.grown(new, PATIENCE)
+        return self.with_rules(new, new.rules, deep=True)
+
+    def _thinned(self, state: State, about: list[int] | None = None) -> tuple[Rules, list[Change]]:
+        """Remove a process and some that are related to it, or to the morphemes it is `about`."""
+        learned = [rule for rule in state.rules if not rule.given]
+        if not learned:
+            return state.rules, []
+        first = self.rng.choice(learned)
+        sounds = {one for pair in first.compiled.undo for one in pair}
+        if about:
+            forms = (form for m in about for form in state.division.allomorphs[m])
+            sounds = {-1, *(one for form in forms for one in form)}
+        share = self.rng.choice((0, 0.5, 1))
+        removed = [] if about and share else [first]
+        for rule in learned:
+            related = (
+                any(sounds.issuperset(pair) for pair in rule.compiled.undo)
+                if about
+                else any(not sounds.isdisjoint(pair) for pair in rule.compiled.undo)
+            )
+            if self.rng.random() < (share if related else 0.1):
+                removed.append(rule)
+        # Beyond a few, it would be a fresh start.
+        removed = [*removed[:1], *self.rng.sample(removed[1:], min(len(removed[1:]), 3))]
+        kept = tuple(rule for rule in state.rules if all(rule is not one for one in removed))
+        return kept, [rule.draft.change for rule in removed if rule.draft]
+
+    def _replaced(self, state: State, forms: dict[int, Form]) -> Table:
+        free = {m: form for m, form in forms.items() if m not in self.corpus.listed}
+        return self.corpus.replaced(state.lexicon, free)
+
+    def _renamed(
+        self, state: State, morphemes: range | list[int], old: int, new: int
+    ) -> dict[int, Form]:
+        forms = forms_of(state.lexicon)
+        return {
+            m: tuple([new if s == old else s for s in forms[m]])
+            for m in morphemes
+            if old in forms[m]
+        }
+
+    def _neighbours(self, segment: int) -> list[int]:
+        distances = self.language.inventory.distances[segment]
+        order = np.argsort(distances, kind="stable")[: _NEIGHBOURS + 1].tolist()
+        return [other for other in order if other != segment and distances[other] <= _NEAR]
+
+    def _longest(self, state: State) -> dict[int, Form]:
+        """Of a stem's longest forms, that with the most kinds of segment has lost the least."""
+        forms = state.division.pool.forms
+        return {
+            m: max(forms[m], key=lambda form: (len(form), len(set(form))))
+            for m in self.corpus.layered[0]
+            if forms[m]
+        }
+
+    def _of_a_cell(self, state: State) -> dict[int, Form]:
+        """Return the stems as they are beside one word's other morphemes."""
+        words, pivots = self.corpus.paradigms.words, self.corpus.pivots
+        drawn, way = self.rng.randrange(len(words)), self.rng.randrange(2)
+        cell = [m for m in words[drawn].morphemes if m != pivots[drawn]]
+        return {
+            pivot: cuts[way][word.morphemes.index(pivot)]
+            for word, pivot, cuts in zip(words, pivots, state.division.cuts, strict=True)
+            if pivot >= 0 and [m for m in word.morphemes if m != pivot] == cell
+        }
+
+    def _as_with_one_stem(self, state: State) -> Table:
+        """Return the lexicon with the affixes as they are beside one stem."""
+        corpus, way = self.corpus, self.rng.randrange(2)
+        stem = self.rng.choice(corpus.layered[0])
+        forms = {
+            m: morph
+            for word in corpus.words_with[stem]
+            for m, morph in zip(
+                corpus.paradigms.words[word].morphemes, state.division.cuts[word][way], strict=True
+            )
+            if m != stem
+        }
+        return self._replaced(state, forms)
+
+    def _with_one_affix_changed(self, state: State) -> Table:
+        corpus, forms = self.corpus, state.division.pool.forms
+        (morpheme,) = self.rng.choices(
+            corpus.shared, [len(forms[m]) - 0.8 if forms[m] else 0.2 for m in corpus.shared]
+        )
+        present = form_of(state.lexicon[morpheme])
+        others = [form for form in forms[morpheme] if form != present]
+        if morpheme in corpus.listed:
+            return corpus.replaced(state.lexicon, {morpheme: self.rng.choice(others or [present])})
+        if not others or self.rng.random() < 0.2:
+            others = self.problem.segmenter.candidates(state.lexicon, morpheme)
+            self.spent += 200_000
+        return self._replaced(state, {morpheme: others[int(len(others) * self.rng.random() ** 2)]})
+
+    def _shifted(self, state: State) -> Table:
+        """Move the boundary on one side of all the stems, past the commonest segment there."""
+        corpus, forms, side = self.corpus, forms_of(state.lexicon), self.rng.choice((1, -1))
+        pairs = [
+            (pivot, word.morphemes[place])
+            for word, pivot in zip(corpus.paradigms.words, corpus.pivots, strict=True)
+            if pivot >= 0
+            and 0 <= (place := word.morphemes.index(pivot) + side) < len(word.morphemes)
+        ]
+        affixes = {affix: forms[affix][::side] for _, affix in pairs}
+        if self.rng.random() < 0.5:
+            edges = Counter(form[:1] for form in affixes.values())
+            moved = {m: f[1:] for m, f in affixes.items() if f[:1] == edges.most_common(1)[0][0]}
+        else:
+            edges = Counter(forms[stem][::side][-1:] for stem, _ in pairs)
+            moved = {m: edges.most_common(1)[0][0] + form for m, form in affixes.items()}
+        return self._replaced(state, {m: form[::side] for m, form in moved.items()})

@@ -1,0 +1,118 @@
+"""The description length that the search for processes minimises, and all of its prices.
+
+    length = Σ processes   (PROCESS + its change + Σ tests (slot + class))
+           + Σ morphemes   (-log P(form) + HIDDEN · changes that no word shows it without)
+           + Σ exceptions  (LISTING + its edits from the derived form)
+           + Σ words       (APPLICATION · changes + CHOICE · sites of optional processes)
+
+P(form) is the lexicon's own: a chain of consonants and vowels, one for stems and one for affixes,
+times each segment's share among the consonants or the vowels. A change is not hidden if its output
+is a segment that the lexicon does without, since an allophone leaves no doubt about its source.
+
+Prices are in nats. `Pricing` turns them into the kernels' table, which is in hundredths.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phonolearn.arrays import Bools, Floats
+from phonolearn.jobs.lexicon.processes.kernels import layout as at
+from phonolearn.jobs.lexicon.processes.kernels.layout import Table
+from phonolearn.phonology.inventory import Inventory
+
+PROCESS = 2.0
+
+# The parts of a class or a change. A context that has the value which it brings about is natural.
+MAJOR_CLASS, FEATURE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 3.0, 3.3
+ABSENCE, ASSIMILATION = 0.7, -1.0
+DELETION, COPYING, METATHESIS = 1.5, 0.5, 4.0
+INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 4.6, 7.0
+
+# Each segment written in a context, besides its class and that of any tier that it skips along.
+SLOT = 1.3
+# A morpheme or syllable edge, a domain, agreement, a direction, or being optional.
+CONDITION = 2.0
+
+HIDDEN = 3.0
+
+# Edits beyond FULL_EDITS are at half price, since a word that is far off is best stored whole.
+LISTING, INDEL, SUBSTITUTION, PER_FEATURE, FULL_EDITS = 4.0, 8.0, 5.0, 0.6, 10.0
+
+APPLICATION = 0.03
+# An optional process is a coin in a cell that varies. Elsewhere it predicts a form that is missing.
+CHOICE, IDLE_CHOICE = 0.7, 3.0
+
+_PSEUDOCOUNT = 1.0
+_EMPTY_STEM = 30.0
+_EDGE = 2
+
+
+def hundredths(nats: float) -> int:
+    return round(100 * nats)
+
+
+class Length(NamedTuple):
+    """The parts of a description length, in nats."""
+
+    processes: float
+    lexicon: float
+    """The morphemes, and what they hide."""
+    exceptions: float
+    derivations: float
+
+    @property
+    def total(self) -> float:
+        return sum(self)
+
+
+class Pricing:
+    def __init__(self, inventory: Inventory) -> None:
+        self._size = size = len(inventory)
+        vowel = inventory.plus("syllabic")
+        self._kind = np.append(vowel, _EDGE)
+        self._alike = (vowel[:, None] == vowel).astype(np.float64)
+        column = inventory.column("sonorant")
+        obstruent = np.zeros(size, bool) if column is None else inventory.values[:, column] < 0
+        self._blank = table = np.zeros((at.EDITS + size + 1, max(size + 1, 3)), np.int32)
+        consonant = at.OBSTRUENT * obstruent + at.APPROXIMANT * inventory.plus("approximant")
+        table[at.SOUND, :size] = np.where(vowel, at.VOWEL, consonant)
+        constants = [at.LISTING, at.FULL_EDITS, at.APPLICATION]
+        table[at.CONSTANTS, constants] = list(map(hundredths, (LISTING, FULL_EDITS, APPLICATION)))
+        changes = SUBSTITUTION + PER_FEATURE * inventory.distances
+        self.edits: Floats = np.pad(changes, (0, 1), constant_values=INDEL)
+        """The price of each edit, with nothing as the last segment."""
+        np.fill_diagonal(self.edits, 0)
+        table[at.EDITS :] = np.rint(100 * self.edits)
+
+    def of_lexicon(self, lexicon: Table, is_stem: Bools) -> tuple[Table, int]:
+        """Return the kernels' prices under a lexicon, and the cost of storing that lexicon."""
+        size, lengths = self._size, lexicon[:, :1]
+        places = np.arange(lexicon.shape[1])
+        chain = np.where((places > 0) & (places <= lengths), lexicon, size)
+        chain = np.column_stack((chain, chain[:, 0]))
+        steps = (3 * is_stem[:, None] + self._kind[chain[:, :-1]]) * (size + 1) + chain[:, 1:]
+        counts = np.bincount(steps[places <= lengths], minlength=6 * (size + 1)).reshape(6, -1)
+
+        uses = counts.sum(axis=0)[:size] + _PSEUDOCOUNT
+        used = uses > _PSEUDOCOUNT
+        shapes = counts @ np.eye(3)[self._kind] + _PSEUDOCOUNT
+        stored = -np.log(shapes / shapes.sum(axis=1, keepdims=True))[:, self._kind]
+        stored[:, :size] -= np.log(uses / (self._alike @ uses))
+        stored[-1, size] = _EMPTY_STEM
+
+        table = self._blank.copy()
+        table[at.STORED : at.EDITS] = np.rint(100 * stored)
+        table[at.HIDING] = hundredths(HIDDEN)
+        table[at.HIDING, :size][~used] = 0
+        storage = (table[at.STORED : at.EDITS] * counts).sum()
+        return table, int(storage)
+
+    def flat(self, edits: Floats) -> Table:
+        """Return prices for finding morphemes with no processes: 1 a segment, and these edits."""
+        table = self._blank.copy()
+        table[at.STORED : at.EDITS, : self._size] = 100
+        table[at.EDITS - 1, self._size] = hundredths(_EMPTY_STEM)
+        table[at.CONSTANTS, [at.LISTING, at.FULL_EDITS]] = 0, at.FAR
+        table[at.EDITS :] = np.rint(100 * edits)
+        return table

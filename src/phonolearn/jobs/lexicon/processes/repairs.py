@@ -1,0 +1,199 @@
+"""The changes that would mend a wrong word: `Repairs`."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from phonolearn.jobs.lexicon.processes import length
+from phonolearn.jobs.lexicon.processes.classes import (
+    CONSONANTS,
+    EVERYTHING,
+    VOWELS,
+    C,
+    V,
+    feature_cost,
+)
+from phonolearn.jobs.lexicon.processes.drafts import LEFT, RIGHT, Change, Drafter, Slot, copying
+from phonolearn.notation.tree import Feature, Segment, Symbols
+from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.features import dependents, standard_name
+from phonolearn.phonology.inventory import Form
+
+DELETE = Change("deletion", length.DELETION)
+SWAP = Change("metathesis", length.METATHESIS, source=Slot(RIGHT, (EVERYTHING,)))
+
+_PAIRED_FEATURES, _SOURCE_TIERS = 7, 12
+
+
+class Edit(NamedTuple):
+    """One difference between a derived word and the real one. The gap stands for nothing."""
+
+    old: int
+    new: int
+    changes: tuple[Change, ...]
+    """Each would make it."""
+
+
+class Repairs:
+    def __init__(self, drafter: Drafter, aligner: Aligner) -> None:
+        self._drafter, self._aligner = drafter, aligner
+        inventory = self._inventory = drafter.inventory
+        self._vowel = inventory.plus("syllabic").tolist()
+        self._on_tier = drafter.classes.tier_masks.tolist()
+        signed = [Feature("syllabic", "+"), Feature("syllabic", "-")]
+        terms = [term for term in drafter.classes.terms if term not in (C, V)]
+        if inventory.column("syllabic") is not None:
+            terms += signed
+        self._terms = {t: drafter.changes.members(Segment((t,))).tolist() for t in terms}
+        self._nodes = ["Root"] + [
+            node
+            for node in ("Place", "Laryngeal", "Tone")
+            if any(inventory.column(name) is not None for name in dependents(node))
+        ]
+        self.merged = cache(self._merged)
+        self.edits = lru_cache(8_192)(self._edits)
+        self.settings, self.tiers = cache(self._settings), cache(self._tiers)
+        self._copies, self._table = cache(self._find_copies), cache(self._find_table)
+
+    def _edits(self, derived: Form, real: Form) -> list[Edit]:
+        gap = self._aligner.gap
+        differing = [i for i, (a, b) in enumerate(zip(derived, real, strict=False)) if a != b]
+        if len(derived) == len(real) and len(differing) == 2:
+            i, j = differing
+            if j == i + 1 and (derived[i], derived[j]) == (real[j], real[i]):
+                return [Edit(gap, gap, (SWAP,))]
+        above, below = self._aligner.align([derived, real])
+        edits = []
+        for at, (old, new) in enumerate(zip(above, below, strict=True)):
+            if new == gap:
+                edits.append(Edit(old, new, (DELETE,)))
+            elif old != new:
+                changes = [self._insertion(new)] if old == gap else list(self.settings(old, new))
+                for row in (below, above):
+                    for slot, source in self._sources(row, at, old, new):
+                        changes += self._copies(old, new, slot, source)
+                edits.append(Edit(old, new, tuple(dict.fromkeys(changes))))
+        return edits
+
+    def _insertion(self, new: int) -> Change:
+        inventory, cost = self._inventory, length.INSERTED_CONSONANT
+        if self._vowel[new]:
+            cost = length.INSERTED_VOWEL
+        elif not inventory.plus("consonantal")[new] or not any(
+            inventory.plus(name)[new] for name in ("labial", "coronal", "dorsal")
+        ):
+            cost = length.INSERTED_GLIDE
+        return Change("insertion", cost, Segment((Symbols((inventory.symbols[new],)),)))
+
+    def _settings(self, old: int, new: int) -> tuple[Change, ...]:
+        """Return the changes of one or two features that do it, and that to the segment itself."""
+        gained = [term for term, has in self._terms.items() if has[new] and not has[old]]
+        singles = [term for term in gained if self._table((term,))[0][old] == new]
+        others = sorted((t for t in gained if t not in singles), key=lambda t: feature_cost(t.name))
+        pairs = [
+            pair
+            for pair in combinations(others[:_PAIRED_FEATURES], 2)
+            if self._table(pair)[0][old] == new
+        ]
+        cost = length.SYMBOL + length.MAJOR_CLASS
+        whole = Change("change", cost, Segment((Symbols((self._inventory.symbols[new],)),)))
+        return (*(setting((term,)) for term in singles), *map(setting, pairs), whole)
+
+    def _merged(self, first: tuple[int, int], second: tuple[int, int]) -> list[Change]:
+        """Return the changes of two features that make two edits, if neither feature does alone."""
+        edits = (first, second)
+        if any(self._aligner.gap in edit for edit in edits):
+            return []
+        terms = [
+            term
+            for term, has in self._terms.items()
+            if has[first[1]] and has[second[1]] and not (has[first[0]] and has[second[0]])
+        ]
+
+        def makes(terms: tuple[Feature, ...]) -> bool:
+            return all(self._table(terms)[0][old] == new for old, new in edits)
+
+        if any(makes((term,)) for term in terms):
+            return []
+        return [setting(pair) for pair in combinations(terms[:_PAIRED_FEATURES], 2) if makes(pair)]
+
+    def _tiers(self, old: int, new: int) -> list[int]:
+        """Return the other tiers along which such a change might be triggered, cheapest first."""
+        classes = self._drafter.classes
+        sounds = [one for one in (old, new) if one != self._aligner.gap]
+        if all(self._vowel[one] for one in sounds):
+            fitting = ~(classes.tier_masks & ~classes.tier_masks[VOWELS]).any(axis=1)
+        else:
+            fitting = classes.tier_masks[:, sounds].all(axis=1)
+        fitting[: CONSONANTS + 1] = False
+        return sorted(np.flatnonzero(fitting).tolist(), key=lambda tier: classes.tiers[tier].cost)
+
+    def _sources(self, row: Form, at: int, old: int, new: int) -> Iterator[tuple[Slot, int]]:
+        """Yield the slots from which a segment might copy, each with what stands there."""
+        gap = self._aligner.gap
+        tiers = [EVERYTHING, VOWELS if self._vowel[new] else CONSONANTS]
+        if old != gap:
+            own = (
+                t for t in self.tiers(old, new) if self._on_tier[t][old] and self._on_tier[t][new]
+            )
+            tiers += list(own)[:_SOURCE_TIERS]
+        for side, rest in ((LEFT, row[:at][::-1]), (RIGHT, row[at + 1 :])):
+            found = []
+            for tier in tiers:
+                on = self._on_tier[tier]
+                source = next((one for one in rest if one != gap and on[one]), None)
+                # An unusual tier is worth trying only where it skips something.
+                if source is not None and (tier <= CONSONANTS or source not in found):
+                    yield Slot(side, (tier,)), source
+                if tier <= CONSONANTS:
+                    found.append(source)
+
+    def _find_copies(self, old: int, new: int, slot: Slot, source: int) -> list[Change]:
+        cost = length.COPYING + self._drafter.slot_cost(slot)
+        found = []
+        if old == self._aligner.gap:
+            for terms in self._inserted_copies():
+                result = Segment(terms)
+                if self._drafter.changes.inserted(result, result)[source] == new:
+                    price = length.INSERTED_VOWEL + length.MAJOR_CLASS * (len(terms) - 1)
+                    found.append(Change("insertion", cost + price - length.SLOT, result, slot))
+            return found
+        names = dict.fromkeys(
+            term.name
+            for term, has in self._terms.items()
+            if has[new] and has[source] and not has[old]
+        )
+        if not names:
+            return []
+        for name in [*names, *self._nodes]:
+            if self._table(copying([name]))[source][old] == new:
+                price = length.FEATURE if name in self._nodes else feature_cost(name)
+                found.append(Change("change", cost + price, Segment(copying([name])), slot))
+        # Two features of a vowel often spread together, as backness and rounding do.
+        if self._vowel[new] and slot.path == (VOWELS,):
+            for pair in combinations(list(names)[:3], 2):
+                if self._table(copying(pair))[source][old] == new:
+                    price = sum(map(feature_cost, pair))
+                    found.append(Change("change", cost + price, Segment(copying(pair)), slot))
+        return found
+
+    def _inserted_copies(self) -> Iterator[tuple[Feature, ...]]:
+        """A whole copy; one that is short, or has no accent; and the glide of a vowel."""
+        yield copying(["Root"])
+        for term in self._terms:
+            if term.value == "-" and standard_name(term.name) in ("long", "stress", "hightone"):
+                yield (*copying(["Root"]), term)
+            if term == Feature("syllabic", "-") and "Place" in self._nodes:
+                yield (*copying(["Place"]), term)
+
+    def _find_table(self, terms: tuple[Feature, ...]) -> list[list[int]]:
+        result = Segment(terms)
+        table: list[list[int]] = self._drafter.changes.table(result, result).tolist()
+        return table
+
+
+def setting(terms: tuple[Feature, ...]) -> Change:
+    return Change("change", sum(feature_cost(term.name) for term in terms), Segment(terms))
