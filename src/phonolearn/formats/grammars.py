@@ -4,67 +4,43 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 import tomli_w
 
-from phonolearn.engine.gen import MAX_INSERTIONS, GenRules, parse_change, parse_insertion
+from phonolearn.engine.gen import GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
 from phonolearn.errors import InputError, TooLargeError, located, suggest
+from phonolearn.formats.grammar_specs import (
+    KEYS,
+    ForbiddenSpec,
+    GenSpec,
+    GrammarSpec,
+    Lines,
+    PriorSpec,
+    StratumSpec,
+)
+from phonolearn.formats.grammar_specs import LexiconSpec as LexiconSpec
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, is_file, name_of
 from phonolearn.models.prior import Prior
+from phonolearn.models.strata import Stratum
 from phonolearn.notation.parser import NotationError, Parser
+from phonolearn.notation.processes import Process, ProcessParser
 from phonolearn.notation.tree import Constraint, Faithfulness, Segment
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
 MAX_RULES = 60
+MAX_STRATA = 60
 # O'Hara's bias toward markedness over faithfulness, as (mean, variance).
 DEFAULT_PRIORS = {"markedness": (100.0, 200.0), "faithfulness": (0.0, 1250.0)}
 
 T = TypeVar("T")
-Lines = str | list[str]
 GrammarSource = AnyFile | Sequence[str] | Mapping[str, Any]
-
-
-class PriorSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    mean: Annotated[float, msgspec.Meta(ge=-1e4, le=1e4)] | None = None
-    sd: Annotated[float, msgspec.Meta(ge=1e-4, le=1e6)] | None = None
-    variance: Annotated[float, msgspec.Meta(ge=1e-8, le=1e12)] | None = None
-
-
-class GenSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    delete: Lines | None = None
-    change: Lines | None = None
-    insert: Lines | None = None
-    max_insertions: Annotated[int, msgspec.Meta(ge=0, le=MAX_INSERTIONS)] = 1
-
-
-class LexiconSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """What a learned grammar needs, beside its constraints, to give the same analysis again."""
-
-    exceptions: bool = False
-    affixes: dict[str, str] = {}
-
-
-class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """A grammar as it is written, in a TOML file or inside a saved model."""
-
-    constraints: Lines | dict[str, str]
-    segments: Lines = ""
-    onsets: Lines | None = None
-    gen: GenSpec = msgspec.field(default_factory=GenSpec)
-    priors: dict[str, PriorSpec] = {}
-    lexicon: LexiconSpec = LexiconSpec()
-
-
-_KEYS = [
-    key for spec in (GrammarSpec, GenSpec, PriorSpec, LexiconSpec) for key in spec.__struct_fields__
-]
 
 
 @dataclass(frozen=True)
@@ -86,10 +62,80 @@ class GrammarFile:
                     "segments, or give its features in a chart passed with --features."
                 )
         named: list[str] = []
-        self._gen(spelling, named)
+        for part in self.parts:
+            part._gen(spelling, named)
+            part._processes(part.spec.processes, spelling, named)
         return self.segments + named
 
+    @property
+    def parts(self) -> list["GrammarFile"]:
+        """Each stratum, as a grammar of its own. The file's onsets and priors hold in all."""
+        spec = self.spec
+        if not spec.strata:
+            return [self]
+        if spec.constraints or spec.processes or spec.gen != GenSpec():
+            raise InputError(
+                f"{self.name} has [[strata]], and also constraints, processes or [gen] outside "
+                "them.\nMove those into a stratum; there, write [strata.gen] for [gen]."
+            )
+        if len(spec.strata) > MAX_STRATA:
+            raise TooLargeError(f"{self.name} has over {MAX_STRATA} strata, which is the limit.")
+        if stray := sorted(spec.priors.keys() - DEFAULT_PRIORS.keys()):
+            raise InputError(
+                f'{self.place(stray[0], last=True)}: the prior for "{stray[0]}" is in no stratum.'
+                "\nPut it under [strata.priors], after that stratum's constraints."
+            )
+        for number, one in enumerate(spec.strata, 1):
+            if not (one.constraints or one.processes):
+                raise InputError(
+                    f"{self.name}: stratum {number} has no constraints and no processes.\n"
+                    "List some, or remove its [[strata]] line."
+                )
+        specs = (
+            GrammarSpec(
+                *(one.constraints, "", spec.onsets, one.gen, spec.priors | one.priors),
+                processes=one.processes,
+            )
+            for one in spec.strata
+        )
+        return [replace(self, spec=one) for one in specs]
+
+    @property
+    def stratified(self) -> bool:
+        """Whether it has strata or processes, which only a lexicon can use."""
+        return bool(self.spec.strata or self.spec.processes)
+
+    def processes(self, inventory: Inventory) -> tuple[Process, ...]:
+        """Return those of all the strata, in order."""
+        own = (part._processes(part.spec.processes, inventory, []) for part in self.parts)
+        return sum(own, ())
+
+    def forbidden_processes(self, inventory: Inventory) -> tuple[Process, ...]:
+        return self._processes(self.spec.forbidden.processes, inventory, [])
+
+    def forbidden_constraints(self, inventory: Inventory) -> tuple[Constraint, ...]:
+        lines = map(_named, _lines(self.spec.forbidden.constraints))
+        return tuple(self._parse(text, inventory, Parser.constraint, []) for _, text in lines)
+
+    def strata(self, inventory: Inventory, most: float = MAX_CONSTRAINTS) -> tuple[Stratum, ...]:
+        """Return the strata, with weights of 0. A file with no [[strata]] is one."""
+        found = []
+        for part in self.parts:
+            grammar, prior = part._built(inventory, most)
+            weights = np.zeros(len(grammar.constraints))
+            found.append(Stratum(grammar, prior, weights, part.processes(inventory)))
+        return tuple(found)
+
     def build(self, inventory: Inventory, most: float = MAX_CONSTRAINTS) -> tuple[Grammar, Prior]:
+        """Return a grammar of one stratum, without any processes."""
+        if len(self.parts) > 1:
+            raise InputError(
+                f"{self.name} has {len(self.parts)} strata, and only one can be used here.\n"
+                "List the constraints without [[strata]]."
+            )
+        return self.parts[0]._built(inventory, most)
+
+    def _built(self, inventory: Inventory, most: float) -> tuple[Grammar, Prior]:
         given = self.spec.constraints
         lines = [*given.items()] if isinstance(given, dict) else list(map(_named, _lines(given)))
         if len(lines) > most:
@@ -144,6 +190,20 @@ class GrammarFile:
             self._rules(gen.insert, known, parse_insertion, named),
             gen.max_insertions,
         )
+
+    def _processes(
+        self, given: Lines, known: Spelling | Inventory, named: list[str]
+    ) -> tuple[Process, ...]:
+        if len(lines := _lines(given)) > MAX_RULES:
+            raise TooLargeError(f"{self.place(lines[MAX_RULES])}: over {MAX_RULES} processes.")
+        found = []
+        for line in lines:
+            with self._pointing(line):
+                parser = ProcessParser(line, known)
+                found.append(parser.process())
+                parser.finish()
+            named += parser.symbols
+        return tuple(found)
 
     def _rules(
         self,
@@ -219,24 +279,22 @@ def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar
     else:
         data = dict(source) if isinstance(source, Mapping) else {"constraints": list(source)}
     try:
-        return GrammarFile(msgspec.convert(data, GrammarSpec), name, text)
+        spec = msgspec.convert(data, GrammarSpec)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at ")
         if unknown := re.search("unknown field `(.*)`", problem):
-            key, hint = unknown[1], suggest(unknown[1], _KEYS)
-            if key in _KEYS:
+            key, hint = unknown[1], suggest(unknown[1], KEYS)
+            if key in KEYS:
                 hint = " It is under the wrong [heading]; the lists belong above the first one."
             problem = f'"{key}" is not a setting here.{hint}'
-        elif "missing" in problem:
-            key, problem = (
-                "constraints",
-                'no constraints. Put constraints = ["…"] above any [heading].',
-            )
         else:
             key = re.findall(r"\w+", "grammar" + path)[-1]
             problem = f'"{key}" has a value that cannot be used. {problem.replace("`", "")}.'
         place = GrammarFile(GrammarSpec(""), name, text).place(key)
         raise InputError(f"{place}: {problem}") from None
+    if data.keys().isdisjoint(("constraints", "processes", "strata", "forbidden")):
+        raise InputError(f'{name}: no constraints. Put constraints = ["…"] above any [heading].')
+    return GrammarFile(spec, name, text)
 
 
 def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
@@ -257,23 +315,45 @@ def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
     )
 
 
+def strata_spec(strata: Sequence[Stratum]) -> GrammarSpec:
+    """As `spec_of`. One stratum is written without [[strata]]."""
+    specs = [spec_of(one.grammar, one.prior) for one in strata]
+    for spec, stratum in zip(specs, strata, strict=True):
+        spec.processes = list(map(str, stratum.processes)) or ""
+    if len(specs) == 1 and not strata[0].applied:
+        return specs[0]
+    parts = [
+        StratumSpec(one.processes, one.constraints or "", one.gen, one.priors) for one in specs
+    ]
+    return GrammarSpec(onsets=specs[-1].onsets, strata=parts)
+
+
 def grammar_text(
-    grammar: Grammar,
+    grammar: Grammar | Sequence[Stratum],
     prior: Prior | None,
     segments: Sequence[str],
     lexicon: LexiconSpec | None = None,
+    forbidden: ForbiddenSpec | None = None,
 ) -> str:
-    """Return a grammar file."""
-    spec = spec_of(grammar, prior)
+    """Return a grammar file. Strata have their own priors."""
+    spec = spec_of(grammar, prior) if isinstance(grammar, Grammar) else strata_spec(grammar)
     spec.segments, spec.lexicon = " ".join(segments), lexicon or spec.lexicon
-    spec.constraints = [
-        name if name == str(tree) else f"{name} = {tree}"
-        for name, tree in grammar.constraints.items()
-    ]
-    priors = list(spec.priors.values())
+    spec.forbidden = forbidden or spec.forbidden
+    parts: Sequence[GrammarSpec | StratumSpec] = spec.strata or [spec]
+    for part in parts:
+        if isinstance(part.constraints, dict):
+            named = part.constraints.items()
+            part.constraints = [name if name == own else f"{name} = {own}" for name, own in named]
+    priors = [one for part in parts for one in part.priors.values()]
     if priors and all(one == priors[0] for one in priors):
+        for part in parts:
+            part.priors = {}
         spec.priors = dict.fromkeys(DEFAULT_PRIORS, priors[0])
-    return tomli_w.dumps(msgspec.to_builtins(spec))
+    data = msgspec.to_builtins(spec)
+    # Each stratum gets its heading, however short it is.
+    strata = [tomli_w.dumps({"strata": one}) for one in data.pop("strata", ())]
+    headed = [text.replace("[strata]", "[[strata]]", 1) for text in strata]
+    return "\n".join(filter(None, [tomli_w.dumps(data), *headed]))
 
 
 def _family(constraint: Constraint) -> str:

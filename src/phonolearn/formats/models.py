@@ -12,13 +12,15 @@ import numpy as np
 
 from phonolearn.data.paradigms import Templates
 from phonolearn.errors import InputError
-from phonolearn.formats.grammars import GrammarFile, GrammarSpec, spec_of
+from phonolearn.formats.grammar_specs import GrammarSpec
+from phonolearn.formats.grammars import GrammarFile, spec_of, strata_spec
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, FilePath, is_file, name_of
 from phonolearn.formats.writing import write_file
 from phonolearn.models.any import HasModel, Model
 from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
 from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
+from phonolearn.models.strata import Stratum
 from phonolearn.models.tableaux import FRAMEWORKS, TableauModel
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
@@ -40,12 +42,23 @@ class _Morpheme(msgspec.Struct):
     forms: Annotated[list[_Form], msgspec.Meta(min_length=1)]
 
 
+_Weights = dict[str, Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]]
+
+
+class _Stratum(msgspec.Struct, omit_defaults=True):
+    """What was learned of one of the grammar's strata."""
+
+    weights: _Weights
+    rates: list[Annotated[float, msgspec.Meta(ge=0, le=1)]] = []
+    opaque: list[str] = []
+
+
 class _Common(msgspec.Struct):
     format: str
     version: int
     program: str
     settings: dict[str, Any]
-    weights: dict[str, Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]]
+    weights: _Weights
 
 
 class _TableauFile(_Common):
@@ -71,6 +84,8 @@ class _File(_Common):
     templates: Templates = {}
     words: dict[str, Annotated[float, msgspec.Meta(gt=0, le=1e15)]] = {}
     stimuli: list[str] = []
+    strata: list[_Stratum] = []
+    """One for each of the grammar's [[strata]]. `weights` is then empty."""
 
 
 def write_model(
@@ -100,6 +115,13 @@ def _saved(model: NotatedModel, common: tuple[str, int, str, dict[str, Any]]) ->
         },
     )
     if isinstance(model, LexiconModel):
+        saved.grammar = strata_spec(model.strata)
+        if saved.grammar.strata:
+            saved.weights = {}
+            saved.strata = [
+                _Stratum(one.named_weights, list(one.rates), sorted(one.opaque))
+                for one in model.strata
+            ]
         for label, morpheme in model.lexicon.items():
             forms = [
                 _Form(inventory.listed(f.form), f.probability, str(f.kind)) for f in morpheme.forms
@@ -159,20 +181,13 @@ def _model(saved: _File) -> Model:
         np.array(values, np.int8).reshape(len(values), len(saved.features)),
         saved.chart_only,
     )
-    grammar, prior = GrammarFile(saved.grammar).build(inventory, most=math.inf)
-    if saved.weights.keys() != grammar.constraints.keys():
-        raise InputError("its weights and its constraints have different names")
+    strata = _strata(saved, inventory)
     number = {symbol: i for i, symbol in enumerate(inventory.symbols)}
 
     def read(form: str) -> Form:
         return tuple([number[symbol] for symbol in form.split()])
 
-    common = (
-        inventory,
-        grammar,
-        prior if saved.grammar.priors else None,
-        np.array([saved.weights[name] for name in grammar.constraints]),
-    )
+    common = (inventory, strata[-1].grammar, strata[-1].prior, strata[-1].weights)
     if saved.settings.get("learner") == "evolve":
         return EvolvedModel(*common)
     if saved.words:
@@ -190,4 +205,28 @@ def _model(saved: _File) -> Model:
         gloss: [(read(form), share) for form, share in own.items()]
         for gloss, own in saved.exceptions.items()
     }
-    return LexiconModel(*common, lexicon, exceptions, saved.templates)
+    return LexiconModel.of(inventory, strata, lexicon, exceptions, saved.templates)
+
+
+def _strata(saved: _File, inventory: Inventory) -> list[Stratum]:
+    file, learned = GrammarFile(saved.grammar), saved.strata or [_Stratum(saved.weights)]
+    if len(learned) != len(file.parts):
+        raise InputError("it does not have weights for each stratum")
+    strata = []
+    for part, stratum, own in zip(
+        file.parts, file.strata(inventory, math.inf), learned, strict=True
+    ):
+        if own.weights.keys() != stratum.grammar.constraints.keys():
+            raise InputError("its weights and its constraints have different names")
+        if len(own.rates) not in (0, len(stratum.processes)):
+            raise InputError("it does not have a rate for each process")
+        strata.append(
+            replace(
+                stratum,
+                prior=stratum.prior if part.spec.priors else None,
+                weights=np.array([own.weights[name] for name in stratum.grammar.constraints]),
+                rates=tuple(own.rates),
+                opaque=frozenset(own.opaque),
+            )
+        )
+    return strata

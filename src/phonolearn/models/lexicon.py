@@ -1,31 +1,29 @@
 """A learned grammar and lexicon, and what they predict: `LexiconModel`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from itertools import compress, product
+from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Growing, Ints, Numbering, Ragged, add_by, offsets
+from phonolearn.arrays import Floats
 from phonolearn.data.paradigms import Templates
-from phonolearn.engine.decode import best_candidates
-from phonolearn.engine.mappings import Mappings
-from phonolearn.engine.store import LatticeStore
+from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import TooLargeError
 from phonolearn.models.notated import NotatedModel
-from phonolearn.notation.faithfulness import Inputs
-from phonolearn.phonology.inventory import Form
+from phonolearn.models.strata import ByConstraints, DerivedForm, Mapper, Stratum
+from phonolearn.models.strata import Input as Input
+from phonolearn.models.strata import joined as joined
+from phonolearn.notation.processes import Process
+from phonolearn.notation.tree import Markedness
+from phonolearn.phonology.inventory import Form, Inventory
 
-COVERAGE = 0.9999
-NEGLIGIBLE = 1e-6
 MAX_INPUTS = 20_000
-_ARCS_AT_ONCE = 1_000_000
-_SEARCH_WIDTHS = (1, 8, 128)
 
 
 class Kind(IntEnum):
@@ -50,32 +48,90 @@ class Morpheme(NamedTuple):
     is_stem: bool
 
 
-class Input(NamedTuple):
-    """One underlying form of a whole word."""
-
-    morphs: tuple[Form, ...]
-    stems: tuple[bool, ...]
-    probability: float
-
-
-class Derived(NamedTuple):
-    form: Form
-    violations: Floats
-    """Those of its most harmonic derivation."""
-    probability: float
-    """The sum over all its derivations."""
-
-
 @dataclass(frozen=True, eq=False)
 class LexiconModel(NotatedModel):
+    """Its own `grammar`, `prior` and `weights` are those of the last of its `strata`.
+
+    Between strata, forms with a probability under one in a million are dropped.
+    """
+
     lexicon: dict[str, Morpheme]
     exceptions: dict[str, list[tuple[Form, float]]] = field(default_factory=dict)
     """Words that are stored whole, by their morphemes, because the grammar gets them wrong."""
     templates: Templates = field(default_factory=dict)
+    earlier: tuple[Stratum, ...] = field(default=(), kw_only=True)
+    """The strata before the last."""
+    last_processes: tuple[Process, ...] = field(default=(), kw_only=True)
+    last_rates: tuple[float, ...] = field(default=(), kw_only=True)
+
+    @classmethod
+    def of(
+        cls,
+        inventory: Inventory,
+        strata: Sequence[Stratum],
+        lexicon: dict[str, Morpheme],
+        exceptions: dict[str, list[tuple[Form, float]]] | None = None,
+        templates: Templates | None = None,
+    ) -> Self:
+        *earlier, last = strata
+        return cls(
+            *(inventory, last.grammar, last.prior, last.weights),
+            *(lexicon, exceptions or {}, templates or {}),
+            earlier=tuple(earlier),
+            last_processes=last.processes,
+            last_rates=last.rates,
+        )
 
     @cached_property
+    def strata(self) -> tuple[Stratum, ...]:
+        last = Stratum(self.grammar, self.prior, self.weights, self.last_processes, self.last_rates)
+        return *self.earlier, last
+
+    @property
+    def processes(self) -> tuple[Process, ...]:
+        """Those that the strata carry out, in order."""
+        return tuple(process for stratum in self.strata for process in stratum.processes)
+
+    @cached_property
+    def mappers(self) -> list[Mapper]:
+        return [stratum.mapper(self.inventory, self.native) for stratum in self.strata]
+
+    @property
     def transducer(self) -> Transducer:
+        """The last stratum's."""
+        last = self.mappers[-1]
+        if isinstance(last, ByConstraints):
+            return last.transducer
         return Transducer(self.grammar, self.inventory, self.native)
+
+    def stratum(self, number: int) -> Self:
+        """Return a model that has only this stratum, counted from 0."""
+        alone = self.of(self.inventory, [self.strata[number]], self.lexicon)
+        alone = replace(alone, native=self.native)
+        # Its transducer takes time to build.
+        vars(alone)["mappers"] = [self.mappers[number]]
+        return alone
+
+    def tempered(self, temperature: float) -> Self:
+        earlier = tuple(replace(one, weights=one.weights / temperature) for one in self.earlier)
+        return replace(self, weights=self.weights / temperature, earlier=earlier)
+
+    def on_surface(self) -> NotatedModel:
+        """Return what judges a word as it stands: the markedness that no later stratum undoes.
+
+        A constraint that is in several strata has its last weight.
+        """
+        if not self.earlier:
+            return self
+        trees, weights = {}, {}
+        for stratum in self.strata:
+            for name, weight in stratum.named_weights.items():
+                tree = stratum.grammar.constraints[name]
+                if isinstance(tree, Markedness) and name not in stratum.opaque:
+                    trees[name], weights[name] = tree, weight
+        grammar = Grammar(dict(trees), onsets=self.grammar.onsets)
+        heavy = np.array(list(weights.values()))
+        return NotatedModel(self.inventory, grammar, None, heavy, native=self.native)
 
     def inputs(self, labels: Sequence[str]) -> list[Input]:
         """Return a word's underlying forms. A morpheme that stands twice has one form in it."""
@@ -94,101 +150,38 @@ class LexiconModel(NotatedModel):
 
     def probabilities(self, words: Sequence[Sequence[Input]], outputs: Sequence[Form]) -> Floats:
         """Return the probability of each word's output, summed over the word's inputs."""
-        return _Words(self, words).probabilities(np.arange(len(words)), Ragged.of(outputs))
+        return self.mappers[-1].probabilities(self._to_last(words), outputs)
 
     def outputs(self, words: Sequence[Sequence[Input]]) -> list[list[tuple[Form, float]]]:
-        """Return each word's likeliest outputs, best first, with their exact probabilities.
+        """Return each word's likeliest outputs, best first, with their probabilities.
 
-        They cover 99.99% of the probability, unless that takes more than 128 for an input.
+        They cover 99.99% of each stratum's probability, unless that takes over 128 for an input.
         """
-        batch = _Words(self, words)
-        found: list[list[tuple[Form, float]]] = [[] for _ in words]
-        short = np.arange(len(words))
-        for width in _SEARCH_WIDTHS:
-            if len(short):
-                word, outputs = batch.best(short, width)
-                chances = batch.probabilities(word, outputs)
-                for index in short.tolist():
-                    found[index] = []
-                for index, *output in zip(
-                    word.tolist(), outputs.tuples(), chances.tolist(), strict=True
-                ):
-                    found[index].append((output[0], output[1]))
-                short = short[add_by(word, chances, len(words))[short] < COVERAGE]
-        ranked = [
-            sorted(outputs, key=lambda pair: (-round(pair[1], 12), pair[0])) for outputs in found
-        ]
-        return [[best, *(pair for pair in rest if pair[1] >= NEGLIGIBLE)] for best, *rest in ranked]
+        return self.mappers[-1].outputs(self._to_last(words))
+
+    def stages(self, inputs: Sequence[Input]) -> list[list[Input]]:
+        """Return each stratum's inputs, when every stratum before it gives its best output."""
+        found = [list(inputs)]
+        for mapper in self.mappers[:-1]:
+            parted = mapper.parted(found[-1], mapper.winners(found[-1]))
+            pairs = zip(inputs, parted, strict=True)
+            found.append([one._replace(morphs=morphs) for one, morphs in pairs])
+        return found
 
     def winners(self, inputs: Sequence[Input], weights: Floats | None = None) -> list[Form]:
-        """Return each input's best output. Under other weights, a tie goes against the model's."""
-        weights = self.weights if weights is None else weights - 1e-6 * self.weights
-        return best_candidates(self.transducer, joined(inputs), weights, 1).outputs.tuples()
+        """Return each input's best output. `weights` stand in for the last stratum's."""
+        return self.mappers[-1].winners(self.stages(inputs)[-1], weights)
 
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int
-    ) -> list[list[Derived]]:
-        """Return the best candidates for each input, and any observed forms that GEN derives."""
-        words_in = joined(inputs)
-        best = best_candidates(self.transducer, words_in, self.weights, size)
-        rows = dict(
-            zip(
-                zip(best.input.tolist(), best.outputs.tuples(), strict=True),
-                best.violations,
-                strict=True,
-            )
-        )
-        if missing := sorted(
-            {(i, form) for i, forms in enumerate(observed) for form in forms} - rows.keys()
-        ):
-            store, (which, forms) = LatticeStore(self.transducer), zip(*missing, strict=True)
-            factors = store.add(words_in.take(np.array(which)), Ragged.of(forms))
-            lattice, nodes = store.lattice(factors.nodes.values)
-            # Weights this sharp leave only the best derivation.
-            marks = np.zeros((len(missing), len(self.weights)))
-            np.add.at(marks, factors.nodes.owner, lattice.sums(1e4 * self.weights).expected[nodes])
-            rows.update(compress(zip(missing, marks.round(2), strict=True), factors.possible))
-        words = [[inputs[i]._replace(probability=1)] for i, _ in rows]
-        chances = self.probabilities(words, [form for _, form in rows]).tolist()
-        tableaux: list[list[Derived]] = [[] for _ in inputs]
-        for ((i, form), violations), chance in zip(rows.items(), chances, strict=True):
-            tableaux[i].append(Derived(form, violations, chance))
-        return [sorted(candidates, key=lambda one: -one.probability) for candidates in tableaux]
+    ) -> list[list[DerivedForm]]:
+        """Return the last stratum's best candidates, and any observed forms that its GEN derives.
 
+        For an earlier one, ask `stratum(n)` about `stages(inputs)[n]`.
+        """
+        return self.mappers[-1].tableaux(self.stages(inputs)[-1], observed, size)
 
-class _Words:
-    """Many words' inputs, as arrays."""
-
-    def __init__(self, model: LexiconModel, words: Sequence[Sequence[Input]]) -> None:
-        self._model, inputs = model, [given for word in words for given in word]
-        self._inputs = joined(inputs)
-        self._probabilities = np.array([given.probability for given in inputs], np.float64)
-        self._of_word = Ragged(np.arange(len(inputs)), offsets(np.array(list(map(len, words)))))
-
-    def best(self, words: Ints, width: int) -> tuple[Ints, Ragged]:
-        """Return the distinct outputs that are among the best for some input, and their words."""
-        inputs, which = self._of_word.locate(words)
-        model = self._model
-        best = best_candidates(model.transducer, self._inputs.take(inputs), model.weights, width)
-        word = words[which[best.input]]
-        _, distinct = Numbering().of_ragged(
-            best.outputs.beside(Ragged(word, np.arange(len(word) + 1)))
-        )
-        return word[distinct], best.outputs.take(distinct)
-
-    def probabilities(self, words: Ints, outputs: Ragged) -> Floats:
-        inputs, which = self._of_word.locate(words)
-        model, chances, size = self._model, Growing(np.float64), 256
-        # Words go in batches whose lattices are about the same size, however wide each word's is.
-        while len(rows := np.arange(len(chances), min(len(chances) + size, len(inputs)))):
-            mappings = Mappings(model.transducer)
-            pairs = mappings.add(self._inputs.take(inputs[rows]), outputs.take(which[rows]))
-            ratios = mappings.ratios(pairs)
-            chances.extend(np.exp(ratios.at(model.weights)))
-            size = max(1, min(32 * size, size * _ARCS_AT_ONCE // (ratios.lattice.arcs + 1)))
-        return np.minimum(add_by(which, self._probabilities[inputs] * chances.array, len(words)), 1)
-
-
-def joined(inputs: Sequence[Input]) -> Inputs:
-    stems = np.array([stem for given in inputs for stem in given.stems], bool)
-    return Inputs.of([given.morphs for given in inputs], stems)
+    def _to_last(self, words: Sequence[Sequence[Input]]) -> Sequence[Sequence[Input]]:
+        for mapper in self.mappers[:-1]:
+            words = mapper.passed(words)
+        return words

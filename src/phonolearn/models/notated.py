@@ -41,6 +41,10 @@ class NotatedModel:
             return self
         return replace(self, inventory=inventory, native=self.native or len(self.inventory))
 
+    def tempered(self, temperature: float) -> Self:
+        """Return a fresh copy, with every weight divided by the temperature."""
+        return replace(self, weights=self.weights / temperature)
+
     def violations(self, words: Sequence[Sequence[Form]]) -> Floats:
         """Return the markedness violations of surface words, each a list of morphs."""
         inputs = Inputs.of(words, np.ones(sum(map(len, words)), bool))

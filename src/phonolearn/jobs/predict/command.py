@@ -86,7 +86,7 @@ def predict(
         raise InputError("this model applies to words, and not to tableaux.")
 
     # This is a fresh copy, so what was asked of it before cannot reorder tied candidates.
-    learned = replace(learned, weights=learned.weights / temperature)
+    learned = learned.tempered(temperature)
     entries = read_items(reader, items, learned.inventory.spelling.chart, _affixes(learned))
     match learned:
         case LexiconModel() if Role.MORPHEMES in entries.cells:
@@ -97,7 +97,7 @@ def predict(
                 f"{entries.name} has morphemes, but the model has no lexicon.\nList words."
             )
         case LexiconModel():
-            entries, words = _score_markedness(reader, learned, entries)
+            entries, words = _score_markedness(reader, learned.on_surface(), entries)
         case PhonotacticModel():
             entries, words = _score_in_distribution(reader, learned, entries, seed)
         case EvolvedModel():
@@ -146,7 +146,7 @@ def _choose(
     return [Evaluated(*one) for one in distributions(data, chances)], fit
 
 
-def _score_markedness(reader: Reader, model: LexiconModel, entries: Entries) -> Scored:
+def _score_markedness(reader: Reader, model: NotatedModel, entries: Entries) -> Scored:
     model, column = read_column(reader, model, entries)
     words = column.morphs(model.inventory)
     return column.entries, scored(model, [sum(own, ()) for own in words], model.violations(words))
