@@ -46,7 +46,7 @@ def test_other_ways_of_typing_print_alike(typed, printed):
         ("*[-αback]", 3, "needs a plain α"),
         ("Ident[high]/onest", 13, 'Did you mean "onset"'),
         ("Max[V]", 5, "round brackets"),
-        ("NoCoda", 1, "Name = constraint"),
+        ("NoCota", 1, "NoCoda.*Name = constraint"),
         ("*[+Place]", 3, "class node"),
     ],
 )

@@ -1,7 +1,7 @@
 """The automata that read a candidate's output: `Automaton` runs any of them on arrays.
 
-One counts each markedness constraint. Two more count nothing, and only refuse: a syllabification
-that is not the grammar's, and an insertion outside its context.
+One counts each markedness constraint or conjunction. Two more count nothing, and only refuse:
+a syllabification that is not the grammar's, and an insertion outside its context.
 """
 
 from collections.abc import Callable, Hashable
@@ -13,7 +13,7 @@ from phonolearn.arrays import Ints
 from phonolearn.engine.gen import Gen
 from phonolearn.errors import TooLargeError
 from phonolearn.notation.classes import members
-from phonolearn.notation.markedness import SYLLABLE_EDGE, Matcher
+from phonolearn.notation.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
 from phonolearn.notation.tree import Mark, Segment
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.syllables import Syllabifier
@@ -22,6 +22,7 @@ MAX_STATES = 200_000
 MAX_CONSTRAINT_STATES = 5_000
 REFUSED = -1
 SILENT, END = -1, -2
+DOMAIN_EDGES = {"segment": 0, "syllable": SYLLABLE_EDGE, "morpheme": MORPHEME_EDGE, "word": 0}
 _UNKNOWN = -2
 
 
@@ -36,6 +37,8 @@ class Event(NamedTuple):
     """If it is inserted, a bit for each rule that could insert it here."""
     extra: bool = False
     """It is inserted straight after another insertion."""
+    flags: int = 0
+    """Bits for what the input adds: its morpheme's classes, and the conjuncts that it violates."""
 
 
 Step = Callable[[Any, Event], tuple[Hashable, int] | None]
@@ -91,14 +94,64 @@ def widened(table: Any, rows: int, columns: int, fill: int) -> Any:
     return wider
 
 
-def counting(matcher: Matcher) -> tuple[Hashable, Step]:
+def counting(matcher: Matcher, class_flag: int = 0) -> tuple[Hashable, Step]:
     def step(state: Any, event: Event) -> tuple[Hashable, int]:
-        if event.segment == SILENT:
-            threads, passed = state
-            return (threads, passed | event.edges & matcher.edges), 0
-        return matcher.step(state, event.edges, None if event.segment == END else event.segment)
+        after, earlier, here = _located(matcher, class_flag, state, event)
+        return after, earlier + here
 
     return matcher.start, step
+
+
+def _located(
+    matcher: Matcher | None, flag: int, state: Any, event: Event
+) -> tuple[Hashable, int, int]:
+    """Return the next state, and the violations on the last segment and on this one."""
+    if matcher is None:
+        return None, 0, int(bool(event.flags & flag))
+    if event.segment == SILENT:
+        threads, passed = state
+        return (threads, passed | event.edges & matcher.edges), 0, 0
+    segment = None if event.segment == END else event.segment
+    return matcher.locate(state, event.edges, segment, in_class=bool(event.flags & flag))
+
+
+class Conjunct(NamedTuple):
+    matcher: Matcher | None
+    """None for faithfulness, whose violations are flagged."""
+    flag: int
+    needed: int
+
+
+def conjoining(parts: list[Conjunct], domain: str) -> tuple[Hashable, Step]:
+    """The state has the parts' states, and their violations so far in the domain of the last
+    segment written and in any later domain that only deletions have reached."""
+    edge, needed = DOMAIN_EDGES[domain], tuple(part.needed for part in parts)
+    empty = (0,) * len(parts)
+
+    def added(counts: tuple[int, ...], more: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(min(a + b, most) for a, b, most in zip(counts, more, needed, strict=True))
+
+    def step(state: Any, event: Event) -> tuple[Hashable, int]:
+        states, held, later = state
+        found = [
+            _located(part.matcher, part.flag, own, event)
+            for part, own in zip(parts, states, strict=True)
+        ]
+        states, earlier, here = zip(*found, strict=True)
+        held, closed = added(held, earlier), []
+        if domain == "segment" or event.edges & edge or event.segment == END:
+            closed.append(later)
+            later = empty
+        if later is None:
+            held = added(held, here)
+        elif event.segment == SILENT:
+            later = added(later, here)
+        else:
+            closed.append(held)
+            held, later = added(later, here), None
+        return (states, held, later), closed.count(needed)
+
+    return (tuple(part.matcher and part.matcher.start for part in parts), empty, None), step
 
 
 def syllabifying(syllabifier: Syllabifier) -> tuple[Hashable, Step]:

@@ -4,7 +4,8 @@ An input becomes a row of *slots*: its segments, the gaps where GEN may insert, 
 holds all that GEN and faithfulness need to know of its place, so words share their arcs.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from phonolearn.errors import TooLargeError
 from phonolearn.notation.classes import members
 from phonolearn.notation.faithfulness import Inputs, Positions, unfaithful
 from phonolearn.notation.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
-from phonolearn.notation.tree import Faithfulness
+from phonolearn.notation.tree import Conjunction, Faithfulness, Markedness, parts_of
 from phonolearn.phonology.inventory import Inventory
 
 MAX_POSITIONS = 48
@@ -44,14 +45,16 @@ class Transducer:
         self._positional: dict[object, Faithfulness] = {}
         self.edges = 0
         """The kinds of edge that some markedness constraint can see."""
-        for column, (name, constraint) in enumerate(grammar.constraints.items()):
+        self._flags: list[tuple[Bools, int]] = []
+        # Inviolable constraints have the last columns, which never leave this class.
+        named = [*grammar.constraints.items(), *grammar.inviolable.items()]
+        self._columns = len(named)
+        for column, (name, constraint) in enumerate(named):
             if isinstance(constraint, Faithfulness):
-                self._add_faithfulness(column, constraint)
+                self._faithfulness.append((column, *self._violating(constraint)))
             else:
-                matcher = Matcher(constraint, inventory)
-                self.edges |= matcher.edges
                 self._tables.append(
-                    (Automaton(name, *automata.counting(matcher), self._events), column)
+                    (Automaton(name, *self._counter(constraint), self._events), column)
                 )
         guards = {"GEN's insertion": automata.inserting(self.gen, inventory)}
         if self.edges & SYLLABLE_EDGE:
@@ -63,7 +66,7 @@ class Transducer:
         self._slot_numbers: dict[int, int] = {}
         self._moves = GrowingRagged()
         self._move_output = Growing()
-        self._move_marks = Growing(np.int32, self._width)
+        self._move_marks = Growing(np.int32, self._columns)
 
         self._state_numbers, self._states = Numbering(), Growing(np.int32, len(self._tables))
         self._number_states(np.zeros((1, len(self._tables)), np.int64))
@@ -109,7 +112,7 @@ class Transducer:
         missing = found[:, 0] < 0
         if missing.any():
             pairs = np.unique(states[missing] * width + slots[missing])
-            cells = int(self._moves.rows.lengths.max()) * (self._width + 2)
+            cells = int(self._moves.rows.lengths.max()) * (self._columns + 2)
             batch = max(1, _CELLS_AT_ONCE // cells)
             for start in range(0, len(pairs), batch):
                 self._compose(*np.divmod(pairs[start : start + batch], width))
@@ -125,7 +128,7 @@ class Transducer:
             vectors[:, i], counts = table.step(vectors[:, i], events)
             if column is not None:
                 marks[:, column] = counts
-        kept = (vectors != REFUSED).all(axis=1)
+        kept = (vectors != REFUSED).all(axis=1) & ~marks[:, self._width :].any(axis=1)
         outputs = self._move_output.array[moves[kept]]
         vectors = vectors[kept]
         # All derivations of a word end in one state.
@@ -136,7 +139,7 @@ class Transducer:
         self._first_arc[states, slots, 1] = sizes
         self.target.extend(self._number_states(vectors))
         self.output.extend(outputs)
-        self.marks.extend(self._number_marks(marks[kept]))
+        self.marks.extend(self._number_marks(marks[kept, : self._width]))
         if self.states > MAX_STATES or len(self.target) > MAX_TRANSITIONS:
             largest = sorted((table for table, _ in self._tables), key=lambda t: -len(t.states))
             raise TooLargeError(
@@ -155,10 +158,35 @@ class Transducer:
         self.violations.extend(marks[new])
         return numbers
 
-    def _add_faithfulness(self, column: int, constraint: Faithfulness) -> None:
+    def _counter(self, constraint: Markedness | Conjunction) -> tuple[Hashable, automata.Step]:
+        conjuncts = []
+        for part, needed in Counter(parts_of(constraint)).items():
+            matcher, flag = None, 0
+            if isinstance(part, Faithfulness):
+                flag = self._flag(*self._violating(part))
+            else:
+                matcher = Matcher(part, self.inventory)
+                self.edges |= matcher.edges
+                if part.index:
+                    violates, needs = self._violating(Faithfulness("Max", index=part.index))
+                    # The flag is up for whatever an input segment of the class becomes.
+                    flag = self._flag(violates[:, -1:].repeat(len(violates), axis=1), needs)
+            if matcher and isinstance(constraint, Markedness):
+                return automata.counting(matcher, flag)
+            conjuncts.append(automata.Conjunct(matcher, flag, needed))
+        assert isinstance(constraint, Conjunction)
+        self.edges |= automata.DOMAIN_EDGES[constraint.domain]
+        return automata.conjoining(conjuncts, constraint.domain)
+
+    def _flag(self, mappings: Bools, needs: int) -> int:
+        self._flags.append((mappings, needs))
+        return 1 << len(self._flags) - 1
+
+    def _violating(self, constraint: Faithfulness) -> tuple[Bools, int]:
+        """Return the mappings that violate it, and the bit of the slots where it holds."""
         needs = 0
-        if constraint.positions or constraint.context:
-            where = (constraint.positions, constraint.context)
+        if constraint.positions or constraint.context or constraint.index:
+            where = (constraint.positions, constraint.context, constraint.index)
             self._positional.setdefault(where, constraint)
             needs = 1 << list(self._positional).index(where)
         if len(self._positional) > MAX_POSITIONS:
@@ -166,7 +194,7 @@ class Transducer:
                 f"faithfulness may name at most {MAX_POSITIONS} different positions and "
                 "contexts.\nMerge some of them."
             )
-        self._faithfulness.append((column, unfaithful(constraint, self.inventory), needs))
+        return unfaithful(constraint, self.inventory), needs
 
     def _slot(self, key: int) -> int:
         if key not in self._slot_numbers:
@@ -174,11 +202,15 @@ class Transducer:
             holds, segment = key >> 13, key >> 3 & 1023
             events = list(self._choices(segment, key >> 1 & 3, bool(key & 1)))
             outputs = np.array([event.segment for event in events])
-            marks = np.zeros((len(events), self._width), np.int32)
+            marks = np.zeros((len(events), self._columns), np.int32)
             written = np.where(outputs < 0, len(self.inventory), outputs)
             for column, violates, needs in self._faithfulness:
                 if holds & needs == needs:
                     marks[:, column] = violates[segment, written]
+            for bit, (mappings, needs) in enumerate(self._flags):
+                if holds & needs == needs:
+                    for i in np.flatnonzero(mappings[segment, written]).tolist():
+                        events[i] = events[i]._replace(flags=events[i].flags | 1 << bit)
             self._moves.extend(Ragged.of([[self._event(event) for event in events]]))
             self._move_output.extend(outputs)
             self._move_marks.extend(marks)

@@ -41,6 +41,7 @@ class StratumSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     constraints: Lines | dict[str, str] = ""
     gen: GenSpec = msgspec.field(default_factory=GenSpec)
     priors: dict[str, PriorSpec] = {}
+    inviolable: Lines | dict[str, str] = ""
 
 
 class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -55,6 +56,11 @@ class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     processes: Lines = ""
     forbidden: ForbiddenSpec = ForbiddenSpec()
     strata: list[StratumSpec] = []
+    inviolable: Lines | dict[str, str] = ""
+    ranking: Lines = ""
+    weights: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]] | None = None
+    classes: dict[str, Lines] = {}
+    """For each class of morphemes, their underlying forms."""
 
 
 KEYS = [

@@ -1,10 +1,10 @@
 """Grammar files: `read_grammar` gives a `GrammarFile`, which `build` applies to an inventory."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +14,15 @@ import tomli_w
 from phonolearn.engine.gen import GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
 from phonolearn.errors import InputError, TooLargeError, located, suggest
+from phonolearn.formats.grammar_sections import (
+    DEFAULT_PRIORS,
+    classes_of,
+    family_of,
+    lines_of,
+    named_lines,
+    prior_of,
+    weights_of,
+)
 from phonolearn.formats.grammar_specs import (
     KEYS,
     ForbiddenSpec,
@@ -30,14 +39,13 @@ from phonolearn.models.prior import Prior
 from phonolearn.models.strata import Stratum
 from phonolearn.notation.parser import NotationError, Parser
 from phonolearn.notation.processes import Process, ProcessParser
-from phonolearn.notation.tree import Constraint, Faithfulness, Segment
+from phonolearn.notation.rankings import Ranking, parse_ranking
+from phonolearn.notation.tree import Constraint, Markedness, Segment, parts_of
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
 MAX_RULES = 60
 MAX_STRATA = 60
-# O'Hara's bias toward markedness over faithfulness, as (mean, variance).
-DEFAULT_PRIORS = {"markedness": (100.0, 200.0), "faithfulness": (0.0, 1250.0)}
 
 T = TypeVar("T")
 GrammarSource = AnyFile | Sequence[str] | Mapping[str, Any]
@@ -51,7 +59,7 @@ class GrammarFile:
 
     @property
     def segments(self) -> list[str]:
-        return " ".join(_lines(self.spec.segments)).replace(",", " ").split()
+        return " ".join(lines_of(self.spec.segments)).replace(",", " ").split()
 
     def symbols(self, spelling: Spelling) -> list[str]:
         """Return the segments that the grammar adds to the data's: those listed, and GEN's."""
@@ -73,7 +81,8 @@ class GrammarFile:
         spec = self.spec
         if not spec.strata:
             return [self]
-        if spec.constraints or spec.processes or spec.gen != GenSpec():
+        outside = (spec.constraints, spec.processes, spec.inviolable, spec.ranking, spec.weights)
+        if any(outside) or spec.gen != GenSpec():
             raise InputError(
                 f"{self.name} has [[strata]], and also constraints, processes or [gen] outside "
                 "them.\nMove those into a stratum; there, write [strata.gen] for [gen]."
@@ -95,6 +104,8 @@ class GrammarFile:
             GrammarSpec(
                 *(one.constraints, "", spec.onsets, one.gen, spec.priors | one.priors),
                 processes=one.processes,
+                inviolable=one.inviolable,
+                classes=spec.classes,
             )
             for one in spec.strata
         )
@@ -114,7 +125,7 @@ class GrammarFile:
         return self._processes(self.spec.forbidden.processes, inventory, [])
 
     def forbidden_constraints(self, inventory: Inventory) -> tuple[Constraint, ...]:
-        lines = map(_named, _lines(self.spec.forbidden.constraints))
+        lines = named_lines(self.spec.forbidden.constraints)
         return tuple(self._parse(text, inventory, Parser.constraint, []) for _, text in lines)
 
     def strata(self, inventory: Inventory, most: float = MAX_CONSTRAINTS) -> tuple[Stratum, ...]:
@@ -136,22 +147,43 @@ class GrammarFile:
         return self.parts[0]._built(inventory, most)
 
     def _built(self, inventory: Inventory, most: float) -> tuple[Grammar, Prior]:
-        given = self.spec.constraints
-        lines = [*given.items()] if isinstance(given, dict) else list(map(_named, _lines(given)))
+        spec, place = self.spec, partial(self.place, last=True)
+        lines = named_lines(spec.constraints)
+        if not lines:
+            lines = [(name, name) for name in self._ranking(None).names or spec.weights or ()]
         if len(lines) > most:
             raise TooLargeError(
                 f"{self.name} has {len(lines):,} constraints; the limit is {MAX_CONSTRAINTS}."
             )
         constraints: dict[str, Constraint] = {}
+        classes = classes_of(spec, inventory.spelling, place)
+        phrase = partial(Parser.constraint, defined=constraints, classes=classes)
         for name, notation in lines:
             if name in constraints:
                 raise InputError(
                     f'{self.place(name, last=True)}: two constraints are named "{name}".\n'
                     "Remove or rename one."
                 )
-            constraints[name] = self._parse(notation, inventory, Parser.constraint, [])
+            constraints[name] = self._parse(notation, inventory, phrase, [])
+        inviolable = {}
+        for name, notation in named_lines(spec.inviolable):
+            own = constraints.get(name) if name == notation else None
+            tree = inviolable[name] = own or self._parse(notation, inventory, phrase, [])
+            if isinstance(tree, Markedness) and tree.rewards:
+                raise InputError(
+                    f'{self.place(notation)}: "{name}" rewards, and so cannot be inviolable.\n'
+                    "Write what is forbidden, with *."
+                )
         onsets = self._rules(self.spec.onsets, inventory, _parse_onset, [])
-        return Grammar(constraints, self._gen(inventory, []), onsets), self._prior(constraints)
+        grammar = Grammar(
+            constraints,
+            self._gen(inventory, []),
+            onsets,
+            inviolable=inviolable,
+            ranking=self._ranking(list(constraints)),
+            weights=weights_of(spec, list(constraints), place),
+        )
+        return grammar, self._prior(constraints)
 
     def own_priors(self, grammar: Grammar) -> dict[str, tuple[float, float]]:
         """Return the mean and variance of each constraint that the file gives a prior."""
@@ -159,7 +191,7 @@ class GrammarFile:
         return {
             name: (mean, variance)
             for (name, tree), mean, variance in zip(trees, prior.mean, prior.variance, strict=True)
-            if {name, _family(tree)} & self.spec.priors.keys()
+            if {name, family_of(tree)} & self.spec.priors.keys()
         }
 
     def affixes(self, labels: Sequence[str], inventory: Inventory) -> dict[int, list[Form]]:
@@ -182,6 +214,10 @@ class GrammarFile:
         found = [match.start(1) for match in re.finditer(whole, self.text)]
         return found[-1 if last else 0] if found else -1
 
+    def _ranking(self, names: list[str] | None) -> Ranking:
+        with located(self.place("ranking")):
+            return parse_ranking(lines_of(self.spec.ranking), names)
+
     def _gen(self, known: Spelling | Inventory, named: list[str]) -> GenRules:
         gen = self.spec.gen
         return GenRules(
@@ -194,7 +230,7 @@ class GrammarFile:
     def _processes(
         self, given: Lines, known: Spelling | Inventory, named: list[str]
     ) -> tuple[Process, ...]:
-        if len(lines := _lines(given)) > MAX_RULES:
+        if len(lines := lines_of(given)) > MAX_RULES:
             raise TooLargeError(f"{self.place(lines[MAX_RULES])}: over {MAX_RULES} processes.")
         found = []
         for line in lines:
@@ -214,7 +250,7 @@ class GrammarFile:
     ) -> tuple[T, ...] | None:
         if given is None:
             return None
-        if len(lines := _lines(given)) > MAX_RULES:
+        if len(lines := lines_of(given)) > MAX_RULES:
             raise TooLargeError(
                 f"{self.place(lines[MAX_RULES])}: a list may have {MAX_RULES} rules at most.\n"
                 "Merge some of them, with classes such as [+high] or {p,t,k}."
@@ -250,25 +286,7 @@ class GrammarFile:
             raise InputError(f"{self.place(text)}{joint}{error}") from None
 
     def _prior(self, constraints: dict[str, Constraint]) -> Prior:
-        priors = self.spec.priors
-        for key, given in priors.items():
-            with located(self.place(key, last=True)):
-                if key not in constraints and key not in DEFAULT_PRIORS:
-                    raise InputError(
-                        f'there is a prior for "{key}", but no such constraint.'
-                        + (suggest(key, [*constraints, *DEFAULT_PRIORS]) or " Use its name.")
-                    )
-                if given.sd and given.variance and not math.isclose(given.sd**2, given.variance):
-                    raise InputError(f'"{key}" has both an sd and a variance.\nGive only one.')
-        rows = []
-        for name, constraint in constraints.items():
-            family = _family(constraint)
-            mean, variance = DEFAULT_PRIORS[family]
-            for given in filter(None, map(priors.get, (family, name))):
-                mean = mean if given.mean is None else given.mean
-                variance = given.variance or (given.sd or 0) ** 2 or variance
-            rows.append((mean, variance))
-        return Prior(*np.array(rows).reshape(-1, 2).T)
+        return prior_of(self.spec, constraints, partial(self.place, last=True))
 
 
 def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar") -> GrammarFile:
@@ -292,7 +310,9 @@ def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar
             problem = f'"{key}" has a value that cannot be used. {problem.replace("`", "")}.'
         place = GrammarFile(GrammarSpec(""), name, text).place(key)
         raise InputError(f"{place}: {problem}") from None
-    if data.keys().isdisjoint(("constraints", "processes", "strata", "forbidden")):
+    if data.keys().isdisjoint(
+        ("constraints", "processes", "strata", "forbidden", "ranking", "weights")
+    ):
         raise InputError(f'{name}: no constraints. Put constraints = ["…"] above any [heading].')
     return GrammarFile(spec, name, text)
 
@@ -306,12 +326,20 @@ def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
     gen, onsets = grammar.gen, grammar.onsets
     moments = np.column_stack((prior.mean, prior.variance)).tolist() if prior else []
     priors = zip(grammar.constraints, moments, strict=False)
+    trees = [*grammar.constraints.values(), *grammar.inviolable.values()]
+    classes = [part.index for tree in trees for part in parts_of(tree) if part.index]
+    # A learner may have added constraints to those that were weighted, or dropped some.
+    is_weighted = (grammar.weights or {}).keys() == grammar.constraints.keys()
     return GrammarSpec(
         {name: str(constraint) for name, constraint in grammar.constraints.items()},
         "",
         None if onsets is None else [" ".join(map(str, onset)) for onset in onsets],
         GenSpec(written(gen.delete), written(gen.change), written(gen.insert), gen.max_insertions),
         {name: PriorSpec(mean, variance=variance) for name, (mean, variance) in priors},
+        inviolable={name: str(tree) for name, tree in grammar.inviolable.items()} or "",
+        ranking=grammar.ranking.among(list(grammar.constraints)).lines or "",
+        weights=grammar.weights if is_weighted else None,
+        classes={one.name: [" ".join(form) for form in one.forms] for one in classes},
     )
 
 
@@ -323,9 +351,11 @@ def strata_spec(strata: Sequence[Stratum]) -> GrammarSpec:
     if len(specs) == 1 and not strata[0].applied:
         return specs[0]
     parts = [
-        StratumSpec(one.processes, one.constraints or "", one.gen, one.priors) for one in specs
+        StratumSpec(one.processes, one.constraints or "", one.gen, one.priors, one.inviolable)
+        for one in specs
     ]
-    return GrammarSpec(onsets=specs[-1].onsets, strata=parts)
+    classes = {name: forms for one in specs for name, forms in one.classes.items()}
+    return GrammarSpec(onsets=specs[-1].onsets, strata=parts, classes=classes)
 
 
 def grammar_text(
@@ -354,20 +384,6 @@ def grammar_text(
     strata = [tomli_w.dumps({"strata": one}) for one in data.pop("strata", ())]
     headed = [text.replace("[strata]", "[[strata]]", 1) for text in strata]
     return "\n".join(filter(None, [tomli_w.dumps(data), *headed]))
-
-
-def _family(constraint: Constraint) -> str:
-    return "faithfulness" if isinstance(constraint, Faithfulness) else "markedness"
-
-
-def _lines(given: Lines) -> list[str]:
-    lines = given.splitlines() if isinstance(given, str) else given
-    return [line.strip() for line in lines if line.strip()]
-
-
-def _named(line: str) -> tuple[str, str]:
-    name, _, notation = line.rpartition("=")
-    return name.strip() or notation.strip(), notation.strip()
 
 
 def _parse_onset(parser: Parser) -> tuple[Segment, ...]:

@@ -70,7 +70,9 @@ class Surface:
     """Counts the markedness violations of words as they stand."""
 
     def __init__(self, grammar: Grammar, inventory: Inventory) -> None:
-        self._as_is = Transducer(replace(grammar, gen=GenRules((), (), ())), inventory)
+        self._as_is = Transducer(
+            replace(grammar, gen=GenRules((), (), ()), inviolable={}), inventory
+        )
         self._width = len(grammar.constraints)
 
     def violations(self, words: Inputs) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools
 from phonolearn.notation.tree import (
+    Conjunction,
     Constraint,
     Context,
     Feature,
@@ -32,6 +33,9 @@ def members(segment: Segment, inventory: Inventory) -> Bools:
 
 def listed_members(constraint: Constraint, inventory: Inventory) -> dict[str, list[str]]:
     """Return the symbols in each class that a constraint names; on a tier, only the tier's."""
+    if isinstance(constraint, Conjunction):
+        listed = [listed_members(part, inventory) for part in constraint.parts]
+        return {name: symbols for own in listed for name, symbols in own.items()}
     classes: list[Segment | Mark | None]
     if isinstance(constraint, Markedness):
         classes, tier = [*constraint.segments, constraint.tier], constraint.tier

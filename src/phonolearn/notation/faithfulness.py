@@ -9,7 +9,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools, Ints, Ragged, offsets
 from phonolearn.notation.classes import SIGNS, members
-from phonolearn.notation.tree import Context, Faithfulness, Feature, Mark, Segment
+from phonolearn.notation.tree import Context, Faithfulness, Feature, Mark, MorphemeClass, Segment
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.syllables import Syllabifier
 
@@ -104,15 +104,22 @@ class Positions:
         A gap is in a position when its neighbours are: both, or the one at a word's edge.
         """
         at_segment, at_gap = np.ones((2, len(self.is_end)), bool)
-        for name in constraint.positions:
-            if name not in _FEATURE_POSITIONS:
-                inside = self._padded(self._position(name))
-                at_segment &= inside
-                at_gap &= np.roll(inside | self.is_end, 1) & (inside | self.is_end)
+        masks = [self._position(n) for n in constraint.positions if n not in _FEATURE_POSITIONS]
+        if constraint.index:
+            masks.append(self._in_class(constraint.index))
+        for inside in map(self._padded, masks):
+            at_segment &= inside
+            at_gap &= np.roll(inside | self.is_end, 1) & (inside | self.is_end)
         if context := constraint.context:
             at_segment &= self._context(context, width=1)
             at_gap &= self._context(context, width=0)
         return at_segment, at_gap
+
+    def _in_class(self, index: MorphemeClass) -> Bools:
+        listed = {tuple(map(self._inventory.find, form)) for form in index.forms}
+        segments = self._inputs.segments.values
+        morphs = Ragged(segments, np.flatnonzero(np.append(self._inputs.begins_morpheme, True)))
+        return np.array([morph in listed for morph in morphs.tuples()], bool)[morphs.owner]
 
     def _position(self, name: str) -> Bools:
         if name in ("stem", "affix"):

@@ -1,7 +1,7 @@
 """Markedness constraints as automata that count matches from left to right: `Matcher`."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -24,6 +24,7 @@ MatchState = tuple[_Threads, int]
 
 _NO_FACTS: frozenset[_Facts] = frozenset([frozenset()])
 _STRESSED: _Facts = frozenset([("ˈ", True, ((), b""))])
+_INDEXED: _Facts = frozenset([("/", True, ((), b""))])
 
 
 class _Edge(NamedTuple):
@@ -72,12 +73,13 @@ class Matcher:
         # Facts about a variable that is not used again would only multiply the states.
         used = [step.variables if isinstance(step, _Read) else [] for step in self._steps]
         self._needed = [
-            {"ˈ", *(name for variables in used[i:] for name, _, _ in variables)}
+            {"ˈ", "/", *(name for variables in used[i:] for name, _, _ in variables)}
             for i in range(len(used) + 1)
         ]
         self._stressed = inventory.plus("stress").tolist()
         heads = [(i, step) for i, step in enumerate(self._steps) if isinstance(step, _Head)]
         self._in_head = {end - back for end, head in heads for back in range(head.steps + 1)}
+        self._indexed = constraint.index is not None
         self._sign = -1 if constraint.rewards else 1
         self.start: MatchState = (frozenset(), (_START | _INNER_EDGES) & self.edges)
 
@@ -97,10 +99,20 @@ class Matcher:
 
         Returns the next state and the violations of the matches that are now complete.
         """
+        after, earlier, here = self.locate(state, edges, segment, in_class=False)
+        return after, earlier + here
+
+    def locate(
+        self, state: MatchState, edges: int, segment: int | None, *, in_class: bool
+    ) -> tuple[MatchState, int, int]:
+        """As `step`, with the violations that end before this segment apart from those on it.
+
+        `in_class` says that the segment's morpheme is one that the constraint is indexed to.
+        """
         threads, passed = state
         edges = (passed | edges | (_END | _INNER_EDGES if segment is None else 0)) & self.edges
         if segment is not None and not self._tier[segment]:
-            return (threads, edges), 0
+            return (threads, edges), 0, 0
 
         waiting: list[Counter[frozenset[_Facts]]] = [Counter() for _ in self._needed]
         waiting[0][_NO_FACTS] = 1
@@ -130,13 +142,24 @@ class Matcher:
             elif segment is not None and step.members[segment]:
                 for facts, count in here.items():
                     if after := self._bind(facts, step, segment, self._needed[index + 1]):
+                        if in_class:
+                            after = frozenset(known | _INDEXED for known in after)
                         moved[index + 1, after] += count
-        matches = waiting[-1].total() + moved.pop((len(self._steps), _NO_FACTS), 0)
+        ending = [thread for thread in moved if thread[0] == len(self._steps)]
+        earlier = self._violations(waiting[-1])
+        on_it = self._violations({thread[1]: moved.pop(thread) for thread in ending})
         if segment is not None and self._stressed[segment]:
             for index, facts in [thread for thread in moved if thread[0] in self._in_head]:
                 count = moved.pop((index, facts))
                 moved[index, frozenset(known | _STRESSED for known in facts)] += count
-        return (frozenset(() if segment is None else moved.items()), 0), self._sign * matches
+        return (frozenset(() if segment is None else moved.items()), 0), earlier, on_it
+
+    def _violations(self, matches: Mapping[frozenset[_Facts], int]) -> int:
+        return self._sign * sum(
+            count
+            for facts, count in matches.items()
+            if not self._indexed or any(known >= _INDEXED for known in facts)
+        )
 
     @staticmethod
     def _bind(
@@ -158,6 +181,9 @@ class Matcher:
                     yield self._read(item)
                 case Syllable():
                     steps = list(self._flatten_syllable(item))
+                    # Every syllable ends somewhere, so the match need not wait for that.
+                    if i == len(constraint.items) - 1 and not (item.right or item.head):
+                        steps = steps[:-2]
                     yield from [*steps, _Head(len(steps) - 1)] if item.head else steps
                 case Mark.SKIP:
                     yield _Loop.ANYWHERE

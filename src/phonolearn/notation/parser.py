@@ -4,15 +4,20 @@ Errors quote the text and point at the column. `docs/notation.md` is the referen
 """
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NoReturn, cast
 
 from rich.cells import cell_len
 
 from phonolearn.errors import InputError, suggest
+from phonolearn.notation import library
 from phonolearn.notation.tree import (
+    DOMAINS,
     POSITIONS,
     RESERVED,
     VARIABLES,
+    Conjunction,
     Constraint,
     Context,
     Faithfulness,
@@ -21,6 +26,7 @@ from phonolearn.notation.tree import (
     Kind,
     Mark,
     Markedness,
+    MorphemeClass,
     Segment,
     Syllable,
     Symbols,
@@ -38,6 +44,7 @@ _NAME = r"[^\[\]{},^()]{0,60}?[^\s\[\]{},^()]"
 _TERM = re.compile(rf"({_VALUE})?\s*({_NAME})(?=\s*[,\]^]|\s+{_VALUE}|\s*$|\s*[\[{{()])")
 _SYMBOLS = re.compile(f"(?:(?!ˈ[σ(])[^{RESERVED}]){{1,40}}")
 _TIER = re.compile(r"(?<=\s)on\s+(?=\S)")
+_DOMAIN = re.compile(r"(?<=\s)in\s+(\S{4,}|σ)\s*$")
 _POSITIONS = {name: name for name in POSITIONS} | {
     "s1": "σ1",
     "σ₁": "σ1",
@@ -79,6 +86,10 @@ class Parser:
         self._inventory = known if isinstance(known, Inventory) else None
         self._spelling = known.spelling if isinstance(known, Inventory) else known or Spelling()
         self._variables: list[tuple[int, Feature]] = []
+        self._known = known
+        self._classes: Mapping[str, MorphemeClass] = {}
+        # A chart may use & for a segment.
+        self._conjoins = "&" in text and "&" not in self._spelling.chart
 
     def fail(self, problem: str, at: int | None = None) -> NoReturn:
         raise NotationError(self.text, self.at if at is None else at, problem)
@@ -99,14 +110,88 @@ class Parser:
         if not self.take(r"\Z"):
             self.fail(f'"{self.text[self.at]}" does not belong here.')
 
-    def constraint(self) -> Constraint:
+    def constraint(
+        self,
+        defined: Mapping[str, Constraint] | None = None,
+        classes: Mapping[str, MorphemeClass] | None = None,
+    ) -> Constraint:
+        """It may name constraints that the grammar has `defined`, and its classes of morphemes."""
+        self._classes = classes or {}
+        parts = [self._part(defined or {})]
+        while self._conjoins and self.take("&"):
+            parts.append(self._part(defined or {}))
+        return parts[0] if len(parts) == 1 else self._conjunction(parts)
+
+    def _part(self, defined: Mapping[str, Constraint]) -> Constraint:
+        self.take("")
+        tree = self._by_name(defined) or self._written_out()
+        while not isinstance(tree, Conjunction) and self.take("/"):
+            if isinstance(tree, Faithfulness):
+                tree = self._limited(tree)
+                continue
+            name = self.expect(r"[^\s/&]+", "a class of morphemes")
+            if name[0] not in self._classes or tree.index:
+                self.fail(
+                    "a pattern may end in / and one class of morphemes, which is listed under "
+                    f"[classes] in the grammar.{suggest(name[0], self._classes)}",
+                    name.start(),
+                )
+            tree = replace(tree, index=self._classes[name[0]])
+        return tree
+
+    def _by_name(self, defined: Mapping[str, Constraint]) -> Constraint | None:
+        match = library.NAME.match(self.text, self.at)
+        if not match:
+            return None
+        # What reads as notation is notation, so that a saved constraint keeps its meaning.
+        is_notation = re.match(
+            r"(?i)(ident|max|dep|reward)(?![a-z])|\*(?-i:(?![A-Z][a-z]{2}))", match[0]
+        )
+        if match[0] in defined and not is_notation:
+            self.at = match.end()
+            return defined[match[0]]
+        # Max(V) and Ident[voice] need no looking up.
+        if re.fullmatch("(?i)ident|max|dep", match[1]):
+            return None
+        notation = library.expand(match[1], [one for one in match.groups()[1:] if one])
+        if notation is None:
+            return None
+        try:
+            tree = parse_constraint(notation, self._known)
+        except NotationError as error:
+            self.fail(f"{match[0]} is {notation}: {error.problem}")
+        self.at = match.end()
+        return tree
+
+    def _written_out(self) -> Constraint:
         if sign := self.take(r"\*|(?i:reward)\b"):
             return self._markedness(rewards=sign[0] != "*")
-        kind = self.expect(
-            r"(?i)(ident|max|dep)(-io)?(?![a-z])",
-            "* or Reward and a pattern, or Ident, Max or Dep. To name it, write Name = constraint",
-        )
+        kind = self.take(r"(?i)(ident|max|dep)(-io)?(?![a-z])")
+        if not kind:
+            hint = suggest(self.text[self.at :][:40], library.names())
+            self.fail(
+                "expected * or Reward and a pattern, or Ident, Max or Dep, or a name that inspect "
+                f"--library lists.{hint} To name it, write Name = constraint."
+            )
         return self._faithfulness(cast(Kind, kind[1].title()))
+
+    def _conjunction(self, parts: list[Constraint]) -> Conjunction:
+        choices = f"in and a domain: {', '.join(DOMAINS)}"
+        named = self.expect(_DOMAIN.pattern, choices)
+        domain = named[1].lower().replace("σ", "syllable")
+        if domain not in DOMAINS:
+            self.fail(f"expected {choices}.", named.start())
+        simple = []
+        for part in parts:
+            if isinstance(part, Conjunction) or (isinstance(part, Markedness) and part.rewards):
+                self.fail("a conjunction joins plain constraints that penalise.", 0)
+            if isinstance(part, Markedness) and domain != "word":
+                last = part.items[-1]
+                is_head = isinstance(last, Syllable) and last.head and domain != "syllable"
+                if is_head or (part.tier and isinstance(last, Mark)):
+                    self.fail(f"{part} cannot be located in a {domain}. Use a larger domain.", 0)
+            simple.append(part)
+        return Conjunction(tuple(simple), domain)
 
     def segment(self, *, variables: bool = False) -> Segment | None:
         """Read a class of segments, if one is next."""
@@ -118,7 +203,8 @@ class Parser:
         if self.take(r"\{"):
             return Segment((self._listed(),))
         start = self.at
-        run = None if _TIER.match(self.text, start) else self.take(_SYMBOLS)
+        ends = self._conjoins and (self.text[start:][:1] == "&" or _DOMAIN.match(self.text, start))
+        run = None if ends or _TIER.match(self.text, start) else self.take(_SYMBOLS)
         if not run:
             return None
         symbol, *rest = self._spelling.scan(run[0])
@@ -157,6 +243,7 @@ class Parser:
 
     def _markedness(self, *, rewards: bool) -> Markedness:
         items: list[Item] = []
+        self._variables = []
         starts = []
         while True:
             self.take("")
@@ -211,26 +298,30 @@ class Parser:
             self.expect(r"\)", '")". For several segments, write {p,t,k}')
         elif self.take("-"):
             target = self.one_class()
-        positions, context = [], None
-        while self.take("/"):
-            self.take("")
-            start = self.at
-            if "_" in self.text[start:].partition("/")[0]:
-                if context:
-                    self.fail("a constraint has one context. Write two constraints.")
-                context = self.context()
-            elif not target and self.take(r"(?=[CV][ː:]?\s*(/|$)|[\[{])"):
-                target = self.one_class()
-            else:
-                name = self.expect(r"[^\s/]+", "a position")[0]
-                if name.lower() not in _POSITIONS:
-                    self.fail(
-                        f'unknown position "{name}".{suggest(name, _POSITIONS)} Use one of '
-                        f"{', '.join(POSITIONS)}, or a context such as _V.",
-                        start,
-                    )
-                positions.append(_POSITIONS[name.lower()])
-        return Faithfulness(kind, features, target, tuple(positions), context)
+        return Faithfulness(kind, features, target)
+
+    def _limited(self, tree: Faithfulness) -> Faithfulness:
+        """Read what follows a slash: a context, a class of segments or morphemes, or a position."""
+        self.take("")
+        start = self.at
+        word = re.split(r"[\s/&]", self.text[start:])[0]
+        if word in self._classes and not tree.index:
+            self.at += len(word)
+            return replace(tree, index=self._classes[word])
+        if "_" in re.split("/|&" if self._conjoins else "/", self.text[start:])[0]:
+            if tree.context:
+                self.fail("a constraint has one context. Write two constraints.")
+            return replace(tree, context=self.context())
+        if not tree.target and self.take(r"(?=[CV][ː:]?(\s*(/|&|$)|\s+in\s)|[\[{])"):
+            return replace(tree, target=self.one_class())
+        name = self.expect(r"[^\s/&]+", "a position")[0]
+        if name.lower() not in _POSITIONS:
+            self.fail(
+                f'unknown position "{name}".{suggest(name, [*_POSITIONS, *self._classes])} Use one '
+                f"of {', '.join(POSITIONS)}, a context such as _V, or one class from [classes].",
+                start,
+            )
+        return replace(tree, positions=(*tree.positions, _POSITIONS[name.lower()]))
 
     def _features(self, kind: Kind) -> tuple[Feature, ...]:
         features: list[Feature] = []

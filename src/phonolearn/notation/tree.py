@@ -2,7 +2,8 @@
 
 `Markedness` is a partial word: syllables, segments and the edges between them. `Faithfulness`
 describes an input segment and what becomes of it. Both are built from `Segment`, a class of
-segments. A tree names features and symbols only, so it applies to any inventory.
+segments. `Conjunction` joins
+constraints within a domain. A tree names features and symbols only, so it applies to any inventory.
 """
 
 import re
@@ -13,6 +14,8 @@ from typing import Literal
 VARIABLES = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ"}
 _SYLLABLE_POSITIONS = ("σ1", "σfinal", "onset", "coda")
 POSITIONS = (*_SYLLABLE_POSITIONS, "stem", "affix", "long", "stressed")
+
+DOMAINS = ("segment", "syllable", "morpheme", "word")
 
 # Characters that mean something in the notation, and so end a bare symbol.
 RESERVED = r"\s\[\](){}#+.…,^/_*~=<>→σ∅-"
@@ -106,15 +109,25 @@ Item = Segment | Syllable | Mark
 
 
 @dataclass(frozen=True)
+class MorphemeClass:
+    """The morphemes that a constraint is indexed to, each as the segments of its input."""
+
+    name: str
+    forms: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
 class Markedness:
     """Violated once for each placement of `items` in the output, or on its `tier`.
 
-    One that `rewards` its placements has negative violations.
+    One that `rewards` its placements has negative violations. One with an `index` counts only
+    the placements that take in a segment of such a morpheme (Pater 2007).
     """
 
     items: tuple[Item, ...]
     tier: Segment | None = None
     rewards: bool = False
+    index: MorphemeClass | None = None
 
     @property
     def segments(self) -> list[Segment]:
@@ -135,6 +148,7 @@ class Markedness:
             ("Reward " if self.rewards else "*")
             + _sequence(self.items)
             + (f" on {self.tier}" if self.tier else "")
+            + (f"/{self.index.name}" if self.index else "")
         )
 
 
@@ -164,6 +178,7 @@ class Faithfulness:
     target: Segment | None = None
     positions: tuple[str, ...] = ()
     context: Context | None = None
+    index: MorphemeClass | None = None
 
     @property
     def sees_syllables(self) -> bool:
@@ -174,10 +189,40 @@ class Faithfulness:
         features = f"[{','.join(map(str, self.features))}]" if self.features else ""
         target = f"({self.target})" if self.target else ""
         limits = [*self.positions, *([self.context] if self.context else [])]
+        if self.index:
+            limits.append(self.index.name)
         return self.kind + features + target + "".join(f"/{limit}" for limit in limits)
 
 
-Constraint = Markedness | Faithfulness
+@dataclass(frozen=True)
+class Conjunction:
+    """Violated once for each `domain` in which all its parts are (Smolensky 1995).
+
+    A part that is listed twice must be violated twice. A pattern's violation is located at the
+    last segment that it names.
+    """
+
+    parts: tuple[Markedness | Faithfulness, ...]
+    domain: str
+
+    @property
+    def sees_syllables(self) -> bool:
+        return self.domain == "syllable" or any(part.sees_syllables for part in self.parts)
+
+    def __str__(self) -> str:
+        return f"{' & '.join(map(str, self.parts))} in {self.domain}"
+
+
+Constraint = Markedness | Faithfulness | Conjunction
+
+
+def parts_of(constraint: Constraint) -> tuple[Markedness | Faithfulness, ...]:
+    return constraint.parts if isinstance(constraint, Conjunction) else (constraint,)
+
+
+def is_faithfulness(constraint: Constraint) -> bool:
+    """Whether the fully faithful candidate always satisfies it."""
+    return any(isinstance(part, Faithfulness) for part in parts_of(constraint))
 
 
 def _sequence(items: tuple[Item, ...]) -> str:

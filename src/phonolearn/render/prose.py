@@ -1,6 +1,7 @@
 """Constraints in plain words: `meaning`."""
 
 from phonolearn.notation.tree import (
+    Conjunction,
     Constraint,
     Faithfulness,
     Feature,
@@ -33,9 +34,18 @@ _POSITIONS = {
 
 
 def meaning(constraint: Constraint) -> str:
+    if isinstance(constraint, Conjunction):
+        parts = " and ".join(map(str, constraint.parts))
+        if len(set(constraint.parts)) == 1:
+            parts = f"{constraint.parts[0]} {len(constraint.parts)} times or more"
+        return f"Penalises each {constraint.domain} that violates {parts}."
     if isinstance(constraint, Markedness):
-        return _markedness(constraint)
-    return _faithfulness(constraint)
+        text = _markedness(constraint)
+    else:
+        text = _faithfulness(constraint)
+    if constraint.index:
+        text += f" It holds only of morphemes of the class {constraint.index.name}."
+    return text
 
 
 def _markedness(constraint: Markedness) -> str:

@@ -15,7 +15,7 @@ from phonolearn.models.lexicon import LexiconModel
 from phonolearn.monitor import Monitor
 from phonolearn.notation.classes import members
 from phonolearn.notation.faithfulness import unfaithful
-from phonolearn.notation.tree import Faithfulness
+from phonolearn.notation.tree import Faithfulness, parts_of
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.text import run_together
@@ -26,7 +26,8 @@ def check_grammar(
 ) -> None:
     """Tell of constraints that can have no effect, which is usually a slip in a feature."""
     inventory, edits = transducer.inventory, transducer.gen.edits
-    for name, constraint in grammar.constraints.items():
+    parts = [(name, part) for name, tree in grammar.constraints.items() for part in parts_of(tree)]
+    for name, constraint in parts:
         if isinstance(constraint, Faithfulness):
             reason = "GEN makes no such change"
             idle = not (unfaithful(constraint, inventory) & edits).any()
