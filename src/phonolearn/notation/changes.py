@@ -57,6 +57,10 @@ class Changes:
         self._weights = [
             1 + 0.02 * (familiar.index(name) + 1 if name in familiar else 0) for name in self._names
         ]
+        # Colouring a vowel is a bigger step than moving it.
+        for column, name in enumerate(self._names):
+            if name in ("rhotic", "pharyngeal"):
+                self._weights[column] = 2
         self._distances = self._distance(self._varied)
         places = np.array([inventory.plus(name) for name in _ARTICULATORS]).T
         vocoid = self._vowel | (inventory.plus("approximant") & ~inventory.plus("consonantal"))

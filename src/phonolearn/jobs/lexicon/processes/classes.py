@@ -12,7 +12,7 @@ from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.notation.classes import members
 from phonolearn.notation.natural import simple_terms
 from phonolearn.notation.tree import Feature, Segment, Symbols, Term
-from phonolearn.phonology.features import FAMILIAR, FEATURES, standard_name
+from phonolearn.phonology.features import FEATURES, standard_name
 from phonolearn.phonology.inventory import Inventory
 
 NO_TEST, EDGE, ANY_SEGMENT = 0, 1, 2
@@ -23,11 +23,17 @@ EVERYTHING, VOWELS, CONSONANTS = 0, 1, 2
 C, V = Feature("C"), Feature("V")
 
 _MOST_CLASSES, _MOST_TERMS = 400, 3
-_FAMILIAR = {name.lower() for name in FAMILIAR} | {"hightone", "lowtone"}
+# Of features that would do equally well, phonologists reach for the earlier.
+_FAMILIAR = (
+    *("syllabic", "voice", "nasal", "high", "low", "round", "back", "front", "long", "stress"),
+    *("sonorant", "continuant", "strident", "coronal", "labial", "dorsal", "anterior", "lateral"),
+    *("spread", "delayedrelease", "tense", "hightone", "lowtone", "rising", "falling"),
+)
+_TIE_BREAK = 0.01
 # Lacking any other feature seldom unites a class.
 _BOTH_VALUES = {
     *("voice", "sonorant", "continuant", "consonantal", "anterior", "high", "low", "back"),
-    *("front", "tense", "long", "stress"),
+    *("front", "tense", "long", "stress", "delayedrelease"),
 }
 
 
@@ -42,7 +48,9 @@ class Class(NamedTuple):
 def feature_cost(name: str) -> float:
     """A chart's own features are there to be used, and so count as familiar."""
     standard = standard_name(name)
-    return length.RARE_FEATURE if standard in {*FEATURES} - _FAMILIAR else length.FEATURE
+    if standard in _FAMILIAR:
+        return length.FEATURE + _TIE_BREAK * _FAMILIAR.index(standard)
+    return length.RARE_FEATURE if standard in FEATURES else length.FEATURE
 
 
 class Classes:
@@ -57,7 +65,7 @@ class Classes:
         self.listed = [
             Class(Segment(), self._all, 0, edge=True),
             Class(None, 0, length.MAJOR_CLASS, edge=True),
-            Class(Segment(), self._all, 0),
+            Class(Segment(), self._all, length.SLOT),
             *sorted([*natural, *self._with_edge(natural)], key=lambda one: one.cost),
         ]
         self.masks: Bools = np.array([self.mask(one.bits) for one in self.listed])
@@ -69,11 +77,15 @@ class Classes:
         self.member[size + 1, NO_TEST] = -1
 
         vowels = self.bits(Segment((V,)))
+        number = {one.bits: i for i, one in enumerate(self.listed) if not one.edge}
+        majors = [vowels if vowels >> s & 1 else self._all & ~vowels for s in range(size)]
+        self.itself = [*(number[1 << s] for s in range(size)), EDGE, NO_TEST]
+        """For what may stand in a slot, the class of that alone; and in `major`, C, V or #."""
+        self.major = [*(number[bits] for bits in majors), EDGE, NO_TEST]
         self.tiers = [
-            self.listed[ANY_SEGMENT],
-            Class(Segment((V,)), vowels, length.MAJOR_CLASS),
-            # Skipping vowels is rarer than skipping consonants.
-            Class(Segment((C,)), self._all & ~vowels, length.FEATURE),
+            Class(Segment(), self._all, 0),
+            Class(Segment((V,)), vowels, length.MAJOR_CLASS + _TIE_BREAK),
+            Class(Segment((C,)), self._all & ~vowels, length.MAJOR_CLASS + _TIE_BREAK),
             *self._tiers(natural, vowels),
         ]
         self.tier_masks: Bools = np.array([self.mask(one.bits) for one in self.tiers])
@@ -124,7 +136,10 @@ class Classes:
         for one in natural:
             if one.segment == Segment((C,)):
                 yield one._replace(cost=one.cost + length.MAJOR_CLASS, edge=True)
-            elif one.cost <= length.FEATURE and one.bits.bit_count() > 1:
+            elif (
+                length.FEATURE <= one.cost < length.FEATURE + length.ABSENCE
+                and one.bits.bit_count() > 1
+            ):
                 yield one._replace(cost=one.cost + length.CONDITION, edge=True)
 
     def _tiers(self, natural: list[Class], vowels: int) -> list[Class]:

@@ -56,6 +56,12 @@ class Derived(NamedTuple):
     def form(self, word: int) -> Form:
         return tuple((self.tokens(word) & at.SEGMENT_BITS).tolist())
 
+    def morphs(self, word: int, count: int) -> tuple[Form, ...]:
+        parts: list[list[int]] = [[] for _ in range(count)]
+        for token in self.tokens(word).tolist():
+            parts[token >> at.OWNER + 1].append(token & at.SEGMENT_BITS)
+        return tuple(map(tuple, parts))
+
     def tokens(self, word: int) -> Table:
         return self.outputs[word, 2 : 2 + self.outputs[word, 1]]
 

@@ -24,6 +24,7 @@ from phonolearn.jobs.lexicon.processes.classes import (
     Classes,
     V,
 )
+from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.jobs.lexicon.processes.programs import Compiled, compile_rule
 from phonolearn.notation.changes import Changes
@@ -67,6 +68,8 @@ TARGET = Slot(0)
 @dataclass(frozen=True)
 class Change:
     kind: ProcessKind
+    vowel: bool
+    """It affects vowels, or else consonants: no process treats some of each alike."""
     cost: float
     result: Segment | None = None
     source: Slot | None = None
@@ -77,7 +80,11 @@ class Change:
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.kind, self.result, self.source))
+        return hash((self.kind, self.vowel, self.result, self.source))
+
+    @property
+    def tier(self) -> int:
+        return VOWELS if self.vowel else CONSONANTS
 
     @property
     def direction(self) -> Direction:
@@ -128,7 +135,7 @@ class Drafter:
         cost = length.PROCESS + change.cost
         costs = self.class_costs(change.result)
         for slot, number in {TARGET: NO_TEST, **dict(draft.tests)}.items():
-            cost += costs[int(slot != TARGET), number] / 100
+            cost += costs[priced_as(slot, change.vowel, change.source), number] / 100
         written = dict.fromkeys(step for slot, _ in draft.tests for step in slot.way)
         cost += sum(self.slot_cost(slot, change.source) for slot in written)
         if draft.direction != change.direction:
@@ -144,7 +151,7 @@ class Drafter:
         return length.SLOT + self.classes.tiers[slot.path[-1]].cost
 
     def _class_costs(self, result: Segment | None) -> Table:
-        """Return each class's price in hundredths, as the target and in the context."""
+        """Return each class's price in hundredths, as the target, nearby and remote."""
         classes = self.classes
         assimilating = np.zeros(len(classes.listed), bool)
         for term in result.terms if result else ():
@@ -153,9 +160,11 @@ class Drafter:
                 assimilating |= classes.masks.any(axis=1) & ~(classes.masks & ~has).any(axis=1)
         assimilating &= classes.costs >= length.FEATURE
         context = classes.costs + np.where(assimilating, length.ASSIMILATION, 0)
+        odd = ~assimilating & (classes.costs >= length.FEATURE)
+        remote = context + np.where(odd, length.REMOTE, 0)
         # Every process has a target, and leaving it unsaid saves nothing.
         target = np.maximum(classes.costs, length.FEATURE)
-        return np.asarray(np.rint(100 * np.array([target, context])), np.int32)
+        return np.asarray(np.rint(100 * np.array([target, context, remote])), np.int32)
 
     def _process(self, draft: Draft) -> Process:
         change, tests = draft.change, dict(draft.tests)
@@ -175,7 +184,7 @@ class Drafter:
         before, after = (self._side(side, tests, variables) for side in (LEFT, RIGHT))
         target: list[Segment | Mark] = []
         if change.kind != "insertion":
-            own = self.classes.listed[tests.get(TARGET, ANY_SEGMENT)].segment or Segment()
+            own = self._target(tests.get(TARGET, ANY_SEGMENT), change.tier)
             target.append(_with(own, variables.get(TARGET, [])))
         while change.kind == "metathesis" and (len(target) < 2 or isinstance(target[-1], Mark)):
             moved = after.pop(0)
@@ -183,6 +192,11 @@ class Drafter:
             target.append(moved)
         sides = tuple(before[::-1]), tuple(after)
         return Process(tuple(target), result, *sides, None, domain, draft.direction, draft.optional)
+
+    def _target(self, number: int, tier: int) -> Segment:
+        if self.classes.listed[number].segment is None:
+            return Segment((C, V))
+        return self.classes.within(number, tier)
 
     def _side(
         self, side: int, tests: dict[Slot, int], variables: dict[Slot, list[Feature]]
@@ -222,6 +236,14 @@ class Drafter:
         return Segment(
             (), (self.classes.symbols(on.bits),) if on.segment.unless else on.segment.terms
         )
+
+
+def priced_as(slot: Slot, vowel: bool, source: Slot | None) -> int:
+    """The next segment is near, and so to a vowel are the nearest vowel and consonant."""
+    if slot == TARGET:
+        return at.IN_TARGET
+    near = slot.path == (EVERYTHING,) or (vowel and len(slot.path) == 1)
+    return at.NEARBY if near or slot == source else at.REMOTE
 
 
 def copying(names: Sequence[str]) -> tuple[Feature, ...]:

@@ -17,6 +17,7 @@ from phonolearn.jobs.lexicon.processes.drafts import (
     Change,
     Drafter,
     Slot,
+    priced_as,
 )
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
@@ -41,14 +42,18 @@ class Frame(NamedTuple):
     table: Table
     ties: Ints
     sets: Table
+    local: list[tuple[int, int]]
+    """The slots of the nearest segments and morpheme edges, each with how far off it is."""
 
 
 class Frames:
     def __init__(self, drafter: Drafter) -> None:
         self._drafter, inventory = drafter, drafter.inventory
-        self._nodes = ["Root"]
-        if any(inventory.column(name) is not None for name in dependents("Place")):
-            self._nodes.insert(0, "Place")
+        self._nodes = [
+            node
+            for node in ("Place", "continuant")
+            if any(inventory.column(name) is not None for name in dependents(node))
+        ] + ["Root"]
         values = []
         for node in self._nodes:
             own = inventory.values[:, inventory.columns(node)]
@@ -62,7 +67,7 @@ class Frames:
         source = change.source
         if source and source.path[0] > CONSONANTS:
             source = source._replace(path=(_STAND_INS[tiers.index(source.path[0])],))
-        blank, own = self._blank(change.kind, source)
+        blank, own = self._blank(change.kind, change.vowel, source)
         slots, table = list(blank.slots), blank.table.copy()
         for index in own:
             which = _STAND_INS.index(slots[index].path[0])
@@ -75,9 +80,9 @@ class Frames:
                 )
             else:
                 slots[index], table[index, at.WIDTH] = Slot(0, asks="unused"), 0
-        return Frame(slots, table, blank.ties, self._sets)
+        return Frame(slots, table, blank.ties, self._sets, blank.local)
 
-    def _made(self, kind: ProcessKind, source: Slot | None) -> tuple[Frame, list[int]]:
+    def _made(self, kind: ProcessKind, vowel: bool, source: Slot | None) -> tuple[Frame, list[int]]:
         """Return a frame with stand-ins for the other tiers, and the slots that have those."""
         drafter = self._drafter
         slots = [s for s in self._slots(kind) if source in (None, s) or not _conflict(s, source)]
@@ -87,6 +92,7 @@ class Frames:
             previous = path if asks else path[:-1]
             row[at.PREVIOUS] = slots.index(Slot(side, previous)) if previous else 0
             row[at.SIDE], row[at.WIDTH] = side, EDGE + 1
+            row[at.PRICED_AS] = priced_as(slot, vowel, source)
             if not asks:
                 row[at.OPERATION], row[at.WIDTH] = at.ONE, len(drafter.classes.listed)
                 if len(path) > 1:
@@ -108,7 +114,12 @@ class Frames:
             table[0, at.WIDTH] = 1
         conflicts = [sum(1 << i for i, b in enumerate(slots) if _conflict(a, b)) for a in slots]
         ways = [sum(1 << slots.index(step) for step in slot.way) for slot in slots]
-        return Frame(slots, table, np.column_stack((conflicts, ways)), self._sets), own
+        local = [
+            (index, len(slot.path) + len(slot.asks))
+            for index, slot in enumerate(slots)
+            if slot.side and slot.asks in ("", "+") and {*slot.path} <= {EVERYTHING}
+        ]
+        return Frame(slots, table, np.column_stack((conflicts, ways)), self._sets, local), own
 
     def _slots(self, kind: ProcessKind) -> Iterator[Slot]:
         yield from (TARGET, Slot(0, asks="stem"), Slot(0, asks="affix"))

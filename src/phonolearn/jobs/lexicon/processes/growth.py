@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
@@ -10,17 +11,19 @@ import numpy as np
 
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import CONSONANTS
-from phonolearn.jobs.lexicon.processes.drafts import Change, Draft, Rule
+from phonolearn.jobs.lexicon.processes.drafts import TARGET, Change, Draft, Rule
 from phonolearn.jobs.lexicon.processes.frames import OTHER_TIERS, Frame
 from phonolearn.jobs.lexicon.processes.kernels import fitting
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
-from phonolearn.jobs.lexicon.processes.repairs import Edit
+from phonolearn.jobs.lexicon.processes.repairs import Edit, setting
 from phonolearn.jobs.lexicon.processes.states import Problem, Rules, Scorer, State, program_of
 from phonolearn.notation.processes import Direction
+from phonolearn.notation.tree import Feature, Segment
 
 _MOST_SITES = 16_384
-_WORDS_READ, _BATCH, _SEEDS = 8, 3, 2
+_REMEMBERED, _RECALLED = 6, 6
+_WORDS_READ, _BATCH = 8, 3
 # A change that has failed to mend a word is this much as likely to be tried for it again.
 _FADING, _FADED = 0.4, 0.1
 # In hundredths: how far behind a form may stay and still count, and a proposal and still be pruned.
@@ -42,6 +45,10 @@ class Grower(Scorer):
         self.rng = rng
         self.limit = math.inf
         """The work after which nothing more is added."""
+        self.goal = math.inf
+        """The length to beat. Growth stops if mending every word would not be enough."""
+        self.library: dict[Change, dict[Draft, float]] = {}
+        """The drafts that have helped, each with how far down the cascade it stood."""
         self._failures: dict[Change, Counter[int]] = defaultdict(Counter)
         self._fails = np.zeros(_MOST_SITES, np.int64)
         self._sites: dict[int, Table] = {}
@@ -55,15 +62,22 @@ class Grower(Scorer):
         """
         failed, shortlists = 0, None
         while state.wrong and failed < patience and self.spent < self.limit:
-            if self.language.steering.only_given:
+            mended = state.length - state.derived.mismatches.sum()
+            if self.language.steering.only_given or mended > self.goal + _HOPE:
                 break
             if shortlists is None:
                 shortlists = self.shortlists(state, state.rules, deep=self.rng.random() < 0.3)
                 possible = self._options(state, shortlists)
             options = self._drawn(possible, avoid)
-            if not options:
+            if not options and failed:
                 break
-            proposed = (new for one in options for new in self._proposed(state, shortlists, one))
+            proposed = [] if failed else list(self._recalled(state, possible, avoid))
+            if any(new.length < state.length for new, _ in proposed):
+                options = options[:1]
+            proposed += [new for one in options for new in self._proposed(state, shortlists, one)]
+            for new, place in proposed:
+                if new.length < state.length:
+                    self.remember(new, place)
             best = min(proposed, key=lambda pair: pair[0].length, default=None)
             new = state if best is None else self.pruned(self._redirected(*best), keep=best[1])
             if new.length < state.length:
@@ -74,6 +88,14 @@ class Grower(Scorer):
                 for option in options:
                     self._failures[option.change].update(option.errors)
         return state
+
+    def remember(self, state: State, number: int) -> None:
+        if draft := state.rules[number].draft:
+            drafts = self.library.setdefault(draft.change, {})
+            drafts.pop(draft, None)
+            drafts[draft] = (number + 0.5) / len(state.rules)
+            if len(drafts) > _REMEMBERED:
+                del drafts[next(iter(drafts))]
 
     def pruned(self, state: State, keep: int = -1) -> State:
         """Remove each process that does not pay for itself, but for the one numbered `keep`."""
@@ -88,11 +110,14 @@ class Grower(Scorer):
             before = state
             state = self._shorter(state, self.with_rules(state, state.rules, deep=True))
             state = self.pruned(self._shorter(state, self.with_affixes(state)))
+            state = self._combined(state)
             for number in range(len(state.rules)):
                 state = self.refitted(state, number, number)
                 if state.wrong:
                     state = self._moved(self._redirected(state, number), number)
             if state.length > before.length - 50 or self.spent >= self.limit:
+                for number in range(len(state.rules)):
+                    self.remember(state, number)
                 return state
 
     def refitted(self, state: State, number: int, place: int, slack: int = 0) -> State:
@@ -113,6 +138,26 @@ class Grower(Scorer):
     @staticmethod
     def _shorter(state: State, other: State | None) -> State:
         return other if other and other.length < state.length else state
+
+    def _combined(self, state: State) -> State:
+        """Make one process of two that set a feature each in the same context."""
+        drafts = [
+            (number, draft)
+            for number, rule in enumerate(state.rules)
+            if (draft := rule.draft) and draft.change.kind == "change" and not draft.change.source
+        ]
+        for (first, one), (second, other) in combinations(drafts, 2):
+            results = (one.change.result or Segment(), other.change.result or Segment())
+            terms = {t.name: t for r in results for t in r.terms if isinstance(t, Feature)}
+            contexts = [[test for test in d.tests if test[0] != TARGET] for d in (one, other)]
+            if len(terms) == 2 and contexts[0] == contexts[1]:
+                both = one._replace(change=setting(tuple(terms.values()), one.change.vowel))
+                rest = without(without(state.rules, second), first)
+                rules = inserted(rest, first, self.language.drafter.rule(both))
+                new = self.refitted(self.with_rules(state, rules), first, first)
+                if new.length < state.length:
+                    return new
+        return state
 
     def _redirected(self, state: State, number: int) -> State:
         rule = state.rules[number]
@@ -186,14 +231,31 @@ class Grower(Scorer):
         bare = Draft(change, (), change.direction, bool(option.varies and rng.random() < 0.7))
         tiers = self.language.repairs.tiers(*option.edit[:2])
         for draft in self._fitted(state, state.rules, place, shortlists, bare, tiers, _HOPE):
-            rules = inserted(state.rules, place, self.language.drafter.rule(draft))
-            new = self.if_near(state, rules, _HOPE)
-            if (
-                new
-                and new.length < state.length + _HOPE
-                and new.length - rules[place].cost < state.length - _SLACK
-            ):
-                yield new, place
+            yield from self._added(state, place, self.language.drafter.rule(draft))
+
+    def _recalled(
+        self, state: State, options: list[Option], avoid: Sequence[Change]
+    ) -> Iterator[tuple[State, int]]:
+        """Try drafts that have helped before, which is far quicker than fitting new ones."""
+        present = [rule.draft for rule in state.rules]
+        known = [
+            (self.rng.expovariate(len(option.errors) * math.exp(-rule.cost / 400)), rule, depth)
+            for option in options
+            if option.change not in avoid
+            for draft, depth in self.library.get(option.change, {}).items()
+            if draft not in present and (rule := self.language.drafter.rule(draft))
+        ]
+        size = len(state.rules)
+        for _, rule, depth in sorted(known, key=lambda one: one[0])[:_RECALLED]:
+            for place in dict.fromkeys((round(depth * size), self.rng.randint(0, size))):
+                yield from self._added(state, place, rule)
+
+    def _added(self, state: State, place: int, rule: Rule) -> Iterator[tuple[State, int]]:
+        """Yield the analysis with a rule, if that helps so much that others might now go."""
+        slack = min(_HOPE, rule.cost - _SLACK)
+        new = self.if_near(state, inserted(state.rules, place, rule), slack, doubt=_SLACK // 2)
+        if new and new.length < state.length + slack:
+            yield new, place
 
     def _tiers_for(self, state: State, number: int) -> list[int]:
         undo = state.rules[number].compiled.undo
@@ -221,16 +283,9 @@ class Grower(Scorer):
         frame = self.language.frames.of(change, list(dict.fromkeys([*own, *drawn]))[:OTHER_TIERS])
         probe = drafter.rule(draft._replace(tests=()))
         sites, candidates = self.sites(state, rules, place, probe, shortlists, frame)
-        mending = np.flatnonzero(sites[:, at.DELTA] < 0).tolist()
-        seeds = self.rng.sample(mending, min(len(mending), _SEEDS))
-        if draft.tests:
-            seeds[:1] = [-1]
         costs = drafter.class_costs(change.result)
         found: dict[Draft, int] = {}
-        for seed in seeds:
-            tests = np.zeros(len(frame.slots), np.int32)
-            for slot, number in draft.tests if seed < 0 else ():
-                tests[frame.slots.index(slot)] = number
+        for seed, tests in self._starts(draft, frame, sites):
             classes = (frame.table, frame.ties, drafter.classes.member, costs)
             score = fitting.fit(
                 sites, candidates, *classes, seed, tests, self._fails, self._sums, self.work
@@ -243,6 +298,27 @@ class Grower(Scorer):
                 found[draft._replace(tests=tuple(used))] = score
         least = min(found.values(), default=0)
         return [draft for draft, score in found.items() if score <= least + _HOPE]
+
+    def _starts(self, draft: Draft, frame: Frame, sites: Table) -> Iterator[tuple[int, Table]]:
+        """Yield contexts to descend from, each with a site that it must go on matching, or -1."""
+        rng, classes = self.rng, self.language.drafter.classes
+        tests = np.zeros(len(frame.slots), np.int32)
+        if draft.tests:
+            for slot, number in draft.tests:
+                tests[frame.slots.index(slot)] = number
+            yield -1, tests
+        mending = np.flatnonzero(sites[:, at.DELTA] < 0).tolist()
+        # From no context, the first test is often one that happens to single out the seed.
+        ways = [(1, classes.itself), (2, classes.major), (0, classes.major)]
+        for reach, class_of in rng.sample(ways, len(ways) - bool(draft.tests)) if mending else ():
+            seed = min(rng.choices(mending, k=2), key=lambda site: sites[site, at.DELTA])
+            values, tests = sites[seed, at.SITE_HEAD :].tolist(), np.zeros_like(tests)
+            for index, steps in frame.local:
+                if steps <= reach:
+                    tests[index] = class_of[values[index]]
+            if reach and draft.change.kind != "insertion":
+                tests[0] = classes.itself[values[0]]
+            yield seed, tests
 
     def sites(
         self, state: State, rules: Rules, place: int, probe: Rule, shortlists: Table, frame: Frame

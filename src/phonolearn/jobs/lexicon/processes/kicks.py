@@ -1,21 +1,19 @@
 """Leaving a local optimum: `Kicker` upsets part of an analysis, and grows it again."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from phonolearn.jobs.lexicon.processes.corpus import form_of, forms_of
-from phonolearn.jobs.lexicon.processes.drafts import Change
+from phonolearn.jobs.lexicon.processes.drafts import Change, Draft
 from phonolearn.jobs.lexicon.processes.growth import Grower
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
-from phonolearn.jobs.lexicon.processes.states import Rules, State
+from phonolearn.jobs.lexicon.processes.length import ATTESTED
+from phonolearn.jobs.lexicon.processes.states import Rules, State, program_of
 from phonolearn.phonology.inventory import Form
 
 PATIENCE = 2
-# Segments that differ in more features than this are not taken for one phoneme.
-_NEAR, _NEIGHBOURS = 3.0, 2
-_ATTESTED = 5
 
 
 class Kicker(Grower):
@@ -25,24 +23,28 @@ class Kicker(Grower):
         if way in (1, 2):
             allomorphs = state.division.allomorphs
             longest = {m: max(allomorphs[m][:3], key=len, default=()) for m in self.corpus.shared}
-            state = self.with_forms(state.rules, self._replaced(state, longest))
+            plain = self.language.inventory.unaccented()
+            forms = {m: tuple([plain.get(s, s) for s in form]) for m, form in longest.items()}
+            state = self.with_forms(state.rules, self._replaced(state, forms))
         elif way > 3:
             state = self.with_forms(state.rules, self._as_with_one_stem(state))
         if way in (1, 3) or (way > 3 and self.rng.random() < 0.7):
             state = self._from_pinned(
-                state, state.rules, self._longest(state) if way == 1 else self._of_a_cell(state)
+                state, state.rules, self._fullest(state) if way == 1 else self._of_a_cell(state)
             )
         return self.polished(self.grown(state, PATIENCE + 1))
 
     def kicked(self, state: State) -> State:
         kicks: dict[Callable[[State], State], float] = {
             self._regrown: 4,
-            self._with_other_affixes: 3 if self.corpus.shared else 0,
-            self._with_other_stems: 2,
+            self._reversed: 3 if state.rules else 0,
+            self._with_other_affixes: 2 if self.corpus.shared else 0,
+            self._with_other_stems: 1.5,
             self._reordered: 1 if len(state.rules) > 1 else 0,
             self._with_a_merger: 0 if self.language.steering.concrete else 0.5,
             self._with_a_split: 0 if self.language.steering.concrete else 0.5,
         }
+        self.goal = state.length
         (kick,) = self.rng.choices(list(kicks), list(kicks.values()))
         return self.pruned(kick(state))
 
@@ -52,29 +54,41 @@ class Kicker(Grower):
         Some context or other always sets a rare segment apart from its neighbours.
         """
         uses = Counter(one for form in forms_of(state.lexicon) for one in set(form))
-        common = sorted(one for one in uses if uses[one] >= _ATTESTED)
-        return [(one, other) for one in common for other in self._neighbours(one) if other in uses]
+        common = sorted(one for one in uses if uses[one] >= ATTESTED)
+        sources = self.language.repairs.sources
+        return [(one, other) for one in common for other in sources(one) if other in uses]
 
     def without_outputs(self, state: State) -> State:
         """Take out of the lexicon each segment that a process could make wherever it stands."""
         for number in range(len(state.rules)):
             for new, old in state.rules[number].compiled.undo:
                 forms = (
-                    self._renamed(state, range(len(state.lexicon)), new, old) if old >= 0 else {}
+                    self._renamed(state, range(len(state.lexicon)), {new: old}) if old >= 0 else {}
                 )
                 if forms and old in state.lexicon[:, 1:]:
                     other = self.state(state.rules, self._replaced(state, forms), state.division)
                     state = self._shorter(state, other)
         return state
 
-    def merged(self, state: State, rules: Rules, segment: int, source: int) -> State:
-        """Store one segment as another everywhere, and seek the process that brings it back."""
-        forms = self._renamed(state, range(len(state.lexicon)), segment, source)
-        with self.holding(banned=segment):
+    def merged(self, state: State, rules: Rules, sources: dict[int, int]) -> State:
+        """Store some segments as others everywhere, and seek the process that brings them back."""
+        forms = self._renamed(state, range(len(state.lexicon)), sources)
+        with self.holding(banned=list(sources)):
             new = self.state(rules, self._replaced(state, forms), state.division)
             new = self.grown(new, 1)
-        new = self.state(new.rules, new.lexicon, new.division)
-        return new if len(new.wrong) > len(state.wrong) else self.without_outputs(new)
+        return self.state(new.rules, new.lexicon, new.division)
+
+    def merged_first(self, state: State, segment: int, source: int) -> State | None:
+        """As `merged`, with one process that comes before all the others."""
+        forms = self._renamed(state, range(len(state.lexicon)), {segment: source})
+        change = min(self.language.repairs.settings(source, segment), key=lambda one: one.cost)
+        with self.holding(pinned=True):
+            new = self.state(state.rules, self._replaced(state, forms), state.division)
+            shortlists = self.shortlists(new, new.rules)
+            drafts = self._fitted(new, new.rules, 0, shortlists, Draft(change), ())
+        rules = ((self.language.drafter.rule(draft), *new.rules) for draft in drafts)
+        found = (self.state(own, new.lexicon, new.division) for own in rules)
+        return min(found, key=lambda one: one.length, default=None)
 
     def _regrown(self, state: State) -> State:
         rules, removed = self._thinned(state)
@@ -82,6 +96,31 @@ class Kicker(Grower):
         if self.rng.random() < 0.3:
             state = self.with_affixes(state)
         return self.grown(state, PATIENCE, removed if self.rng.random() < 0.5 else ())
+
+    def _reversed(self, state: State) -> State:
+        """Store what some processes make, and seek those that would undo it instead."""
+        rules = self._thinned(state)[0]
+        if self.rng.random() < 0.5:
+            dropped = [rule for rule in state.rules if rule not in rules]
+            first = self.rng.choices(dropped, k=min(len(dropped), 1))
+            rules = tuple(rule for rule in state.rules if rule not in first)
+        last = max((i for i, rule in enumerate(state.rules) if rule not in rules), default=-1)
+        earlier = state.rules[: last + 1]
+        made, unmade = (
+            self.derive(program_of(own), state.prices, state.lexicon)
+            for own in (earlier, [rule for rule in earlier if rule in rules])
+        )
+        votes: dict[int, Counter[Form]] = defaultdict(Counter)
+        for word in made.differs(unmade).tolist():
+            morphemes = self.corpus.paradigms.words[word].morphemes
+            morphs = (own.morphs(word, len(morphemes)) for own in (made, unmade))
+            for morpheme, new, old in zip(morphemes, *morphs, strict=True):
+                if new != old:
+                    votes[morpheme][new] += 1
+        lexicon = self._replaced(state, {m: own.most_common(1)[0][0] for m, own in votes.items()})
+        self.spent += 1_000 * len(self.corpus.forms)
+        new = self.state(rules, lexicon, self.problem.pools.of(lexicon))
+        return self.grown(self._from_pinned(new, rules, {}), PATIENCE)
 
     def _with_other_affixes(self, state: State) -> State:
         way = self.rng.random()
@@ -99,7 +138,7 @@ class Kicker(Grower):
 
     def _with_other_stems(self, state: State) -> State:
         rules = self._thinned(state)[0]
-        forms = self._longest(state) if self.rng.random() < 0.3 else self._of_a_cell(state)
+        forms = self._fullest(state) if self.rng.random() < 0.3 else self._of_a_cell(state)
         if self.rng.random() < 0.7:
             # Only the stems that have lost their account start afresh.
             wrong = {self.corpus.pivots[word] for word in self.with_rules(state, rules).wrong}
@@ -111,11 +150,19 @@ class Kicker(Grower):
         return self.grown(self.refitted(state, number, place, slack=1_500), 1)
 
     def _with_a_merger(self, state: State) -> State:
-        pairs = self.mergers(state)
+        """Treat a segment that alternates as an allophone, perhaps with those of its manner."""
+        involved = {one for rule in state.rules for pair in rule.compiled.undo for one in pair}
+        pairs = [pair for pair in self.mergers(state) if pair[0] in involved]
         if not pairs:
             return state
-        rules = self._thinned(state)[0] if self.rng.random() < 0.5 else state.rules
-        return self.grown(self.merged(state, rules, *self.rng.choice(pairs)), PATIENCE)
+        segment, source = self.rng.choice(pairs)
+        sources = {segment: source}
+        if self.rng.random() < 0.5:
+            sources = self.language.repairs.analogues(segment, source)
+        new = self.merged(state, state.rules, sources)
+        return (
+            new if len(new.wrong) > len(state.wrong) else self.polished(self.without_outputs(new))
+        )
 
     def _with_a_split(self, state: State) -> State:
         """In the stems that misbehave, store a segment as one that the lexicon lacks."""
@@ -126,11 +173,11 @@ class Kicker(Grower):
             (segment, other)
             for m in wrong
             for segment in form_of(state.lexicon[m])
-            for other in self._neighbours(segment)
+            for other in self.language.repairs.sources(segment)
             if other not in used
         ]
         if pairs:
-            forms = self._renamed(state, wrong, *self.rng.choice(pairs))
+            forms = self._renamed(state, wrong, dict([self.rng.choice(pairs)]))
             state = self._from_pinned(state, state.rules, forms)
         return self.grown(state, PATIENCE)
 
@@ -145,7 +192,8 @@ class Kicker(Grower):
         learned = [rule for rule in state.rules if not rule.given]
         if not learned:
             return state.rules, []
-        first = self.rng.choice(learned)
+        # A dear process is the likeliest to be an accident.
+        (first,) = self.rng.choices(learned, [rule.cost**2 for rule in learned])
         sounds = {one for pair in first.compiled.undo for one in pair}
         if about:
             forms = (form for m in about for form in state.division.allomorphs[m])
@@ -170,28 +218,24 @@ class Kicker(Grower):
         return self.corpus.replaced(state.lexicon, free)
 
     def _renamed(
-        self, state: State, morphemes: range | list[int], old: int, new: int
+        self, state: State, morphemes: Iterable[int], new: dict[int, int]
     ) -> dict[int, Form]:
         forms = forms_of(state.lexicon)
-        return {
-            m: tuple([new if s == old else s for s in forms[m]])
-            for m in morphemes
-            if old in forms[m]
-        }
+        changed = (m for m in morphemes if not new.keys().isdisjoint(forms[m]))
+        return {m: tuple([new.get(one, one) for one in forms[m]]) for m in changed}
 
-    def _neighbours(self, segment: int) -> list[int]:
-        distances = self.language.inventory.distances[segment]
-        order = np.argsort(distances, kind="stable")[: _NEIGHBOURS + 1].tolist()
-        return [other for other in order if other != segment and distances[other] <= _NEAR]
+    def _fullest(self, state: State) -> dict[int, Form]:
+        """Return each stem's form that has lost the least: the longest, with the rarest segments.
 
-    def _longest(self, state: State) -> dict[int, Form]:
-        """Of a stem's longest forms, that with the most kinds of segment has lost the least."""
-        forms = state.division.pool.forms
-        return {
-            m: max(forms[m], key=lambda form: (len(form), len(set(form))))
-            for m in self.corpus.layered[0]
-            if forms[m]
-        }
+        Accent is left for processes to assign, if it can be.
+        """
+        forms, accented = state.division.pool.forms, self.language.inventory.unaccented()
+        heard = Counter(one for form in self.corpus.forms for one in form)
+
+        def fullness(form: Form) -> tuple[int, bool, int]:
+            return len(form), accented.keys().isdisjoint(form), -sum(heard[one] for one in form)
+
+        return {m: max(forms[m], key=fullness) for m in self.corpus.layered[0] if forms[m]}
 
     def _of_a_cell(self, state: State) -> dict[int, Form]:
         """Return the stems as they are beside one word's other morphemes."""

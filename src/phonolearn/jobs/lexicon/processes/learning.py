@@ -176,14 +176,11 @@ class _Task:
         self, grower: Grower, state: State, cascade: Cascade
     ) -> tuple[list[Morphs], tuple[int, ...]]:
         """Return each word's morphs, and the exceptions. The exact cascade has the last say."""
-        data, forms, outputs = self.corpus.paradigms, forms_of(state.lexicon), state.derived.outputs
-        rows = outputs[:, : 2 + outputs[:, 1].max()].tolist()
+        data, forms = self.corpus.paradigms, forms_of(state.lexicon)
         found, exceptions = [], []
-        for number, (word, (wrong, size, *tokens)) in enumerate(zip(data.words, rows, strict=True)):
-            parts: list[list[int]] = [[] for _ in word.morphemes]
-            for token in tokens[:size]:
-                parts[token >> at.OWNER + 1].append(token & at.SEGMENT_BITS)
-            morphs = tuple(map(tuple, parts))
+        for number, wrong in enumerate(state.derived.mismatches.tolist()):
+            word = data.words[number]
+            morphs = state.derived.morphs(number, len(word.morphemes))
             if wrong or number in self._aside:
                 inputs = (
                     [forms[m] for m in word.morphemes],

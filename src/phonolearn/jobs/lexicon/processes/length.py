@@ -1,13 +1,14 @@
 """The description length that the search for processes minimises, and all of its prices.
 
     length = Σ processes   (PROCESS + its change + Σ tests (slot + class))
-           + Σ morphemes   (-log P(form) + HIDDEN · changes that no word shows it without)
+           + Σ morphemes   (-log P(form) + STRESS · stresses + HIDDEN · changes in all its words)
+           + PHONEME · segments that the stems use often
            + Σ exceptions  (LISTING + its edits from the derived form)
            + Σ words       (APPLICATION · changes + CHOICE · sites of optional processes)
 
-P(form) is the lexicon's own: a chain of consonants and vowels, one for stems and one for affixes,
-times each segment's share among the consonants or the vowels. A change is not hidden if its output
-is a segment that the lexicon does without, since an allophone leaves no doubt about its source.
+P(form) is the lexicon's own: the chance of a consonant, a vowel or the end after the last two, in
+stems or in affixes, times each segment's share among the consonants or the vowels. A change in a
+stem is not hidden if no stem has its output, since an allophone leaves no doubt of its source.
 
 Prices are in nats. `Pricing` turns them into the kernels' table, which is in hundredths.
 """
@@ -23,21 +24,24 @@ from phonolearn.phonology.inventory import Inventory
 
 PROCESS = 2.0
 
-# The parts of a class or a change. A context that has the value which it brings about is natural.
-MAJOR_CLASS, FEATURE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 3.0, 3.3
-ABSENCE, ASSIMILATION = 0.7, -1.0
+# The parts of a class or a change. A context is natural if it has the value that it brings about,
+# and an accident, as a rule, if it asks for features of a segment that is not near.
+MAJOR_CLASS, FEATURE, NODE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 2.3, 3.0, 3.3
+ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 2.0
 DELETION, COPYING, METATHESIS = 1.5, 0.5, 4.0
 INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 4.6, 7.0
 
 # Each segment written in a context, besides its class and that of any tier that it skips along.
 SLOT = 1.3
 # A morpheme or syllable edge, a domain, agreement, a direction, or being optional.
-CONDITION = 2.0
+CONDITION = 2.1
 
-HIDDEN = 3.0
+HIDDEN, STRESS = 2.5, 1.5
+# Only a well-attested segment counts, since some context always sets a rare one apart.
+PHONEME, ATTESTED = 3.5, 5
 
 # Edits beyond FULL_EDITS are at half price, since a word that is far off is best stored whole.
-LISTING, INDEL, SUBSTITUTION, PER_FEATURE, FULL_EDITS = 4.0, 8.0, 5.0, 0.6, 10.0
+LISTING, INDEL, SUBSTITUTION, PER_FEATURE, FULL_EDITS = 5.0, 7.5, 3.5, 0.5, 10.0
 
 APPLICATION = 0.03
 # An optional process is a coin in a cell that varies. Elsewhere it predicts a form that is missing.
@@ -45,7 +49,7 @@ CHOICE, IDLE_CHOICE = 0.7, 3.0
 
 _PSEUDOCOUNT = 1.0
 _EMPTY_STEM = 30.0
-_EDGE = 2
+_ROWS = at.EDITS - at.STORED
 
 
 def hundredths(nats: float) -> int:
@@ -70,7 +74,9 @@ class Pricing:
     def __init__(self, inventory: Inventory) -> None:
         self._size = size = len(inventory)
         vowel = inventory.plus("syllabic")
-        self._kind = np.append(vowel, _EDGE)
+        self._kind = np.append(vowel, at.EDGE_KIND)
+        self._of_kind = np.eye(at.KINDS)[self._kind]
+        self._stresses = STRESS * inventory.plus("stress")
         self._alike = (vowel[:, None] == vowel).astype(np.float64)
         column = inventory.column("sonorant")
         obstruent = np.zeros(size, bool) if column is None else inventory.values[:, column] < 0
@@ -91,21 +97,25 @@ class Pricing:
         places = np.arange(lexicon.shape[1])
         chain = np.where((places > 0) & (places <= lengths), lexicon, size)
         chain = np.column_stack((chain, chain[:, 0]))
-        steps = (3 * is_stem[:, None] + self._kind[chain[:, :-1]]) * (size + 1) + chain[:, 1:]
-        counts = np.bincount(steps[places <= lengths], minlength=6 * (size + 1)).reshape(6, -1)
+        kinds = self._kind[chain]
+        earlier = np.column_stack((kinds[:, 0], kinds[:, :-2]))
+        rows = (is_stem[:, None] * at.KINDS + earlier) * at.KINDS + kinds[:, :-1]
+        steps = (rows * (size + 1) + chain[:, 1:])[places <= lengths]
+        counts = np.bincount(steps, minlength=_ROWS * (size + 1)).reshape(_ROWS, -1)
 
         uses = counts.sum(axis=0)[:size] + _PSEUDOCOUNT
-        used = uses > _PSEUDOCOUNT
-        shapes = counts @ np.eye(3)[self._kind] + _PSEUDOCOUNT
+        in_stems = counts[_ROWS // 2 :].sum(axis=0)[:size]
+        shapes = counts @ self._of_kind + _PSEUDOCOUNT
         stored = -np.log(shapes / shapes.sum(axis=1, keepdims=True))[:, self._kind]
-        stored[:, :size] -= np.log(uses / (self._alike @ uses))
+        stored[:, :size] += self._stresses - np.log(uses / (self._alike @ uses))
         stored[-1, size] = _EMPTY_STEM
 
         table = self._blank.copy()
         table[at.STORED : at.EDITS] = np.rint(100 * stored)
         table[at.HIDING] = hundredths(HIDDEN)
-        table[at.HIDING, :size][~used] = 0
+        table[at.HIDING, :size][in_stems == 0] = 0
         storage = (table[at.STORED : at.EDITS] * counts).sum()
+        storage += hundredths(PHONEME) * np.count_nonzero(in_stems >= ATTESTED)
         return table, int(storage)
 
     def flat(self, edits: Floats) -> Table:

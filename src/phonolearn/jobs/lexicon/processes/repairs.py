@@ -22,10 +22,10 @@ from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.features import dependents, standard_name
 from phonolearn.phonology.inventory import Form
 
-DELETE = Change("deletion", length.DELETION)
-SWAP = Change("metathesis", length.METATHESIS, source=Slot(RIGHT, (EVERYTHING,)))
-
 _PAIRED_FEATURES, _SOURCE_TIERS = 7, 12
+# Segments that differ in more features than this are not taken for one phoneme.
+_NEAR, _SOURCES = 3.0, 4
+_PLACE = {*dependents("Place"), "strident"}
 
 
 class Edit(NamedTuple):
@@ -53,7 +53,7 @@ class Repairs:
             for node in ("Place", "Laryngeal", "Tone")
             if any(inventory.column(name) is not None for name in dependents(node))
         ]
-        self.merged = cache(self._merged)
+        self.merged, self.sources = cache(self._merged), cache(self._sources_of)
         self.edits = lru_cache(8_192)(self._edits)
         self.settings, self.tiers = cache(self._settings), cache(self._tiers)
         self._copies, self._table = cache(self._find_copies), cache(self._find_table)
@@ -64,16 +64,22 @@ class Repairs:
         if len(derived) == len(real) and len(differing) == 2:
             i, j = differing
             if j == i + 1 and (derived[i], derived[j]) == (real[j], real[i]):
-                return [Edit(gap, gap, (SWAP,))]
+                second = Slot(RIGHT, (EVERYTHING,))
+                swap = Change(
+                    "metathesis", self._vowel[derived[i]], length.METATHESIS, None, second
+                )
+                return [Edit(gap, gap, (swap,))]
         above, below = self._aligner.align([derived, real])
         edits = []
         for at, (old, new) in enumerate(zip(above, below, strict=True)):
             if new == gap:
-                edits.append(Edit(old, new, (DELETE,)))
+                edits.append(
+                    Edit(old, new, (Change("deletion", self._vowel[old], length.DELETION),))
+                )
             elif old != new:
                 changes = [self._insertion(new)] if old == gap else list(self.settings(old, new))
                 for row in (below, above):
-                    for slot, source in self._sources(row, at, old, new):
+                    for slot, source in self._to_copy(row, at, old, new):
                         changes += self._copies(old, new, slot, source)
                 edits.append(Edit(old, new, tuple(dict.fromkeys(changes))))
         return edits
@@ -86,7 +92,9 @@ class Repairs:
             inventory.plus(name)[new] for name in ("labial", "coronal", "dorsal")
         ):
             cost = length.INSERTED_GLIDE
-        return Change("insertion", cost, Segment((Symbols((inventory.symbols[new],)),)))
+        return Change(
+            "insertion", self._vowel[new], cost, Segment((Symbols((inventory.symbols[new],)),))
+        )
 
     def _settings(self, old: int, new: int) -> tuple[Change, ...]:
         """Return the changes of one or two features that do it, and that to the segment itself."""
@@ -99,8 +107,9 @@ class Repairs:
             if self._table(pair)[0][old] == new
         ]
         cost = length.SYMBOL + length.MAJOR_CLASS
-        whole = Change("change", cost, Segment((Symbols((self._inventory.symbols[new],)),)))
-        return (*(setting((term,)) for term in singles), *map(setting, pairs), whole)
+        vowel = self._vowel[old]
+        whole = Change("change", vowel, cost, Segment((Symbols((self._inventory.symbols[new],)),)))
+        return (*(setting(terms, vowel) for terms in (*zip(singles), *pairs)), whole)
 
     def _merged(self, first: tuple[int, int], second: tuple[int, int]) -> list[Change]:
         """Return the changes of two features that make two edits, if neither feature does alone."""
@@ -118,7 +127,37 @@ class Repairs:
 
         if any(makes((term,)) for term in terms):
             return []
-        return [setting(pair) for pair in combinations(terms[:_PAIRED_FEATURES], 2) if makes(pair)]
+        return [
+            setting(pair, self._vowel[first[0]])
+            for pair in combinations(terms[:_PAIRED_FEATURES], 2)
+            if makes(pair)
+        ]
+
+    def _sources_of(self, segment: int) -> list[int]:
+        """Return the segments that a change of one familiar feature turns into this one."""
+        distances = self._inventory.distances[segment]
+        found = (
+            old
+            for term, has in self._terms.items()
+            if has[segment] and feature_cost(term.name) < length.RARE_FEATURE
+            for old, new in enumerate(self._table((term,))[0])
+            if new == segment != old and distances[old] <= _NEAR
+        )
+        return sorted(set(found), key=lambda old: (distances[old], old))[:_SOURCES]
+
+    def analogues(self, segment: int, source: int) -> dict[int, int]:
+        """Map a segment to its source, and so too each that is like it but for its place."""
+        inventory, found = self._inventory, {segment: source}
+        manner = [
+            c for c, name in enumerate(inventory.features) if standard_name(name) not in _PLACE
+        ]
+        values = inventory.values[:, manner].tolist()
+        for other, own in enumerate(values):
+            if own == values[segment] and not self._vowel[other]:
+                for old in self.sources(other):
+                    if values[old] == values[source]:
+                        found.setdefault(other, old)
+        return found
 
     def _tiers(self, old: int, new: int) -> list[int]:
         """Return the other tiers along which such a change might be triggered, cheapest first."""
@@ -131,7 +170,7 @@ class Repairs:
         fitting[: CONSONANTS + 1] = False
         return sorted(np.flatnonzero(fitting).tolist(), key=lambda tier: classes.tiers[tier].cost)
 
-    def _sources(self, row: Form, at: int, old: int, new: int) -> Iterator[tuple[Slot, int]]:
+    def _to_copy(self, row: Form, at: int, old: int, new: int) -> Iterator[tuple[Slot, int]]:
         """Yield the slots from which a segment might copy, each with what stands there."""
         gap = self._aligner.gap
         tiers = [EVERYTHING, VOWELS if self._vowel[new] else CONSONANTS]
@@ -159,7 +198,11 @@ class Repairs:
                 result = Segment(terms)
                 if self._drafter.changes.inserted(result, result)[source] == new:
                     price = length.INSERTED_VOWEL + length.MAJOR_CLASS * (len(terms) - 1)
-                    found.append(Change("insertion", cost + price - length.SLOT, result, slot))
+                    found.append(
+                        Change(
+                            "insertion", self._vowel[new], cost + price - length.SLOT, result, slot
+                        )
+                    )
             return found
         names = dict.fromkeys(
             term.name
@@ -170,14 +213,20 @@ class Repairs:
             return []
         for name in [*names, *self._nodes]:
             if self._table(copying([name]))[source][old] == new:
-                price = length.FEATURE if name in self._nodes else feature_cost(name)
-                found.append(Change("change", cost + price, Segment(copying([name])), slot))
+                price = length.NODE if name in self._nodes else feature_cost(name)
+                found.append(
+                    Change("change", self._vowel[old], cost + price, Segment(copying([name])), slot)
+                )
         # Two features of a vowel often spread together, as backness and rounding do.
         if self._vowel[new] and slot.path == (VOWELS,):
             for pair in combinations(list(names)[:3], 2):
                 if self._table(copying(pair))[source][old] == new:
                     price = sum(map(feature_cost, pair))
-                    found.append(Change("change", cost + price, Segment(copying(pair)), slot))
+                    found.append(
+                        Change(
+                            "change", self._vowel[old], cost + price, Segment(copying(pair)), slot
+                        )
+                    )
         return found
 
     def _inserted_copies(self) -> Iterator[tuple[Feature, ...]]:
@@ -195,5 +244,5 @@ class Repairs:
         return table
 
 
-def setting(terms: tuple[Feature, ...]) -> Change:
-    return Change("change", sum(feature_cost(term.name) for term in terms), Segment(terms))
+def setting(terms: tuple[Feature, ...], vowel: bool) -> Change:
+    return Change("change", vowel, sum(feature_cost(term.name) for term in terms), Segment(terms))

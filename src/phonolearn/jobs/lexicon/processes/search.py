@@ -38,7 +38,11 @@ class _Chain:
     def __init__(self, kicker: Kicker, state: State) -> None:
         self.kicker, self.state = kicker, state
         self.met: dict[object, State] = {state.key: state}
-        self._polished: dict[object, State] = {state.key: state}
+        self._polished: dict[object, State] = {}
+
+    def learn_from(self, other: "_Chain") -> None:
+        for number in range(len(other.state.rules)):
+            self.kicker.remember(other.state, number)
 
     def anneal(self, work: int, tick: Callable[[], None]) -> int:
         """Go on for a while, and return the number of kicks."""
@@ -71,11 +75,14 @@ def search(
 
     def start(way: int) -> _Chain:
         tick()
-        kickers[way].limit = budget / 2 / _STARTS
+        kickers[way].limit = budget / 4 / _STARTS
         return _Chain(kickers[way], kickers[way].started(lexicon, way))
 
     everyone = sorted(threads.map(start, range(_STARTS)), key=lambda chain: chain.state.length)
     chains, best, idle = everyone[:_CHAINS], everyone[0].state, 0
+    for chain in chains:
+        for other in everyone[::-1]:
+            chain.learn_from(other)
     while idle < _IDLE + _IDLE_PER_PROCESS * len(best.rules) and spent() < budget:
         for chain in chains:
             chain.kicker.limit = chain.kicker.spent + (budget - spent()) / _CHAINS
@@ -87,6 +94,8 @@ def search(
             idle = 0
         best = min(best, shortest, key=lambda state: state.length)
         for chain in chains:
+            for other in chains:
+                chain.learn_from(other)
             if chain.state.length > best.length + _LEFT_BEHIND and idle > _IDLE:
                 chain.state = best
     settled = spent() < budget
@@ -97,15 +106,21 @@ def search(
 
 
 def _without_allophones(kicker: Kicker, state: State, tick: Callable[[], None]) -> State:
-    """Try each segment of the lexicon as another's allophone, though it may never alternate."""
-    if kicker.language.steering.concrete:
+    """Seek allophones that never alternate, but keep alive a contrast that a process neutralises.
+
+    Any other pattern that never alternates is a matter of phonotactics, and most often an accident.
+    """
+    if kicker.language.steering.concrete or kicker.language.steering.only_given:
         return state
     state = kicker.without_outputs(state)
-    for pair in kicker.mergers(state):
+    for segment, source in kicker.mergers(state) if state.rules else ():
         tick()
-        if kicker.spent < kicker.limit:
-            new = kicker.merged(state, state.rules, *pair)
-            if new.length < state.length:
+        if kicker.spent >= kicker.limit:
+            break
+        new = kicker.merged_first(state, segment, source)
+        if new and new.length < state.length:
+            last = kicker.state((*new.rules[1:], new.rules[0]), new.lexicon, new.division)
+            if len(last.wrong) > len(new.wrong):
                 state = kicker.polished(new)
     return state
 

@@ -26,7 +26,7 @@ Rules = tuple[Rule, ...]
 # Under the last lexicon's prices a change may look this much worse than it is, in hundredths.
 _DOUBT = 400
 _BANNED = 3_000
-_SHORTLIST, _SHORTLIST_MARGIN = 5, 3_000
+_SHORTLIST, _SHORTLIST_MARGIN = 5, 400
 
 
 class Language:
@@ -95,14 +95,15 @@ class Scorer(Workspace):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.corpus)
         self.problem, self.language = problem, problem.language
-        self._pinned, self._banned = False, -1
+        self._pinned = False
+        self._banned: Sequence[int] = ()
 
     @contextmanager
-    def holding(self, *, pinned: bool = False, banned: int = -1) -> Iterator[None]:
-        """For a while, keep the stems as they are, or keep a segment out of the lexicon."""
+    def holding(self, *, pinned: bool = False, banned: Sequence[int] = ()) -> Iterator[None]:
+        """For a while, keep the stems as they are, or keep segments out of the lexicon."""
         self._pinned, self._banned = pinned, banned
         yield
-        self._pinned, self._banned = False, -1
+        self._pinned, self._banned = False, ()
 
     def state(self, rules: Rules, lexicon: Table, division: Division) -> State:
         """Return the analysis with just these forms."""
@@ -112,7 +113,7 @@ class Scorer(Workspace):
         total = _cost(rules) + storage + derived.cost + derived.hidden
         if self.language.forbidden and self._is_forbidden(rules, prices, lexicon):
             total += at.FAR
-        if self._banned >= 0:
+        if self._banned:
             prices[at.STORED : at.EDITS, self._banned] += _BANNED
         return State(rules, lexicon, division, prices, storage, derived, total)
 

@@ -19,7 +19,7 @@ from phonolearn.notation.processes import ContextItem, Process, Run
 from phonolearn.notation.tree import Feature, Mark, Segment
 
 # A target's members are each seen to change, which is better evidence than standing nearby.
-_TARGET_WEIGHT = 2
+_TARGET_WEIGHT, _CONTEXT_WEIGHT = 2.0, 0.5
 _TRIES = 4
 
 
@@ -60,6 +60,7 @@ class _Wording:
             draft = next((new for new in narrower if self._does_the_same(drafter.rule(new))), draft)
             if slot == TARGET:
                 draft = self._without_idle_tests(draft)
+        draft = self._as_segments(draft)
         # Harmony is taken to spread even where no word is long enough to show it.
         if draft.direction and not (source and source.path != (EVERYTHING,)):
             at_once = draft._replace(direction="")
@@ -69,6 +70,19 @@ class _Wording:
             new = replace(drafter.fixed(on_tier, 0), draft=draft)
             rule = new if self._does_the_same(new) else rule
         return rule
+
+    def _as_segments(self, draft: Draft) -> Draft:
+        """Name the result if only one segment changes, since other features may go along."""
+        pairs = self._drafter.rule(draft).compiled.undo
+        if draft.change.kind != "change" or len(pairs) != 1:
+            return draft
+        ((new, old),), classes = pairs, self._drafter.classes
+        change = replace(
+            draft.change, result=classes.listed[classes.itself[new]].segment, source=None
+        )
+        tests = dict(draft.tests) | {TARGET: classes.itself[old]}
+        named = draft._replace(change=change, tests=tuple(sorted(tests.items())))
+        return named if self._does_the_same(self._drafter.rule(named)) else draft
 
     def _without_idle_tests(self, draft: Draft) -> Draft:
         """A narrower target may do the work of a test in the context."""
@@ -101,10 +115,10 @@ class _Wording:
     def _narrower(self, draft: Draft, slot: Slot, seen: list[int]) -> Iterator[Draft]:
         classes, tests, result = self._drafter.classes, dict(draft.tests), draft.change.result
         present, size = tests.get(slot, ANY_SEGMENT), len(classes.inventory)
-        counted = classes.tier_masks[slot.path[-1] if slot.path else EVERYTHING].copy()
-        needed, weight = [one for one in seen if one < size], len(seen)
+        counted = classes.tier_masks[slot.path[-1] if slot.path else draft.change.tier].copy()
+        needed, weight = [one for one in seen if one < size], _CONTEXT_WEIGHT * len(seen)
         if slot == TARGET:
-            weight *= _TARGET_WEIGHT
+            weight = _TARGET_WEIGHT * len(seen)
             if result and result.variables:
                 # What already agrees undergoes the process too, though nothing shows it.
                 undo = self._drafter.rule(draft).compiled.undo
@@ -117,12 +131,13 @@ class _Wording:
         fitting = (classes.member[size] == classes.member[size, present]) & classes.masks[
             :, needed
         ].all(axis=1)
-        fitting &= ~(classes.masks & ~classes.masks[present]).any(axis=1)
+        on_tier = classes.tier_masks[slot.path[-1] if slot.path else draft.change.tier]
+        fitting &= ~(classes.masks & on_tier & ~classes.masks[present]).any(axis=1)
         fitting[:ANY_SEGMENT] = False
         scores = classes.costs + weight * np.log(
             np.maximum((classes.masks & counted).sum(axis=1), 1)
         )
-        if slot != TARGET and (slot not in tests or slot == draft.change.source):
+        if slot != TARGET and (present == ANY_SEGMENT or slot == draft.change.source):
             # Nothing has been asked of it, so it is only said to be a consonant or a vowel.
             major = [
                 one.bits in (t.bits for t in classes.tiers[VOWELS : CONSONANTS + 1])

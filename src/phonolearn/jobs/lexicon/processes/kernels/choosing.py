@@ -8,6 +8,15 @@ from phonolearn.jobs.lexicon.processes.kernels.running import judge
 # Spans are cut from so many of a morpheme's words, and so far to either side of its affixes.
 _WORDS_CUT, _SLIP = 8, 2
 _WAYS = 2 * _SLIP + 1
+_DOUBT = 3
+
+
+@helper
+def _reach(best: Table, group: int, margin: int) -> int:
+    """Return what is too dear for a shortlist. The worse its first, the more forms stay open."""
+    if best[group, 0, at.COST] == at.FAR or not margin:
+        return int(best[group, 0, at.COST])
+    return int(best[group, 0, at.COST] + margin + _DOUBT * best[group, 0, at.ERRORS])
 
 
 @helper
@@ -25,12 +34,15 @@ def _consider(
     """Put the form that the group's morpheme now has on its shortlist, if it is good enough."""
     pivot, last = groups[group, at.PIVOT], best.shape[1] - 1
     size, edge = lexicon[pivot >> 1, 0], prices.shape[1] - 1
-    limit = min(best[group, last, at.COST], best[group, 0, at.COST] + margin)
-    cost, rows, before = 0, at.STORED + 3 * (pivot & 1), 2
+    limit = min(best[group, last, at.COST], _reach(best, group, margin))
+    cost, rows, before = 0, at.STORED + at.KINDS**2 * (pivot & 1), at.KINDS**2 - 1
     for i in range(size):
         cost += prices[rows + before, lexicon[pivot >> 1, 1 + i]]
-        before = prices[at.SOUND, lexicon[pivot >> 1, 1 + i]] & at.VOWEL
+        kind = prices[at.SOUND, lexicon[pivot >> 1, 1 + i]] & at.VOWEL
+        before = before % at.KINDS * at.KINDS + kind
     cost += prices[rows + before, edge]
+    if cost >= best[group, 0, at.COST] + margin:
+        return
     for k in range(last + 1):
         if best[group, k, at.COST] == at.FAR or cost >= limit:
             break
@@ -168,7 +180,7 @@ def choose(
             if turn < end or not free & at.UNDOING or not len(undo):
                 continue
             for k in range(best.shape[1]):
-                near = best[group, k, at.COST] < min(best[group, 0, at.COST] + margin, at.FAR)
+                near = best[group, k, at.COST] < min(best[group, 0, at.COST] + margin + 1, at.FAR)
                 if near and not best[group, k, at.EXPANDED]:
                     best[group, k, at.EXPANDED] = 1
                     for i in range(lexicon.shape[1]):

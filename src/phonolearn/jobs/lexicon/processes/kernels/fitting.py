@@ -214,8 +214,8 @@ def fit(
 ) -> int:
     """Improve `tests`, a class for each slot, one slot at a time. Returns the context's score.
 
-    Class 0 is no test. `member` is -1 where a value is in a class, and `class_costs` has a row for
-    the target and one for the other slots. The site `seed` must stay matched, unless it is -1.
+    Class 0 is no test. `member` is -1 where a value is in a class. The site `seed` must stay
+    matched, unless it is -1.
     """
     score, changed = at.FAR, -1
     while True:
@@ -239,9 +239,9 @@ def fit(
             for other in range(len(slots) - 1, -1, -1):
                 if others >> other & 1:
                     way |= ties[other, at.WAY]
-                    rest += class_costs[min(other, 1), tests[other]]
+                    rest += class_costs[slots[other, at.PRICED_AS], tests[other]]
                 elif other == 0 and slot:
-                    rest += class_costs[0, 0]
+                    rest += class_costs[at.IN_TARGET, 0]
                 if way >> other & 1:
                     rest += slots[other, at.SLOT_COST]
                 elif ties[slot, at.WAY] >> other & 1:
@@ -249,7 +249,7 @@ def fit(
             spent = _sweep(sites, candidates, fails, others, slot, width, member, sums)
             work[at.TALLY, at.SPENT] += spent + width // 2
             for k in range(width):
-                cost = rest + sums[_TOTAL, k] + class_costs[min(slot, 1), k]
+                cost = rest + sums[_TOTAL, k] + class_costs[slots[slot, at.PRICED_AS], k]
                 if k:
                     cost += further
                 if cost < score and (seed < 0 or member[value, k]):

@@ -30,9 +30,12 @@ AT_ONCE, RIGHTWARDS, LEFTWARDS = range(3)
 # The first four are those of `engine.rules.Reads`. Only the slots of a context use the others.
 ONE, RUN, MORPHEME_EDGE, SYLLABLE_EDGE, AGREEMENT, DOMAIN = range(6)
 
-# Prices have a column for each segment, and one for the edge. STORED has six rows: for affixes and
-# stems, after a consonant, a vowel and the edge. EDITS has a row for each column.
-SOUND, HIDING, CONSTANTS, STORED, EDITS = 0, 1, 2, 3, 9
+# Prices have a column for each segment, and one for the edge. STORED has a row for each pair of
+# kinds that may go before (consonant, vowel or edge), in affixes and then in stems. EDITS has a row
+# for each column.
+KINDS, EDGE_KIND = 3, 2
+SOUND, HIDING, CONSTANTS, STORED = range(4)
+EDITS = STORED + 2 * KINDS**2
 VOWEL, OBSTRUENT, APPROXIMANT = 1, 2, 4
 LISTING, FULL_EDITS, APPLICATION = range(3)
 
@@ -56,7 +59,9 @@ APPLIED, CHOICES, OPTIONS, DECLINED, MISMATCH, SIZE_LEFT, SPENT = range(7)
 MOST_OPTIONS = 6
 
 # A slot of a context is found by going on from its PREVIOUS one.
-PREVIOUS, SIDE, OPERATION, SET, OTHER, WIDTH, SLOT_COST = range(7)
+PREVIOUS, SIDE, OPERATION, SET, OTHER, WIDTH, PRICED_AS, SLOT_COST = range(8)
+# The rows of the classes' prices.
+IN_TARGET, NEARBY, REMOTE = range(3)
 # Its ties have a bit for each slot that cannot be tested with it, and each on the way to it.
 CONFLICTS, WAY = range(2)
 # A site is its change in cost, and then what stands in each slot.

@@ -147,7 +147,7 @@ def run(
                 for i in range(size):
                     work[row, i] = work[at.FORM, i]
             place, hiding = token >> OWNER + 1, prices[at.HIDING, edge]
-            if kind == at.CHANGE:
+            if kind == at.CHANGE and token >> OWNER & 1:
                 hiding = prices[at.HIDING, token & SEGMENT_BITS]
             elif kind == at.METATHESIS:
                 swapped = turn
@@ -214,6 +214,10 @@ def mismatch(prices: Table, words: Table, word: int, work: Table, size: int, roo
             work[at.DISTANCES, j + 1], diagonal = min(added, changed), above
     work[at.TALLY, at.SPENT] += (size - same) * (length - same)
     distance = work[at.DISTANCES, length]
+    if size == length == same + 2:
+        crossed = work[at.FORM, same] & SEGMENT_BITS == words[word, first + same + 1]
+        if crossed and work[at.FORM, same + 1] & SEGMENT_BITS == words[word, first + same]:
+            distance = min(distance, prices[at.EDITS, edge])
     distance -= max(distance - prices[at.CONSTANTS, at.FULL_EDITS], 0) // 2
     return int((listing + distance) * words[word, at.WEIGHT] // at.WHOLE_WEIGHT)
 
