@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from phonolearn.jobs.lexicon.command import lexicon as lexicon
     from phonolearn.jobs.phonotactics.command import phonotactics as phonotactics
     from phonolearn.jobs.predict.command import predict as predict
+    from phonolearn.jobs.rank.command import rank as rank
     from phonolearn.jobs.reproduce.command import reproduce as reproduce
     from phonolearn.jobs.sample.command import sample as sample
     from phonolearn.jobs.simulate.command import simulate as simulate
     from phonolearn.jobs.sweep.command import sweep as sweep
+    from phonolearn.jobs.typology.command import typology as typology
 
 _OTHERS = {"File": "formats.sources", "read_tableaux": "jobs.convert.command"}
 __all__ = ["CancelledError", "InputError", "InputWarning", "Monitor", "__version__"]

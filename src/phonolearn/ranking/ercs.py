@@ -6,7 +6,8 @@ of constraints are the bits of Python integers, so that one operation covers tho
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +26,24 @@ def bit_set(items: Iterable[int]) -> int:
     return sum(1 << item for item in set(items))
 
 
+def as_marks(bits: int, size: int) -> Bools:
+    packed = np.frombuffer(bits.to_bytes(size // 8 + 1, "little"), np.uint8)
+    return np.unpackbits(packed, count=size, bitorder="little").astype(bool)
+
+
 def members(bits: int) -> Iterator[int]:
     """Yield a set's items, lowest first."""
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
         bits ^= lowest
+
+
+class Erc(NamedTuple):
+    """Some constraint of one set must dominate every constraint of another."""
+
+    above: int
+    below: int
 
 
 class Ercs:
@@ -41,6 +54,19 @@ class Ercs:
         self.l_rows = bit_sets((differences < 0).T)
         self.rows = (1 << len(differences)) - 1
         self.constraints: int = (1 << differences.shape[1]) - 1
+
+    @cached_property
+    def w_sets(self) -> list[int]:
+        """For each row, the constraints that favour the winner."""
+        return bit_sets(self.differences > 0)
+
+    @cached_property
+    def l_sets(self) -> list[int]:
+        return bit_sets(self.differences < 0)
+
+    def listed(self, rows: int) -> list[int]:
+        found: list[int] = np.flatnonzero(as_marks(rows, len(self.differences))).tolist()
+        return found
 
     def free(self, constraints: int, rows: int) -> int:
         """Return those of the constraints that favour no loser in these rows."""

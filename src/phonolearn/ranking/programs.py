@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from phonolearn.arrays import Bools, Floats, Ints
+from phonolearn.arrays import Bools, Floats, Ints, offsets
 from phonolearn.errors import TooLargeError
 
 TOLERANCE = 1e-7
@@ -101,42 +101,70 @@ def _worst_of(rows: Floats) -> Worst:
     return lambda _, weights: rows[(weights @ rows.T).argmin(axis=1)]
 
 
-def worst_losers(tableaux: Sequence[Floats], winners: Ints) -> Worst:
-    """Make the rows of programs that each ask for one winner in every tableau.
+class Contests:
+    """Tableaux laid end to end. Each has two or more candidates, and no two of them are equal."""
 
-    `winners` has the shape (programs, tableaux). Each tableau has two or more distinct candidates.
-    """
+    def __init__(self, tableaux: Sequence[Floats]) -> None:
+        self._violations = np.concatenate(tableaux)
+        self._sizes = np.array([len(own) for own in tableaux])
+        self._starts = offsets(self._sizes)[:-1]
+        self._owner = np.arange(len(tableaux)).repeat(self._sizes)
+        self.batch = batch_size(self._violations)
 
-    def worst(numbers: Ints, weights: Floats) -> Floats:
-        each, weights = np.arange(len(numbers)), np.ascontiguousarray(weights)
-        rows, least = np.zeros_like(weights), np.full(len(numbers), np.inf)
-        for violations, winner in zip(tableaux, winners[numbers].T, strict=True):
-            penalties = weights @ violations.T
-            own = penalties[each, winner]
-            penalties[each, winner] = np.inf
-            loser = penalties.argmin(axis=1)
-            margins = penalties[each, loser] - own
-            nearer = np.flatnonzero(margins < least)
-            least[nearer] = margins[nearer]
-            rows[nearer] = violations[loser[nearer]] - violations[winner[nearer]]
-        return rows
+    def solve(self, programs: Programs, winners: Ints) -> Bools:
+        """Ask each program for its winners, which have the shape (programs, tableaux)."""
 
-    return worst
+        def worst(numbers: Ints, weights: Floats) -> Floats:
+            each, own = np.arange(len(numbers)), winners[numbers] + self._starts
+            margins = np.ascontiguousarray(weights) @ self._violations.T
+            margins -= margins[each[:, None], own].repeat(self._sizes, axis=1)
+            margins[each[:, None], own] = np.inf
+            loser = margins.argmin(axis=1)
+            winner = own[each, self._owner[loser]]
+            return np.asarray(self._violations[loser] - self._violations[winner])
+
+        return programs.solve(worst)
+
+    def possible(self, winners: Ints) -> Bools:
+        """Say of each choice of winners whether any weights give it."""
+        batches = (winners[i : i + self.batch] for i in range(0, len(winners), self.batch))
+        size = self._violations.shape[1]
+        return np.concatenate([self.solve(Programs.fresh(len(own), size), own) for own in batches])
 
 
-def batch_size(tableaux: Sequence[Floats]) -> int:
-    cells = max((tableaux[0].shape[1] + 1) ** 2, *map(len, tableaux))
-    return max(1, BATCH_CELLS // cells)
+def batch_size(rows: Floats) -> int:
+    return max(1, BATCH_CELLS // max(len(rows), int(rows.shape[1] + 1) ** 2))
 
 
 def can_win_weighted(violations: NDArray[Any]) -> Bools:
     """Say of each candidate whether weights of 0 or more make it beat all but its equals."""
     distinct, same = np.unique(np.asarray(violations, float), axis=0, return_inverse=True)
-    found = np.ones(len(distinct), bool)
-    if len(distinct) > 1:
-        step = batch_size([distinct])
-        for start in range(0, len(distinct), step):
-            winners = np.arange(start, min(start + step, len(distinct)))
-            programs = Programs.fresh(len(winners), distinct.shape[1])
-            found[winners] = programs.solve(worst_losers([distinct], winners[:, None]))
-    return found[same.ravel()]
+    if len(distinct) < 2:
+        return np.ones(len(violations), bool)
+    return Contests([distinct]).possible(np.arange(len(distinct))[:, None])[same.ravel()]
+
+
+def facets(differences: Floats) -> Floats:
+    """Return the rows that the others do not entail, if all weights are above 0.
+
+    Some weights must satisfy all the rows. A row is needed if the others can hold while it fails.
+    """
+    rows = differences[(differences < 0).any(axis=1)]
+    if not len(rows):
+        return rows
+    rows = rows[np.abs(rows).sum(axis=1).argsort(kind="stable")]
+    directions = (rows / np.abs(rows).sum(axis=1, keepdims=True)).round(12) + 0.0
+    rows = rows[np.sort(np.unique(directions, axis=0, return_index=True)[1])]
+
+    def needed(tested: Ints) -> Bools:
+        def worst(numbers: Ints, weights: Floats) -> Floats:
+            margins = weights @ rows.T
+            margins[np.arange(len(numbers)), tested[numbers]] *= -1
+            least = margins.argmin(axis=1)
+            return np.asarray(rows[least] * np.where(least == tested[numbers], -1, 1)[:, None])
+
+        return Programs.fresh(len(tested), rows.shape[1]).solve(worst)
+
+    every, step = np.arange(len(rows)), batch_size(rows)
+    kept: Bools = np.concatenate([needed(every[i : i + step]) for i in range(0, len(rows), step)])
+    return np.compress(kept, rows, axis=0)

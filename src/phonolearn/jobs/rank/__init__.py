@@ -1,0 +1,4 @@
+"""Find a strict ranking, and the arguments for it.
+
+Example: phonolearn rank tableaux.txt --report report.html
+"""

@@ -1,0 +1,43 @@
+"""Ranking and weighting conditions by name, for `rank` and `typology`: `Dominance`."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from phonolearn.data.tableaux import Tableaux
+from phonolearn.ranking.ercs import Erc, members
+
+
+class Dominance(NamedTuple):
+    """Some constraint of W dominates every constraint of L."""
+
+    W: list[str]
+    L: list[str]
+
+    @classmethod
+    def of(cls, erc: Erc, names: Sequence[str]) -> "Dominance":
+        return cls(named(erc.above, names), named(erc.below, names))
+
+    def __str__(self) -> str:
+        return f"{' or '.join(self.W)} ≫ {', '.join(self.L)}"
+
+
+def named(constraints: int, names: Sequence[str]) -> list[str]:
+    return [names[one] for one in members(constraints)]
+
+
+def inequality(differences: Mapping[str, float]) -> str:
+    """Write that the weighted differences add up to more than 0, with no minus signs."""
+
+    def side(sign: int) -> str:
+        terms = [(name, sign * times) for name, times in differences.items() if sign * times > 0]
+        return " + ".join(name if times == 1 else f"{times:g} {name}" for name, times in terms)
+
+    return f"{side(1)} > {side(-1)}"
+
+
+def label(data: Tableaux, candidate: int) -> str:
+    """Return a candidate's output, with its parse if it has one."""
+    output = data.outputs[data.output_of[candidate]]
+    if data.parses and data.parses[candidate] not in ("", output):
+        return f"{output} ({data.parses[candidate]})"
+    return str(output)

@@ -1,0 +1,239 @@
+"""What `rank` returns: `RankResult`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from phonolearn import jobs
+from phonolearn.errors import InputError, some
+from phonolearn.formats.models import write_model
+from phonolearn.formats.sources import FilePath
+from phonolearn.jobs.rank.conditions import Dominance
+from phonolearn.jobs.rank.findings import (
+    Argument,
+    Conflict,
+    Parsed,
+    Remedy,
+    Unobserved,
+    Variant,
+    WinnerLoser,
+)
+from phonolearn.jobs.rank.problem import RankingProblem
+from phonolearn.jobs.result import Result, result
+from phonolearn.models.tableaux import TableauModel
+from phonolearn.plain import aside, key
+from phonolearn.render.blocks import Block, Records, Table
+from phonolearn.render.text import MAX_LINES, left_out, probability
+
+_STRATUM_GAP, _NOISE = 100.0, 2.0
+_METHODS = {
+    "none": "Recursive Constraint Demotion",
+    "bcd": "Biased Constraint Demotion",
+    "lfcd": "Low Faithfulness Constraint Demotion",
+}
+
+
+@result
+class RankResult(Result):
+    title = "Ranking"
+    consistent: bool
+    """Whether some strict ranking gives every observed output."""
+    strata: list[list[str]]
+    arguments: list[Argument]
+    fixed: list[Dominance]
+    faithfulness: list[str]
+    unnecessary: list[str]
+    """Any one of these could be left out."""
+    removable_together: list[str]
+    weights: dict[str, float] | None
+    """The least that give each winner a margin of 1, if any do."""
+    parses: list[Parsed]
+    ties: list[WinnerLoser]
+    variation: list[Variant]
+    unobserved: list[Unobserved]
+    bounded: list[WinnerLoser]
+    conflict: Conflict | None
+    remedies: list[Remedy] | None
+    """None if none were sought."""
+    problem: RankingProblem = aside()
+
+    @key
+    def basis(self) -> list[Dominance]:
+        return [argument.ranking for argument in self.arguments]
+
+    @property
+    def has_grammar(self) -> bool:
+        return self.weights is not None if self.settings["framework"] == "hg" else self.consistent
+
+    @property
+    def model(self) -> TableauModel:
+        """Strata are far apart, so the noise only orders the constraints within each at random."""
+        if not self.has_grammar:
+            raise InputError("no grammar gives these winners, so there is none to use or save.")
+        data = self.problem.data
+        if self.weights is not None and self.settings["framework"] == "hg":
+            return TableauModel("hg", self.weights, data.abbreviations)
+        height = {name: i for i, own in enumerate(reversed(self.strata), 1) for name in own}
+        values = {name: _STRATUM_GAP * height[name] for name in data.constraints}
+        return TableauModel("stochastic-ot", values, data.abbreviations, _NOISE)
+
+    def save(self, path: FilePath) -> None:
+        """Write a model that `predict` can read."""
+        write_model(path, self.model, self.settings, self.reading.paths)
+
+    def predict(self, items: Any, **options: Any) -> Any:
+        """Apply the grammar to new tableaux, with the options of `phonolearn.predict`."""
+        return jobs.function("predict")(self, items, **options)
+
+    def blocks(self, *, full: bool) -> list[Block]:
+        tables = [self._strata(), self._arguments(), *self._failures(), *self._cautions()]
+        tables.append(self._constraints())
+        blocks: list[Block] = ["\n".join(self._summary())]
+        for table in tables:
+            if len(table.rows) > MAX_LINES and not full:
+                note = left_out(len(table.rows) - MAX_LINES, "row") + "\n" + table.note
+                blocks.append(replace(table, rows=table.rows[:MAX_LINES], note=note.strip()))
+            elif table.rows:
+                blocks.append(table)
+        return blocks
+
+    def _summary(self) -> Iterator[str]:
+        if not self.consistent:
+            yield from self._why_not()
+        elif self.ties:
+            yield "A ranking works, but for ties that no ranking can break."
+        elif not self.arguments:
+            yield "Every ranking works, so the data rank nothing."
+        else:
+            yield "A ranking works."
+        if self.fixed:
+            yield f"Fixed in advance: {'; '.join(map(str, self.fixed))}."
+        if self.consistent and self.settings["bias"] != "none":
+            yield f"Kept low, as faithfulness: {some(self.faithfulness, 30)}."
+        if not all(argument.certain for argument in self.arguments):
+            yield "Other hidden parses work too, with rankings that this basis leaves out."
+
+    def _why_not(self) -> Iterator[str]:
+        pairs, fixed, _ = self.conflict or Conflict([], [], False)
+        if self.variation:
+            inputs = list(dict.fromkeys(own.input for own in self.variation))
+            yield f"No one ranking works, since outputs vary: {some(inputs)}."
+            yield "Add --commonest to rank for the commonest outputs, or model the rates with fit."
+        elif self.bounded:
+            own = self.bounded[0]
+            yield (
+                f"No ranking works. For {own.input}, {own.loser} harmonically bounds the winner "
+                f"{own.winner}: it is better on {some(own.L)}, and worse on nothing."
+            )
+        elif len({own.candidates[0] for own in pairs}) == 1 and not fixed:
+            yield (
+                f"No ranking works. For {pairs[0].input}, the winner {pairs[0].winner} is "
+                f"collectively bounded by {some(own.loser for own in pairs)}."
+            )
+        else:
+            yield "No ranking works, since the winners ask for rankings that conflict."
+        if self.weights is None:
+            yield "Nor do any weights."
+        else:
+            yield "Weights do: Harmonic Grammar gives every winner."
+
+    def _strata(self) -> Table:
+        rows = [[str(number), ", ".join(own)] for number, own in enumerate(self.strata, 1)]
+        note = "Any order within a stratum works. Only the rankings below are needed."
+        title = f"Strata, by {_METHODS[self.settings['bias']]}"
+        return Table(title, ["", "constraints"], rows, "><", note if self.arguments else "")
+
+    def _arguments(self) -> Table:
+        rows, notes = [], dict[str, None]()
+        for argument in self.arguments:
+            ranking, lines = str(argument.ranking), [_cells(own) for own in argument.pairs]
+            if argument.fixed:
+                lines.append(["(fixed)", "", ""])
+            if not argument.certain:
+                ranking += " ?"
+                notes["? marks a ranking that other hidden parses could do without."] = None
+            for cells, own in zip(lines, argument.pairs, strict=False):
+                if set(own.W) - set(argument.ranking.W):
+                    cells[-1] += " †"
+                    notes["† This pair has other Ws, but the other pairs rank them too low."] = None
+            rows += [[ranking, *lines[0]], *(["", *cells] for cells in lines[1:])]
+        header = ["ranking", "input", "winner", "loser"]
+        return Table("Ranking arguments (the skeletal basis)", header, rows, "<", "\n".join(notes))
+
+    def _failures(self) -> Iterator[Table]:
+        if self.conflict and not self.bounded:
+            rows = [[*_cells(own), str(Dominance(own.W, own.L))] for own in self.conflict.pairs]
+            rows += [["(fixed)", "", "", str(own)] for own in self.conflict.fixed]
+            title = "A smallest conflict" if self.conflict.smallest else "A conflict"
+            yield Table(title, ["input", "winner", "loser", "needs"], rows, "<")
+        rows = [[*_cells(own), ", ".join(own.L)] for own in self.bounded]
+        yield Table("Bounded winners", ["input", "winner", "bounded by", "on"], rows, "<")
+        rows = [
+            [own.input, own.output, probability(own.share), "yes" if own.possible else "no"]
+            for own in self.variation
+        ]
+        note = (
+            "A variant is possible if some ranking gives it with all the outputs that do not vary."
+        )
+        yield Table("Variation", ["input", "output", "share", "possible"], rows, "<<><", note)
+        rows = [
+            [" + ".join(own.names), own.source, "; ".join(map(str, own.rankings))]
+            for own in self.remedies or []
+        ]
+        note = "Each row was checked: with it, some ranking gives every winner."
+        yield Table("Constraints that would mend it", ["add", "from", "with"], rows, "<", note)
+
+    def _cautions(self) -> Iterator[Table]:
+        note = "These have the same violations, so both win. Add a constraint that parts them."
+        yield Table("Ties", ["input", "winner", "loser"], list(map(_cells, self.ties)), "<", note)
+        rows = [[own.input, " or ".join(own.possible)] for own in self.unobserved]
+        note = "They play no part in the ranking."
+        yield Table("Inputs with no winner", ["input", "the data allow"], rows, "<", note)
+        yield Table("Hidden parses", ["input", "output", "winning parse"], self.parses, "<")
+
+    def _constraints(self) -> Table:
+        records, notes = self.records()["constraints"], []
+        columns = {"constraint": [row["constraint"] for row in records]}
+        if self.consistent:
+            columns["necessary"] = ["yes" if row["necessary"] else "no" for row in records]
+        if len(self.unnecessary) > len(self.removable_together):
+            notes.append("The unnecessary ones cannot all be left out at once.")
+            notes.append(f"These can: {some(self.removable_together, 30)}.")
+        elif len(self.unnecessary) > 1:
+            notes.append("The unnecessary ones can all be left out at once.")
+        if self.weights is not None:
+            columns["weight"] = [f"{row['weight']:g}" for row in records]
+            notes.append("The weights are the least that give each winner a margin of 1.")
+        rows = list(zip(*columns.values(), strict=True)) if len(columns) > 1 else []
+        return Table("Constraints", list(columns), rows, "<>", "\n".join(notes))
+
+    def records(self) -> dict[str, Records]:
+        stratum = {name: i for i, own in enumerate(self.strata, 1) for name in own}
+        pairs = self.conflict.pairs if self.conflict else []
+        return {
+            "constraints": [
+                {
+                    "constraint": name,
+                    "stratum": stratum.get(name),
+                    "faithfulness": name in self.faithfulness,
+                    "necessary": name not in self.unnecessary if self.consistent else None,
+                    "weight": self.weights[name] if self.weights else None,
+                }
+                for name in stratum or self.problem.data.constraints
+            ],
+            "arguments": [
+                {"ranking": str(argument.ranking), "certain": argument.certain} | _record(own)
+                for argument in self.arguments
+                for own in [*argument.pairs] or (None,)
+            ],
+            "conflict": list(map(_record, pairs)),
+        }
+
+
+def _cells(pair: WinnerLoser) -> list[str]:
+    return [pair.input, pair.winner, pair.loser]
+
+
+def _record(pair: WinnerLoser | None) -> dict[str, Any]:
+    cells = [*_cells(pair), ", ".join(pair.W), ", ".join(pair.L)] if pair else [None] * 5
+    return dict(zip(["input", "winner", "loser", "W", "L"], cells, strict=True))

@@ -1,0 +1,4 @@
+"""List every language that the constraints allow.
+
+Example: phonolearn typology tableaux.txt --attested languages.csv --report report.html
+"""
