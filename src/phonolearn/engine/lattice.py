@@ -1,14 +1,14 @@
-"""Exact sums over the paths of an acyclic lattice: `Lattice.sums` returns `Sums`.
+"""One pass over the paths of an acyclic lattice, in any semiring: `Lattice.evaluate`.
 
-A path is a derivation, and weighs exp(-weights @ violations). Every path starts at node 0, so a
-node stands for the sum over the paths that reach it. Sums are kept as logs, which is right at
-any weight.
+A path is a derivation. Every path starts at node 0, so a node stands for all the paths that reach
+it. In `Lattice.sums` a path weighs exp(-weights @ violations), and sums are kept as logs, which is
+right at any weight. `contenders.py` has the semiring for rankings.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from phonolearn.arrays import Floats, Ints, log_sum, offsets, runs
 
 _CELLS_AT_ONCE = 100_000
 
+Terms = TypeVar("Terms")
 
-class _Level(NamedTuple):
+
+class Level(NamedTuple):
     """Nodes that do not depend on one another, with the arcs into them."""
 
     nodes: slice
@@ -28,16 +30,34 @@ class _Level(NamedTuple):
     owner: Ints
 
 
+class Semiring(Protocol[Terms]):
+    """Keeps a value for each node, starting with node 0's."""
+
+    def times(self, level: Level) -> Terms:
+        """Extend the value at each arc's source along that arc."""
+
+    def plus(self, level: Level, terms: Terms) -> None:
+        """Give each node the sum of its arcs' terms."""
+
+
 class Lattice:
     """Nodes 1, 2, … in order of `depth`, where node n has the next `degree[n - 1]` arcs.
 
-    Arc i comes from the shallower node `source[i]` and incurs `violations[marks[i]]`.
+    Arc i comes from the shallower node `source[i]` and incurs `violations[marks[i]]`. If the
+    lattice spells its outputs, the arc writes the segment `written[i]`, unless that is negative.
     """
 
     def __init__(
-        self, depth: Ints, degree: Ints, source: Ints, marks: Ints, violations: Floats
+        self,
+        depth: Ints,
+        degree: Ints,
+        source: Ints,
+        marks: Ints,
+        violations: Floats,
+        written: Ints | None = None,
     ) -> None:
         self.violations = violations
+        self.written = source[:0] if written is None else written
         self.nodes, self.arcs = len(depth) + 1, len(source)
         starts = offsets(degree)
         # Wide levels are cut up, so that their moments fit in the processor's cache.
@@ -47,7 +67,7 @@ class Lattice:
         for first, last in pairwise(bounds):
             arcs = slice(int(starts[first]), int(starts[last]))
             self.levels.append(
-                _Level(
+                Level(
                     slice(first + 1, last + 1),
                     arcs,
                     source[arcs],
@@ -57,12 +77,28 @@ class Lattice:
                 )
             )
 
+    def evaluate(self, semiring: Semiring[Terms]) -> None:
+        for level in self.levels:
+            semiring.plus(level, semiring.times(level))
+
     def sums(self, weights: Floats) -> "Sums":
-        costs = self.violations @ weights
-        log_z, probabilities = np.zeros(self.nodes), np.empty(self.arcs)
-        for nodes, arcs, source, marks, firsts, owner in self.levels:
-            log_z[nodes], probabilities[arcs] = log_sum(log_z[source] - costs[marks], firsts, owner)
-        return Sums(self, log_z, probabilities)
+        logs = _Logs(self.violations @ weights, np.zeros(self.nodes), np.empty(self.arcs))
+        self.evaluate(logs)
+        return Sums(self, logs.log_z, logs.probabilities)
+
+
+@dataclass(slots=True)
+class _Logs:
+    costs: Floats
+    log_z: Floats
+    probabilities: Floats
+
+    def times(self, level: Level) -> Floats:
+        return self.log_z[level.source] - self.costs[level.marks]
+
+    def plus(self, level: Level, terms: Floats) -> None:
+        nodes, arcs, _, _, firsts, owner = level
+        self.log_z[nodes], self.probabilities[arcs] = log_sum(terms, firsts, owner)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +135,7 @@ class Sums:
             total += (surprise.T * through) @ surprise
         return total
 
-    def _along(self, level: _Level, means: Floats) -> Floats:
+    def _along(self, level: Level, means: Floats) -> Floats:
         """Return the expected violations of the paths that end with each arc."""
         along = self.lattice.violations.take(level.marks, axis=0)
         if level.source.any():

@@ -32,10 +32,12 @@ class Factors:
 
 
 class LatticeStore:
-    def __init__(self, transducer: Transducer) -> None:
-        self.transducer = transducer
+    def __init__(self, transducer: Transducer, *, spelt: bool = False) -> None:
+        """In a `spelt` store the arcs keep their outputs, and each word is one factor."""
+        self.transducer, self._spelt = transducer, spelt
         self._numbers = Numbering()
         # A node is the list of its incoming arcs, each packed as source << 32 | marks.
+        # If it is spelt, 1 + the number of the transducer's arc stands for the marks.
         self._incoming, self._depth = GrowingRagged(), Growing()
         self._numbers.of_ragged(Ragged.of([[]]))
         self._incoming.extend(Ragged.of([[]]))
@@ -71,12 +73,17 @@ class LatticeStore:
         number = np.zeros(len(depth), np.int64)
         number[kept] = np.arange(len(kept))
         arcs = incoming.take(kept[1:])
+        transducer, marks, written = self.transducer, arcs.values & _LOW_HALF, None
+        if self._spelt:
+            written = transducer.output.array[marks - 1].astype(np.int64)
+            marks = transducer.marks.array[marks - 1]
         lattice = Lattice(
             depth[kept[1:]],
             arcs.lengths,
             number[arcs.values >> 32],
-            arcs.values & _LOW_HALF,
-            self.transducer.violations.array,
+            marks,
+            transducer.violations.array,
+            written,
         )
         return lattice, number[nodes]
 
@@ -126,7 +133,8 @@ class LatticeStore:
             order = key.argsort(kind="stable")
             starts = runs(key[order])
             firsts = order[starts[:-1]]
-            arcs = node[entry[order]] << 32 | transducer.marks.array[arc[order]]
+            labels = arc[order] + 1 if self._spelt else transducer.marks.array[arc[order]]
+            arcs = node[entry[order]] << 32 | labels
             node, cursor = self._nodes(Ragged(arcs, starts)), at[firsts]
             sizes = np.bincount(group[firsts], minlength=len(before))
             states = Ragged(target[firsts].astype(np.int64), offsets(sizes))
@@ -134,6 +142,8 @@ class LatticeStore:
 
             # A frontier of one state closes a factor, and starts afresh.
             narrow = (sizes == 1).nonzero()[0]
+            if self._spelt:
+                narrow = narrow[transducer.output.array[arc[firsts[states.starts[narrow]]]] == END]
             only = states.starts[narrow]
             closed = np.full(len(before), ROOT)
             closed[narrow], node[only] = node[only], ROOT

@@ -114,7 +114,7 @@ def _long_header(draft: Draft, *, to_predict: bool) -> list[int] | None:
         if is_mapping and not draft.rulings.columns and not to_predict:
             raise InputError(
                 f"{draft.sheet.name} has inputs and outputs, and not paradigms.\nTo learn from "
-                "such pairs, list candidates and violations, and use fit or simulate."
+                "such pairs, use rank, fit or simulate with --grammar."
             )
     columns = list(map(Values, draft.sheet.columns(draft.sample())))
     texts = sum(values.textual for values in columns)

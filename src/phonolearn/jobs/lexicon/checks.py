@@ -7,15 +7,13 @@ import numpy as np
 from phonolearn.arrays import Floats
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.engine.grammar import Grammar
+from phonolearn.engine.idle import idle_constraints
 from phonolearn.engine.mappings import IMPOSSIBLE
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import InputError, some
 from phonolearn.jobs.lexicon.maxlex.hypotheses import alignment_costs
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.monitor import Monitor
-from phonolearn.notation.classes import members
-from phonolearn.notation.faithfulness import unfaithful
-from phonolearn.notation.tree import Faithfulness, parts_of
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.text import run_together
@@ -25,24 +23,8 @@ def check_grammar(
     grammar: Grammar, transducer: Transducer, data: Paradigms, monitor: Monitor
 ) -> None:
     """Tell of constraints that can have no effect, which is usually a slip in a feature."""
-    inventory, edits = transducer.inventory, transducer.gen.edits
-    parts = [(name, part) for name, tree in grammar.constraints.items() for part in parts_of(tree)]
-    for name, constraint in parts:
-        if isinstance(constraint, Faithfulness):
-            reason = "GEN makes no such change"
-            idle = not (unfaithful(constraint, inventory) & edits).any()
-        else:
-            classes = filter(None, [*constraint.segments, constraint.tier])
-            empty = [str(segment) for segment in classes if not members(segment, inventory).any()]
-            reason, idle = f"no segment is {some(empty)}", bool(empty)
-            terms = [term for segment in constraint.segments for term in segment.variables]
-            bound = {(term.variable, *inventory.columns(term.name)) for term in terms}
-            if len(bound) > len({term.variable for term in terms}):
-                reason, idle = "a variable cannot stand for two different features", True
-        if idle:
-            monitor.note(
-                f"Nothing can violate {name}: {reason}. Its weight is only its prior's mean."
-            )
+    for name, reason in idle_constraints(grammar, transducer).items():
+        monitor.note(f"Nothing can violate {name}: {reason}. Its weight is only its prior's mean.")
 
     if any({"stem", "affix"} & set(c.positions) for c in grammar.faithfulness):
         words = data.morphemes

@@ -1,0 +1,176 @@
+"""The candidates that nothing beats, out of all that GEN makes: `Derivations.unbeaten`.
+
+The semiring's values are sets of violation vectors. Along an arc each vector gains the arc's
+violations; at a node the sets are merged, and whatever is beaten is dropped. Under a total
+ranking that leaves the best; under none, it leaves all that are not simply bounded.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from phonolearn.arrays import Floats, Growing, Ints, KeyNumbering, Ragged, offsets, runs, spans
+from phonolearn.engine.lattice import Lattice, Level
+from phonolearn.engine.orders import Order
+from phonolearn.engine.store import LatticeStore
+from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import TooLargeError
+from phonolearn.notation.faithfulness import Inputs
+from phonolearn.phonology.inventory import Form
+
+MAX_UNBEATEN = 2_000
+MAX_CELLS = 60_000_000
+_ARCS_AT_ONCE = 200_000
+
+
+class Unbeaten:
+    """The semiring. An *entry* is one vector of one node, and remembers how it was reached."""
+
+    def __init__(self, lattice: Lattice, order: Order) -> None:
+        self._order, self._marks = order, lattice.violations
+        self.vectors = Growing(np.float64, self._marks.shape[1])
+        self.vectors.extend(np.zeros((1, self._marks.shape[1])))
+        self.starts = np.ones(lattice.nodes + 1, np.int64)
+        """Where each node's entries start."""
+        self.starts[0] = 0
+        self.steps = Growing(np.int64, 3)
+        """Each way into an entry, in order of entry: it, the entry before it, and the arc."""
+
+    def entries(self, nodes: Ints) -> tuple[Ints, Ints]:
+        return spans(self.starts[nodes], self.starts[nodes + 1] - self.starts[nodes])
+
+    def times(self, level: Level) -> tuple[Ints, Ints, Floats]:
+        before, arc = self.entries(level.source)
+        if (len(before) + len(self.vectors)) * self._marks.shape[1] > MAX_CELLS:
+            raise _too_many()
+        return before, arc, self.vectors.array[before] + self._marks[level.marks[arc]]
+
+    def plus(self, level: Level, terms: tuple[Ints, Ints, Floats]) -> None:
+        before, arc, vectors = terms
+        node = level.owner[arc]
+        left = np.lexsort((*self._order.keys(vectors)[::-1], node))
+        kept_as, leaders = np.full(len(arc), -1), []
+        # Nothing beats the first of a node's terms. It takes in its equals, and drops its losers.
+        while len(left):
+            starts = runs(node[left])
+            leaders.append(left[starts[:-1]])
+            leader = leaders[-1].repeat(np.diff(starts))
+            excess = vectors[left] - vectors[leader]
+            differs = excess.any(axis=1)
+            kept_as[left[~differs]] = leader[~differs]
+            left = left[differs & ~self._order.beats(excess)]
+            if len(leaders) > MAX_UNBEATEN:
+                raise _too_many()
+        kept = np.concatenate(leaders)
+        kept = kept[node[kept].argsort(kind="stable")]
+        number = np.empty(len(arc), np.int64)
+        number[kept] = len(self.vectors) + np.arange(len(kept))
+        ends = len(self.vectors) + np.bincount(node[kept]).cumsum()
+        self.starts[level.nodes.start + 1 : level.nodes.stop + 1] = ends
+        self.vectors.extend(vectors[kept])
+        ways = np.flatnonzero(kept_as >= 0)
+        steps = np.column_stack((number[kept_as[ways]], before[ways], level.arcs.start + arc[ways]))
+        self.steps.extend(steps[steps[:, 0].argsort(kind="stable")])
+
+
+def _too_many() -> TooLargeError:
+    return TooLargeError(
+        f"an input has too many contenders to list; the limit is {MAX_UNBEATEN:,}.\n"
+        "Use shorter inputs or fewer constraints, or narrow GEN under [gen]."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Survivors:
+    """The unbeaten violation vectors, grouped by input and best first."""
+
+    input: Ints
+    violations: Floats
+    _entries: Ints
+    _semiring: Unbeaten
+    _written: Ints
+
+    def forms(self, rows: Ints, most: int) -> list[list[Form]]:
+        """Return the outputs that have each of these vectors: all of them, or else `most`."""
+        into, before, arcs = self._semiring.steps.array.T
+        ways = Ragged(before, offsets(np.bincount(into, minlength=len(self._semiring.vectors))))
+        row, entry = np.arange(len(rows)), self._entries[rows]
+        # Paths are followed from their ends, and equal endings are one node of a trie.
+        ending, trie, links = np.zeros(len(rows), np.int64), KeyNumbering(), Growing()
+        links.extend([0])
+        done = Growing(np.int64, 2)
+        while len(row):
+            way, path = ways.locate(entry)
+            row, entry, ending = row[path], before[way], ending[path]
+            written = self._written[arcs[way]]
+            grown = np.flatnonzero(written >= 0)
+            keys = ending[grown] << 16 | written[grown]
+            numbers, new = trie.of(keys)
+            links.extend(keys[new])
+            ending[grown] = numbers + 1
+            kept = _first_few(row << 32 | entry, ending, most)
+            row, entry, ending = row[kept], entry[kept], ending[kept]
+            done.extend(np.column_stack((row, ending))[entry == 0])
+            row, ending, entry = row[entry > 0], ending[entry > 0], entry[entry > 0]
+
+        row, ending = done.array[_first_few(done.array[:, 0], done.array[:, 1], most)].T
+        segments, owners, owner = Growing(), Growing(), np.arange(len(row))
+        while len(owner := owner[ending > 0]):
+            link = links.array[ending[ending > 0]]
+            segments.extend(link & 0xFFFF)
+            owners.extend(owner)
+            ending = link >> 16
+        found: list[list[Form]] = [[] for _ in rows]
+        spelt = Ragged.grouped(segments.array, owners.array, len(row)).tuples()
+        for index, form in sorted(zip(row.tolist(), spelt, strict=True)):
+            found[index].append(form)
+        return found
+
+
+def _first_few(group: Ints, value: Ints, most: int) -> Ints:
+    """Return the places of up to `most` distinct values in each group."""
+    order = np.lexsort((value, group))
+    order = order[np.union1d(runs(group[order]), runs(value[order]))[:-1]]
+    starts = runs(group[order])
+    return order[spans(starts[:-1], np.minimum(np.diff(starts), most))[0]]
+
+
+class Derivations:
+    """All the derivations of some inputs; or only those that spell a given output for each."""
+
+    def __init__(self, transducer: Transducer, inputs: Inputs, outputs: Ragged | None) -> None:
+        store = LatticeStore(transducer, spelt=True)
+        ends = store.add(inputs, outputs).nodes
+        self._inputs = ends.owner
+        self.lattice, self._nodes = store.lattice(ends.values)
+
+    def unbeaten(self, order: Order) -> Survivors:
+        semiring = Unbeaten(self.lattice, order)
+        self.lattice.evaluate(semiring)
+        entries, which = semiring.entries(self._nodes)
+        vectors = semiring.vectors.array[entries]
+        return Survivors(self._inputs[which], vectors, entries, semiring, self.lattice.written)
+
+
+def in_batches(
+    transducer: Transducer, inputs: Inputs, outputs: Ragged | None = None
+) -> Iterator[tuple[Ints, Derivations]]:
+    """Yield some inputs' numbers and their derivations, in lattices of about one size."""
+    done, size = 0, 64
+    while len(rows := np.arange(done, min(done + size, len(inputs)))):
+        found = Derivations(transducer, inputs.take(rows), outputs and outputs.take(rows))
+        yield rows, found
+        done += size
+        size = max(1, min(8 * size, size * _ARCS_AT_ONCE // (found.lattice.arcs + 1)))
+
+
+def derivations_of(
+    transducer: Transducer, inputs: Inputs, outputs: Ragged, order: Order
+) -> list[Floats]:
+    """Return the violations of each pair's unbeaten derivations: none, if GEN has none."""
+    found: list[Floats] = []
+    for rows, derivations in in_batches(transducer, inputs, outputs):
+        best = derivations.unbeaten(order)
+        found += np.split(best.violations, best.input.searchsorted(np.arange(1, len(rows))))
+    return found

@@ -1,0 +1,102 @@
+"""Lists of inputs, and tables of mappings: `read_mappings`, then `given_inputs`."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from phonolearn.data.mappings import GivenInput
+from phonolearn.errors import InputError
+from phonolearn.formats.entries import Entries, read_entries
+from phonolearn.formats.gaps import variants
+from phonolearn.formats.layout import headings
+from phonolearn.formats.layout.draft import open_sheets, settle
+from phonolearn.formats.layout.headings import Role
+from phonolearn.formats.layout.mappings import CANDIDATES, mappings
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import Source
+from phonolearn.formats.transcriptions import Transcriptions
+from phonolearn.phonology.inventory import Form, Inventory
+from phonolearn.phonology.spelling import Chart
+
+SKELETAL: Chart = {"C": {"syllabic": -1}, "V": {"syllabic": 1}}
+"""The chart for forms that are written with C and V alone."""
+
+
+def read_mappings(
+    reader: Reader, source: Source, chart: Chart, *, with_outputs: bool, name: str = ""
+) -> list[Entries]:
+    """Return the inputs, and the outputs of the same rows, which are blank if there are none.
+
+    A table with a `name` is not the main input.
+    """
+    main = not name
+    sheets = open_sheets(reader, source, name or "the inputs", main=main, words=True)
+    layout = settle(reader, sheets, partial(mappings, with_outputs=with_outputs), main=main)
+    if layout.having(Role.FORM):
+        words = read_entries(reader, layout, chart)
+        words.cells.pop(Role.COUNT, None)
+        words.cells[Role.OUTPUT] = [""] * len(words)
+        return [words, words.as_forms(Role.OUTPUT)]
+
+    entries = read_entries(reader, layout, chart, to_predict=True)
+    cells = entries.cells
+    outputs = cells.setdefault(Role.OUTPUT, [""] * len(entries))
+    # As in a tableau, an input holds for the rows below it.
+    for index, cell in enumerate(cells[Role.INPUT]):
+        if not cell and index:
+            for role in cells.keys() & {Role.INPUT, Role.MORPHEMES}:
+                cells[role][index] = cells[role][index - 1]
+        elif not cell:
+            entries.blame(index, Role.INPUT, "the cell is empty.\nGive an input.")
+    if Role.COUNT in cells:
+        cells[Role.COUNT] = [cell or "0" for cell in cells[Role.COUNT]]
+    kept = [mark for mark in "~,;/" if any(mark in symbol for symbol in chart)]
+    forms = [variants(cell, kept) or [""] for cell in outputs]
+    for index, (own, count) in enumerate(zip(forms, entries.counts(), strict=True)):
+        if len(own) > 1 and count and Role.COUNT in cells:
+            entries.blame(index, Role.OUTPUT, "variants share one count.\nGive each its own row.")
+    entries = entries.take([index for index, own in enumerate(forms) for _ in own])
+    entries.cells[Role.OUTPUT] = [form for own in forms for form in own]
+    if Role.COUNT not in cells and any(c.name in CANDIDATES for c in layout.having(Role.OUTPUT)):
+        entries.cells[Role.COUNT] = ["0"] * len(entries)
+    return [entries.as_forms(Role.INPUT), entries.as_forms(Role.OUTPUT)]
+
+
+def is_skeletal(tables: Sequence[Entries]) -> bool:
+    letters = set(re.findall(r"[^\W\d_]", "".join(f for one in tables for f in one.forms)))
+    return bool(letters) and letters <= SKELETAL.keys()
+
+
+def given_inputs(columns: Sequence[Transcriptions], inventory: Inventory) -> list[GivenInput]:
+    """Gather the rows of each input. `columns` are inputs and outputs by turns."""
+    found: dict[object, GivenInput] = {}
+    for inputs, outputs in zip(columns[::2], columns[1::2], strict=True):
+        entries = inputs.entries
+        rows = zip(
+            inputs.morphs(inventory), outputs.morphs(inventory), entries.counts(), strict=True
+        )
+        for index, (morphs, output, count) in enumerate(rows):
+            stems, name = _stems(entries, index, morphs), entries.forms[index]
+            one = found.setdefault(
+                (morphs, stems), GivenInput(name, morphs, stems, entries.place(index))
+            )
+            if outputs.entries.forms[index]:
+                form = sum(output, ())
+                one.counts[form] = one.counts.get(form, 0.0) + count
+                one.places.setdefault(form, outputs.entries.place(index))
+    return list(found.values())
+
+
+def _stems(entries: Entries, index: int, morphs: Sequence[Form]) -> tuple[bool, ...]:
+    """A label with a lower-case letter is a stem's. With no labels, the longest morph is."""
+    cell = entries.cells[Role.MORPHEMES][index] if Role.MORPHEMES in entries.cells else ""
+    if not cell:
+        longest = max(range(len(morphs)), key=lambda i: len(morphs[i]), default=0)
+        return tuple(i == longest for i in range(len(morphs)))
+    labels = headings.JOINS.split(cell)
+    if len(labels) != len(morphs):
+        raise InputError(
+            f'{entries.place(index)}: "{entries.forms[index]}" does not have one part for each '
+            f'label of "{cell}".\nPut - between its morphemes.'
+        )
+    return tuple(label != label.upper() for label in labels)

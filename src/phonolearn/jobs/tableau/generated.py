@@ -1,0 +1,131 @@
+"""Listed tableaux that hold every contender of a grammar: `generated_tableaux`.
+
+A contender is a candidate that wins under some ranking, or some weights (Riggle 2004). So what
+is true against the contenders is true against all that GEN makes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from phonolearn.arrays import offsets
+from phonolearn.data.tableaux import Tableaux
+from phonolearn.engine.contenders import in_batches
+from phonolearn.engine.orders import ByRanking
+from phonolearn.errors import located, some
+from phonolearn.formats.grammars import GrammarSource
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.sources import Source
+from phonolearn.jobs.tableau.setting import Setting, read_setting
+from phonolearn.notation.tree import is_faithfulness
+from phonolearn.phonology.inventory import Form
+from phonolearn.ranking.ercs import can_win
+from phonolearn.ranking.programs import can_win_weighted
+
+MAX_FORMS = 100
+
+_Parses = dict[Form, list[tuple[float, ...]]]
+
+
+@dataclass(frozen=True)
+class Generated:
+    tableaux: Tableaux
+    """Outputs have a space between segments. Inputs are as they were typed."""
+    faithfulness: list[int]
+    fixed: list[tuple[int, int]]
+    """Each higher and lower constraint of the grammar's ranking, closed under transitivity."""
+    setting: Setting
+
+
+def generated_tableaux(
+    reader: Reader,
+    source: Source,
+    grammar: GrammarSource,
+    features: Source | None = None,
+    *,
+    weighted: bool = False,
+    with_outputs: bool = False,
+) -> Generated:
+    """List each input's contenders, for OT or else `weighted` for HG, and its observed outputs.
+
+    Forms with equal violations are all listed. An output with several derivations, none of which
+    bounds another, has a hidden parse for each. `with_outputs` refuses a bare list of inputs.
+    """
+    setting = read_setting(reader, source, grammar, features, with_outputs=with_outputs)
+    trees, names = setting.grammar.constraints.values(), list(setting.grammar.constraints)
+    fixed = np.argwhere(setting.grammar.ranking.dominates(names)).tolist()
+    return Generated(
+        contender_tableaux(reader, setting, weighted=weighted),
+        [index for index, tree in enumerate(trees) if is_faithfulness(tree)],
+        [(higher, lower) for higher, lower in fixed],
+        setting,
+    )
+
+
+def contender_tableaux(reader: Reader, setting: Setting, *, weighted: bool) -> Tableaux:
+    names, spell = list(setting.grammar.constraints), setting.inventory.spell
+    found: list[_Parses] = [{} for _ in setting.given]
+    for (index, form), derivations in zip(setting.pairs, setting.derived(), strict=True):
+        found[index][form] = list(map(tuple, derivations.tolist()))
+    with located(setting.name):
+        _add_contenders(reader, setting, found, weighted=weighted)
+    if not all(found):
+        raise setting.no_candidate(found.index({}))
+
+    outputs = [(form, parses) for own in found for form, parses in own.items()]
+    counts = [
+        one.counts.get(form, 0.0)
+        for one, own in zip(setting.given, found, strict=True)
+        for form in own
+    ]
+    described = [
+        _parse(names, marks) if len(parses) > 1 else "" for _, parses in outputs for marks in parses
+    ]
+    return Tableaux(
+        setting.name,
+        names,
+        names,
+        [one.name for one in setting.given],
+        offsets(np.array([len(own) for own in found])),
+        [spell(form) for form, _ in outputs],
+        np.array(counts),
+        offsets(np.array([len(parses) for _, parses in outputs])),
+        described if any(described) else None,
+        np.array([marks for _, parses in outputs for marks in parses]),
+        reading=reader.reading,
+    )
+
+
+def _add_contenders(
+    reader: Reader, setting: Setting, found: list[_Parses], *, weighted: bool
+) -> None:
+    order = ByRanking.unranked(len(setting.grammar.constraints))
+    wins, crowded = can_win_weighted if weighted else can_win, []
+    for inputs, derivations in in_batches(setting.transducer, setting.inputs):
+        reader.monitor.progress("finding the contenders", inputs[0] / len(found))
+        best = derivations.unbeaten(order)
+        starts = np.unique([*best.input.searchsorted(best.input), len(best.input)]).tolist()
+        kept = np.zeros(len(best.input), bool)
+        for start, end in pairwise(starts):
+            kept[start:end] = wins(best.violations[start:end])
+        rows = np.flatnonzero(kept)
+        for row, forms in zip(rows.tolist(), best.forms(rows, MAX_FORMS + 1), strict=True):
+            index, marks = inputs[best.input[row]], tuple(best.violations[row].tolist())
+            if len(forms) > MAX_FORMS:
+                crowded.append(setting.given[index].name)
+            for form in forms[:MAX_FORMS]:
+                if marks not in found[index].setdefault(form, []):
+                    found[index][form].append(marks)
+    if crowded:
+        reader.note(
+            f"Over {MAX_FORMS} forms have equal violations for {some(dict.fromkeys(crowded))}, and "
+            f"only {MAX_FORMS} are listed. To have fewer, name what GEN inserts under [gen]."
+        )
+
+
+def _parse(names: Sequence[str], marks: Sequence[float]) -> str:
+    """Name a derivation by what it violates."""
+    violated = [(name, count) for name, count in zip(names, marks, strict=True) if count]
+    return ", ".join(name if n == 1 else f"{name} ×{n:g}" for name, n in violated) or "no marks"
