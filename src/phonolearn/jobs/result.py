@@ -57,6 +57,11 @@ class Result:
         return []
 
     def all_tableaux(self) -> Iterable[Tableau]:
+        """Return those for reports and files of tables. They are not among the `blocks`."""
+        return ()
+
+    def shown_tableaux(self, *, full: bool) -> Iterable[Tableau]:
+        """Return those that follow the `blocks` in a terminal or a notebook."""
         return ()
 
     def named_constraints(self) -> dict[str, Constraint]:
@@ -71,7 +76,7 @@ class Result:
         return found
 
     def to_text(self, *, full: bool = False) -> str:
-        return "\n\n".join(filter(None, map(str, [self.reading, *self.blocks(full=full)])))
+        return "\n\n".join(filter(None, map(str, [self.reading, *self._shown(full=full)])))
 
     def to_frame(self, name: str | None = None) -> Any:
         """Return one of `records`, or "tableaux", as a pandas DataFrame; by default the first."""
@@ -140,6 +145,9 @@ class Result:
         )
         write_file(path, page.html(), self.reading.paths)
 
+    def _shown(self, *, full: bool) -> list[Block]:
+        return [*self.blocks(full=full), *(one.table() for one in self.shown_tableaux(full=full))]
+
     def _tables(self) -> list[Table]:
         return [block for block in self.blocks(full=True) if isinstance(block, Table)]
 
@@ -156,7 +164,7 @@ class Result:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return markup.fragment([str(self.reading), *self.blocks(full=False)])
+        return markup.fragment([str(self.reading), *self._shown(full=False)])
 
 
 @result

@@ -6,7 +6,9 @@ from typing import Any
 
 from rich.cells import cell_len
 
-WINNER = "☞"
+from phonolearn.render.text import printable
+
+WINNER, DEFEATED = "☞", "☹"
 Records = list[dict[str, Any]]
 """A tidy table, with unrounded numbers: a dict for each row."""
 
@@ -17,18 +19,19 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str
-    """< or > for each column. The last serves for any more."""
+    """<, ^ or > for each column. The last serves for any more."""
     note: str = ""
-    weights: Sequence[str] = ()
-    """A second row of the header, as a tableau has."""
+
+    @property
+    def headings(self) -> list[Sequence[str]]:
+        return [self.header]
 
     @property
     def sides(self) -> str:
         return self.align.ljust(len(self.header), self.align[-1])[: len(self.header)]
 
     def __str__(self) -> str:
-        every = (self.header, *filter(None, [self.weights]), *self.rows)
-        lines = [[cell.replace("\n", " ") for cell in line] for line in every]
+        lines = [list(map(printable, cells)) for cells in (self.header, *self.rows)]
         widths, sides = [max(map(cell_len, own)) for own in zip(*lines, strict=True)], self.sides
 
         def pad(cell: str, width: int, side: str) -> str:
@@ -36,8 +39,11 @@ class Table:
             return cell + space if side == "<" else space + cell
 
         body = [("  " + "  ".join(map(pad, line, widths, sides))).rstrip() for line in lines]
-        notes = ["  " + line for line in self.note.splitlines()]
-        return "\n".join([*filter(None, [self.title]), *body, *notes])
+        return self._captioned(body)
+
+    def _captioned(self, body: Sequence[str]) -> str:
+        notes = ["  " + printable(line) for line in self.note.splitlines()]
+        return "\n".join([*filter(None, [printable(self.title)]), *body, *notes])
 
 
 Block = str | Table

@@ -5,27 +5,33 @@ from collections.abc import Iterable
 from itertools import islice
 
 from phonolearn.monitor import Monitor
-from phonolearn.render.blocks import WINNER, Table
-from phonolearn.render.text import BAR
+from phonolearn.render.blocks import DEFEATED, WINNER, Table
+from phonolearn.render.grid import DASHED, DOUBLE, NO_LINE, SOLID, Grid, small_capitals
+from phonolearn.render.text import BAR, printable
 
 MAX_TABLEAUX = 1_000
 _ONE_PAGE = 45
 _ESCAPES = str.maketrans(
     {mark: "\\" + mark for mark in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", BAR: ""}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", BAR: ""}
     # TeX would join or curl these, and in a transcription each is a symbol.
     | {"-": "-{}", ",": ",{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}"}
     | {'"': r"\textquotedbl{}", WINNER: r"\ding{43}"}
     # Fonts for IPA often lack these.
     | {"α": r"$\alpha$", "δ": r"$\delta$", "σ": r"$\sigma$", "ρ": r"$\rho$", "∅": r"$\emptyset$"}
-    | {"→": r"$\rightarrow$", "′": r"$'$"}
+    | {"→": r"$\rightarrow$", "′": r"$'$", "≫": r"$\gg$", DEFEATED: r"\frownie{}"}
+    | {"⇒": r"$\Rightarrow$", "⇔": r"$\Leftrightarrow$", "μ": r"$\mu$", "ω": r"$\omega$"}
 )
+_LINES = {NO_LINE: "", SOLID: "|", DASHED: ":", DOUBLE: "||"}
+_SIDES = str.maketrans("<^>", "lcr")
 _PREAMBLE = r"""% Compile with XeLaTeX or LuaLaTeX; pdfLaTeX will do if there is no IPA.
 % To use a table in a paper, copy it and load the same packages.
 \documentclass{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{booktabs,graphicx,iftex,longtable,pifont}
+\usepackage{booktabs,colortbl,graphicx,iftex,longtable,pifont}
+\usepackage{arydshln} % It must come after colortbl and longtable.
+\usepackage[nointegrals]{wasysym}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
 \else
@@ -43,29 +49,56 @@ _PREAMBLE = r"""% Compile with XeLaTeX or LuaLaTeX; pdfLaTeX will do if there is
 def escape(text: str) -> str:
     if re.fullmatch(r"-\d[\d.,]*", text):
         return "$-$" + text[1:]
-    return text if re.fullmatch(r"[\d.,]*", text) else text.translate(_ESCAPES)
+    return text if re.fullmatch(r"[\d.,]*", text) else printable(text).translate(_ESCAPES)
 
 
 def tabular(table: Table) -> str:
-    """It needs booktabs, graphicx and pifont; and longtable, if it is longer than a page."""
-
-    def line(cells: Iterable[str]) -> str:
-        text = " & ".join(map(escape, cells)).strip()
-        # After a line break, TeX would take * or [ as part of the break.
-        if text.startswith(("*", "[")):
-            text = "{}" + text
-        return text + r" \\"
-
-    columns = table.sides.translate(str.maketrans("<>", "lr"))
-    head = [r"\toprule", *map(line, filter(None, [table.header, table.weights])), r"\midrule"]
-    body = [*map(line, table.rows), r"\bottomrule"]
+    """It needs the packages that `document` loads."""
+    if isinstance(table, Grid):
+        columns, head, body = _ruled(table)
+    else:
+        columns = table.sides.translate(_SIDES)
+        head = [r"\toprule", _line(map(escape, table.header)), r"\midrule"]
+        body = [*(_line(map(escape, cells)) for cells in table.rows), r"\bottomrule"]
     if len(table.rows) > _ONE_PAGE:
         lines = [rf"{{\scriptsize\begin{{longtable}}{{{columns}}}", *head, r"\endhead", *body]
         return "\n".join([*lines, r"\end{longtable}}", ""])
     start = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    if isinstance(table, Grid):
+        start += "\n" + r"\renewcommand{\arraystretch}{1.25}%"
     return "\n".join(
         [start, rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}}", ""]
     )
+
+
+def _line(cells: Iterable[str]) -> str:
+    text = " & ".join(cells).strip()
+    # After a line break, TeX would take * or [ as part of the break.
+    if text.startswith(("*", "[")):
+        text = "{}" + text
+    return text + r" \\"
+
+
+def _ruled(grid: Grid) -> tuple[str, list[str], list[str]]:
+    """Return the columns, the head and the body."""
+    sides = grid.sides.translate(_SIDES)
+    columns = "".join(_LINES[line] + side for line, side in zip(grid.lines, sides, strict=True))
+    names = (_name(t) if i in grid.constraints else escape(t) for i, t in enumerate(grid.header))
+    head = [r"\hline", _line(names), *(_line(map(escape, own)) for own in grid.headings[1:])]
+    body = [
+        _line(
+            rf"\cellcolor[gray]{{0.85}}{escape(text)}" if i in shaded else escape(text)
+            for i, text in enumerate(cells)
+        )
+        + r" \hline"
+        for cells, shaded in zip(grid.rows, grid.shaded, strict=True)
+    ]
+    return f"|{columns}|", [*head, r"\hline\hline"], body
+
+
+def _name(name: str) -> str:
+    pieces = small_capitals(name)
+    return "".join(rf"\textsc{{{text}}}" if small else escape(text) for text, small in pieces)
 
 
 def document(tables: Iterable[Table], tableaux: Iterable[Table], monitor: Monitor) -> str:

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from importlib.resources import files
+from itertools import groupby
 
 from phonolearn.render.blocks import WINNER, Block, Table
-from phonolearn.render.text import BAR
+from phonolearn.render.grid import DASHED, DOUBLE, NO_LINE, SOLID, Grid, small_capitals
+from phonolearn.render.text import BAR, printable
+
+_LINES = {NO_LINE: " class=n", SOLID: "", DASHED: " class=d", DOUBLE: " class=w"}
 
 
 @cache
@@ -20,38 +24,79 @@ def tag(name: str, text: str, kind: str = "") -> str:
     if not text:
         return ""
     attribute = f' class="{kind}"' if kind else ""
-    return f"<{name}{attribute}>{escape(text)}</{name}>"
+    inside = "\n".join(map(_text, text.split("\n")))
+    return f"<{name}{attribute}>{inside}</{name}>"
 
 
-def row(cells: Sequence[str], sides: str, cell: str = "td") -> str:
+@lru_cache(maxsize=4096)
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+@lru_cache(maxsize=4096)
+def _name(name: str) -> str:
+    pieces = small_capitals(name)
+    return "".join(f"<b>{text}</b>" if small else _text(text) for text, small in pieces)
+
+
+def rows_of(table: Table) -> list[str]:
     # End tags are optional, and would double the size of a page with many tableaux.
-    starts = {"<": f"<{cell} class=l>", ">": f"<{cell}>"}
-    inside = [
-        starts[side] + (text and escape(text)) for text, side in zip(cells, sides, strict=True)
+    starts = _starts(table, "td")
+    if not isinstance(table, Grid):
+        return [_row(cells, starts) for cells in table.rows]
+    return [
+        _row(
+            cells,
+            ["<td class=s>" if i in shaded else start for i, start in enumerate(starts)]
+            if shaded
+            else starts,
+        )
+        for cells, shaded in zip(table.rows, table.shaded, strict=True)
     ]
+
+
+def _starts(table: Table, cell: str) -> list[str]:
+    # The style sheet aligns a grid's letters and marks.
+    return [f"<{cell} class=l>" if side == "<" else f"<{cell}>" for side in table.sides]
+
+
+def _row(cells: Sequence[str], starts: Sequence[str]) -> str:
+    inside = [start + _text(text) for start, text in zip(starts, cells, strict=True)]
     kind = ""
-    if cells[0] == WINNER:
+    if cells[0].startswith(WINNER):
         kind = " class=best"
     elif cells[-1].startswith(BAR):
         kind = " class=bar"
     return f"<tr{kind}>{''.join(inside)}"
 
 
+@lru_cache(maxsize=256)
+def _columns(lines: str) -> str:
+    runs = [(_LINES[line], len(list(own))) for line, own in groupby(lines)]
+    return "".join(f"<col{kind} span={n}>" if n > 1 else f"<col{kind}>" for kind, n in runs)
+
+
 def framed(table: Table, rows: Iterable[str]) -> str:
-    head = "".join(row(own, table.sides, "th") for own in (table.header, table.weights) if own)
-    kind = "tableau" if table.weights else "plain"
-    return (
-        f'<div class="scroll"><table class="{kind}"><thead>{head}</thead>'
-        f"<tbody>{''.join(rows)}</tbody></table></div>" + tag("p", table.note, "note")
+    starts = _starts(table, "th")
+    if isinstance(table, Grid):
+        names = [
+            start + (_name(text) if i in table.constraints else _text(text))
+            for i, (start, text) in enumerate(zip(starts, table.header, strict=True))
+        ]
+        head = f"tableau>{_columns(table.lines)}<thead><tr>{''.join(names)}"
+        if table.weights:
+            head += _row(table.weights, ["<th>"] * len(starts))
+    else:
+        head = f"plain><thead>{_row(table.header, starts)}"
+    return f"<div class=scroll><table class={head}<tbody>{''.join(rows)}</table></div>" + tag(
+        "p", table.note, "note"
     )
 
 
 def html(block: Block, heading: str = "h4") -> str:
     if isinstance(block, str):
         return tag("p", re.sub(" {2,}", " ", block), "lines")
-    sides = block.sides
-    title = tag(heading, block.title)
-    return title + framed(block, (row(cells, sides) for cells in block.rows))
+    return tag(heading, block.title) + framed(block, rows_of(block))
 
 
 def fragment(blocks: Iterable[Block]) -> str:

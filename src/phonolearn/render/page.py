@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from phonolearn.notation.tree import Constraint, Markedness
 from phonolearn.render.blocks import Block, Table
-from phonolearn.render.markup import asset, framed, html, row, tag
+from phonolearn.render.markup import asset, framed, html, rows_of, tag
 from phonolearn.render.plots import picture
 from phonolearn.render.prose import meaning
 from phonolearn.render.tableau import Tableau
@@ -83,8 +83,7 @@ class Page:
 def _section(block: Block) -> Section:
     if isinstance(block, str):
         return "", html(block)
-    sides = block.sides
-    rows = [row(cells, sides) for cells in block.rows]
+    rows = rows_of(block)
     if len(rows) <= _ROWS:
         return block.title, framed(block, rows)
     items = [(" ".join(cells), own) for cells, own in zip(block.rows, rows, strict=True)]

@@ -33,7 +33,7 @@ def picture(figure: Figure, kind: str) -> bytes:
     return data.getvalue()
 
 
-class _Figure(Figure):
+class Canvas(Figure):
     def __init__(self, width: float, height: float) -> None:
         super().__init__(figsize=(width, height), layout="constrained")
 
@@ -58,7 +58,7 @@ def weights_figure(
     intervals: Mapping[str, Sequence[float | None]] | None = None,
 ) -> Figure:
     names = sorted(weights, key=lambda name: -abs(weights[name]))[:_MOST_BARS]
-    figure = _Figure(10, max(4, 1.2 + 0.21 * len(names)))
+    figure = Canvas(10, max(4, 1.2 + 0.21 * len(names)))
     left, right = figure.subplots(1, 2)
     left.barh(range(len(names)), [weights[name] for name in names], color=COLOURS[0])
     left.set_yticks(range(len(names)), map(_literal, names), fontsize=9)
@@ -79,7 +79,7 @@ def weights_figure(
 
 
 def scatter_figure(scatter: Scatter) -> Figure:
-    figure = _Figure(5, 4.6)
+    figure = Canvas(5, 4.6)
     _draw_scatter(figure.subplots(), scatter)
     return figure
 
@@ -105,7 +105,7 @@ def _draw_scatter(axes: Axes, scatter: Scatter) -> None:
 
 
 def evolution_figure(trials: Sequence[int], curves: Floats, types: Sequence[Shared]) -> Figure:
-    figure = _Figure(10, 4.4 + 0.2 * len(types))
+    figure = Canvas(10, 4.4 + 0.2 * len(types))
     left, right = figure.subplots(1, 2)
     left.plot(trials, curves[:50].T, color=_GREY, linewidth=0.6)
     draw_curves(left, trials, {"mean ± SD over runs": curves}, "Learning curves")
@@ -129,7 +129,7 @@ def simulation_figure(
     trials: Sequence[int], errors: Mapping[str, Floats], paths: Mapping[str, Floats], noun: str
 ) -> Figure:
     named = sorted(paths, key=lambda name: -paths[name][-1])[:_MOST_NAMED]
-    figure = _Figure(10, 4.4 + 0.1 * len(named))
+    figure = Canvas(10, 4.4 + 0.1 * len(named))
     left, right = figure.subplots(1, 2)
     draw_curves(left, trials[1:], errors, "The learner's errors")
     trials, paths = trials[1:], {name: path[1:] for name, path in paths.items()}
@@ -157,7 +157,7 @@ def simulation_figure(
 def comparison_figure(panels: Mapping[str, tuple[Sequence[int], Mapping[str, Floats]]]) -> Figure:
     """Draw a panel for each experiment, with a curve for each of its conditions."""
     rows = (len(panels) + 2) // 3
-    figure = _Figure(12, 4.2 * rows)
+    figure = Canvas(12, 4.2 * rows)
     for i, (title, (trials, conditions)) in enumerate(panels.items(), 1):
         draw_curves(figure.add_subplot(rows, 3, i), trials, conditions, title)
     return figure

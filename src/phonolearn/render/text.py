@@ -1,5 +1,7 @@
 """The ways that numbers and forms are written for reading."""
 
+import re
+
 from phonolearn.phonology.spelling import ZERO
 
 MAX_LINES = 60
@@ -25,6 +27,15 @@ def run_together(form: str) -> str:
     capitals = [symbol for symbol in symbols if symbol.isascii() and symbol.isupper()]
     spelt_out = capitals == symbols or any(len(symbol) > 1 for symbol in capitals)
     return (form if spelt_out else form.replace(" ", "")) or ZERO
+
+
+def printable(text: str) -> str:
+    """Put text on one line, and spell out control characters, which no format can hold."""
+    if text.isprintable():
+        return text
+    text = re.sub(r"[\t\n\r\u2028\u2029]", " ", text)
+    unprintable = r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
+    return re.sub(unprintable, lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
 def bar(share: float) -> str:
