@@ -13,11 +13,11 @@ from scipy.stats import mannwhitneyu, spearmanr
 import phonolearn
 from phonolearn import InputError, InputWarning
 from phonolearn.arrays import Ragged
+from phonolearn.induction import climbing
+from phonolearn.induction.patterns import ANY, Space, TierPattern
+from phonolearn.induction.proposals import Bar, Proposer
 from phonolearn.jobs.phonotactics import language
 from phonolearn.jobs.phonotactics.distribution import Strings, Weighted
-from phonolearn.jobs.phonotactics.kernels import climbing
-from phonolearn.jobs.phonotactics.patterns import ANY, Space, TierPattern
-from phonolearn.jobs.phonotactics.proposals import Bar, Proposer
 from phonolearn.models.notated import Surface
 from phonolearn.notation.faithfulness import Inputs
 

@@ -19,6 +19,7 @@ from phonolearn.formats.items import read_word_list
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import spelling_of, transcribe
+from phonolearn.induction.patterns import Space
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.phonotactics.counts import Counting, counted
@@ -26,7 +27,6 @@ from phonolearn.jobs.phonotactics.findings import findings
 from phonolearn.jobs.phonotactics.fitting import Training
 from phonolearn.jobs.phonotactics.language import Language, compiled
 from phonolearn.jobs.phonotactics.learning import learn
-from phonolearn.jobs.phonotactics.patterns import Space
 from phonolearn.jobs.phonotactics.projections import read_projections
 from phonolearn.jobs.phonotactics.result import PhonotacticsResult
 from phonolearn.jobs.phonotactics.samples import Attested

@@ -12,6 +12,8 @@ import numpy as np
 
 from phonolearn.arrays import Floats
 from phonolearn.induction.growth import Grown, Growth
+from phonolearn.induction.patterns import Space, TierPattern
+from phonolearn.induction.proposals import Bar, Proposer
 from phonolearn.jobs.phonotactics.automata import Counter
 from phonolearn.jobs.phonotactics.distribution import EXACT_MOVES, Strings
 from phonolearn.jobs.phonotactics.fitting import (
@@ -21,8 +23,6 @@ from phonolearn.jobs.phonotactics.fitting import (
     Training,
     final_fit,
 )
-from phonolearn.jobs.phonotactics.patterns import Space, TierPattern
-from phonolearn.jobs.phonotactics.proposals import Bar, Proposer
 from phonolearn.notation.tree import Markedness
 from phonolearn.weights.newton import Fit
 

@@ -6,7 +6,7 @@ from phonolearn.errors import InputError, located
 from phonolearn.formats.layout.draft import open_sheets
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
-from phonolearn.jobs.phonotactics.patterns import Projection
+from phonolearn.induction.patterns import Projection
 from phonolearn.notation.classes import members
 from phonolearn.notation.tree import Feature, Segment
 from phonolearn.phonology.features import plain_name

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Floats, Ragged
-from phonolearn.jobs.phonotactics.kernels import climbing
-from phonolearn.jobs.phonotactics.kernels.climbing import Small
-from phonolearn.jobs.phonotactics.patterns import ANY, EDGE, WILD, Space, TierPattern
+from phonolearn.induction import climbing
+from phonolearn.induction.climbing import Small
+from phonolearn.induction.patterns import ANY, EDGE, WILD, Space, TierPattern
 
 _STARTS, _TIER_STARTS, _SCREEN_STARTS, _NEW_TIERS = 40, 6, 2, 2
 # A weight can do more than its first estimate, once the others have made way for it.
@@ -110,8 +110,12 @@ def _transposed(space: Space) -> tuple[climbing.Singles, climbing.Singles]:
 
 
 class Proposer:
-    def __init__(self, space: Space, words: Ragged, counts: Floats, bar: Bar) -> None:
-        self._space, self._bar = space, bar
+    def __init__(
+        self, space: Space, words: Ragged, counts: Floats, bar: Bar, *, paired: bool = False
+    ) -> None:
+        """If what is expected is `paired` with the words, as losers are with their winners, the
+        windows that they share are evidence of nothing."""
+        self._space, self._bar, self._paired = space, bar, paired
         self._sides = [(words, counts)] * 2
         self._numbers = np.full([len(space.singletons)] * 3, -1, np.int32)
         self._windows: dict[int, Windows] = {}
@@ -191,4 +195,6 @@ class Proposer:
                 words.values, words.starts, times, mask, distant, self._numbers, found, own, size
             )
         self._numbers[tuple(found[:size].T)] = -1
+        if self._paired:
+            counts -= counts.min(axis=0)
         return Windows(self._space, tier, found[:size], np.ascontiguousarray(counts[:, :size].T))

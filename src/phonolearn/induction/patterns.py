@@ -1,7 +1,7 @@
 """The constraints that the search can reach, and what each costs to describe: `Space`.
 
 A `TierPattern` is up to three classes in a row on a tier, perhaps with a variable on two of them.
-It converts to the one constraint tree. Costs are in features: [+voice] costs 1.
+It converts to and from the one constraint tree. Costs are in features: [+voice] costs 1.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats
-from phonolearn.jobs.phonotactics.kernels.climbing import PAIRS
+from phonolearn.induction.climbing import PAIRS
 from phonolearn.notation.classes import members
 from phonolearn.notation.natural import contrastive, simple_terms
 from phonolearn.notation.tree import Feature, Mark, Markedness, Segment, Symbols, Term
@@ -84,7 +84,7 @@ class Tier(NamedTuple):
 
 class Space:
     def __init__(self, inventory: Inventory, projections: Sequence[Projection] = ()) -> None:
-        self._inventory, size = inventory, len(inventory)
+        self.inventory, size = inventory, len(inventory)
         found = list(_classes(inventory))
         self.classes = [Segment(), Segment(), *(segment for segment, _, _ in found)]
         self.members = np.zeros((len(self.classes), size + 1), bool)
@@ -149,6 +149,40 @@ class Space:
             items.append(Mark.WORD if pattern[1 + place] == EDGE else own)
         return Markedness(tuple(items), self.tiers[pattern.tier].projection.tier)
 
+    def pattern(self, tree: Markedness) -> TierPattern | None:
+        """Return the pattern with the same violations, if the search can reach one."""
+        seen = members(tree.tier or Segment(), self.inventory)
+        tier = next((i for i, one in enumerate(self.tiers) if (one.mask == seen).all()), None)
+        size = len(tree.items)
+        if tier is None or tree.rewards or size > 3:
+            return None
+        first = 0 if size == 3 or (size == 2 and tree.items[0] is Mark.WORD) else 1
+        classes = [WILD] * 3
+        variables: dict[int, Feature] = {}
+        for place, item in enumerate(tree.items, first):
+            if item is Mark.WORD:
+                classes[place] = EDGE
+                continue
+            if not isinstance(item, Segment) or len(item.variables) > 1:
+                return None
+            plain = Segment(tuple(t for t in item.terms if t not in item.variables), item.unless)
+            same = (self.members[ANY:, :-1] == members(plain, self.inventory)).all(axis=1)
+            if not same.any():
+                return None
+            classes[place] = ANY + int(same.argmax())
+            variables.update((place, term) for term in item.variables)
+        if not variables:
+            return TierPattern(tier, *classes).canonical()
+        if len(variables) != 2:
+            return None
+        one, other = variables.values()
+        tie = (one.name, one.value == other.value)
+        if tie not in self.variables or (one.name, one.variable) != (other.name, other.variable):
+            return None
+        pair = PAIRS.index((min(variables), max(variables)))
+        left, middle, right = classes
+        return TierPattern(tier, left, middle, right, self.variables.index(tie), pair).canonical()
+
     def _tier(self, projection: Projection) -> Tier:
         prices, tie_prices = np.tile(self._costs, (3, 1)), self._tie_costs
         prices[1, :ANY] = np.inf
@@ -160,19 +194,19 @@ class Space:
                 [[0 in pair] for pair in PAIRS] & (tie_prices > 0), np.inf, tie_prices
             )
         if projection.features is not None:
-            allowed = {c for name in projection.features for c in self._inventory.columns(name)}
+            allowed = {c for name in projection.features for c in self.inventory.columns(name)}
 
             def barred(term: Term) -> bool:
                 if isinstance(term, Symbols):
                     return True
                 name = "syllabic" if term.name in ("C", "V") else term.name
-                return not allowed.issuperset(self._inventory.columns(name))
+                return not allowed.issuperset(self.inventory.columns(name))
 
             prices[:, [any(map(barred, c.terms + c.unless)) for c in self.classes]] = np.inf
             refused = [bool(name) and barred(Feature(name)) for name, _ in self.variables]
             tie_prices = np.where(refused, np.inf, tie_prices)
         tier = projection.tier
-        mask = members(tier or Segment(), self._inventory)
+        mask = members(tier or Segment(), self.inventory)
         if tier is None or self.given:
             return Tier(projection, mask, 0, 0, prices, tie_prices)
         opening = 0 if tier == _VOWELS else _OPENING * len(tier.terms)
