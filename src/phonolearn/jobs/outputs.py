@@ -8,7 +8,7 @@ from phonolearn.formats.writing import check_output, check_suffix
 from phonolearn.monitor import Monitor
 
 PLOT_FORMATS = (".png", ".pdf", ".svg")
-TABLE_FORMATS = (".tex", ".xlsx", ".csv")
+TABLE_FORMATS = (".docx", ".tex", ".xlsx", ".csv")
 
 
 class Request(NamedTuple):
@@ -63,7 +63,7 @@ def tables(*others: str) -> Output:
     """`others` are the tidy tables after the first, each of which takes a CSV file of its own."""
     return Output(
         ("tables",),
-        "Write the tables to this .tex, .xlsx or .csv file.",
+        "Write the tables to this .docx, .tex, .xlsx or .csv file.",
         lambda result, to: result.save_tables(to.path, progress=to.monitor),
         TABLE_FORMATS,
         lambda path: [csv_beside(path, name) for name in others if path.suffix.lower() == ".csv"],

@@ -5,12 +5,13 @@ A result is plain data, complete when its job returns it. Its methods only arran
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 from phonolearn import jobs
 from phonolearn.data.reading import Reading
-from phonolearn.errors import InputError, suggest
+from phonolearn.errors import InputError, TooLargeError, suggest
 from phonolearn.formats.models import write_model
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import check_suffix, write_file, write_files
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 T = TypeVar("T")
+MAX_TYPESET = 1_000
+"""The most tableaux in a Word or LaTeX file."""
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(aside, optional))
@@ -104,12 +107,16 @@ class Result:
     def save_tables(
         self, path: FilePath, tableaux: Sequence[Tableau] = (), *, progress: Monitor | None = None
     ) -> None:
-        """Write .tex, .xlsx, or a .csv for each table; with these tableaux, or else with all."""
+        """Write .docx, .tex, .xlsx, or a .csv for each table; with these tableaux, or else all."""
         suffix, chosen = check_suffix(path, TABLE_FORMATS), tableaux or self.all_tableaux()
         contents: dict[Path, str | bytes] = {}
-        if suffix == ".tex":
-            shown = (tableau.table() for tableau in chosen)
-            contents[Path(path)] = latex.document(self._tables(), shown, progress or Monitor())
+        if suffix == ".docx":
+            from phonolearn.render import word
+
+            blocks = [str(self.reading), *self.explanation(), *self.blocks(full=True)]
+            contents[Path(path)] = word.document(self.title, blocks + _typeset(chosen, progress))
+        elif suffix == ".tex":
+            contents[Path(path)] = latex.document(self._tables() + _typeset(chosen, progress))
         elif suffix == ".xlsx":
             contents[Path(path)] = spreadsheets.workbook(self._filled(chosen))
         else:
@@ -131,13 +138,19 @@ class Result:
         """Write one HTML page that needs no other file. It quotes the `command` that made it."""
         from phonolearn.render.page import Page
 
+        blocks = list(self.blocks(full=True))
+        try:
+            figure = self.figure()
+        except TooLargeError:
+            figure = None
+            blocks.append("The diagram is too large to draw.")
         page = Page(
             title=self.title,
             files=self.reading.names,
             reading=str(self.reading),
             explanation=self.explanation(),
-            blocks=self.blocks(full=True),
-            figure=self.figure(),
+            blocks=blocks,
+            figure=figure,
             tableaux=self.all_tableaux(),
             constraints=self.named_constraints(),
             command=command,
@@ -165,6 +178,13 @@ class Result:
 
     def _repr_html_(self) -> str:
         return markup.fragment([str(self.reading), *self._shown(full=False)])
+
+
+def _typeset(tableaux: Iterable[Tableau], monitor: Monitor | None) -> list[Table]:
+    chosen = list(islice(tableaux, MAX_TYPESET + 1))
+    if monitor and len(chosen) > MAX_TYPESET:
+        monitor.note(f"The file has only the first {MAX_TYPESET:,} tableaux. An .xlsx has all.")
+    return [tableau.table() for tableau in chosen[:MAX_TYPESET]]
 
 
 @result

@@ -18,8 +18,8 @@ from phonolearn.render.layers import Link, depths
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_DRAWN = 300
-"""The most nodes in a figure. A table has no limit."""
+MAX_DRAWN = 500
+"""The most nodes, and the most lines, in a figure. A table has no limit."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,14 @@ class Diagram:
         return Table(self.title, header, rows, "<", note if free else "")
 
     def figure(self) -> "Figure":
-        """Raises TooLargeError past `MAX_DRAWN` nodes."""
+        """Raises TooLargeError past `MAX_DRAWN`; a report then goes without it."""
         from phonolearn.render.diagram_plots import diagram_figure
 
-        if len(self.labels) > MAX_DRAWN:
+        lines = sum(len(link.above) + len(link.below) - 1 for link in self.links)
+        if max(len(self.labels), lines) > MAX_DRAWN:
             raise TooLargeError(
-                f"the diagram has {len(self.labels):,} nodes, and at most {MAX_DRAWN} are drawn."
-                "\nUse --tables, which lists its lines."
+                f"the diagram has {len(self.labels):,} nodes and {lines:,} lines, and at most "
+                f"{MAX_DRAWN} of each can be drawn.\nUse --tables, which lists the lines."
             )
         return diagram_figure(self.labels, self.links, ranking=self.relation == "≫")
 

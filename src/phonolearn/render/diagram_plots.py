@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from math import dist
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -14,6 +15,7 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
+from phonolearn.arrays import Floats
 from phonolearn.render.grid import small_capitals
 from phonolearn.render.layers import Link, arrange, depths
 from phonolearn.render.plots import Canvas
@@ -87,6 +89,7 @@ def diagram_figure(
             dashed.add(source)
             edges += [(node, source) for node in above]
         edges += [(source, node) for node in below]
+    edges = list(dict.fromkeys(edges))
     linked = sorted({node for edge in edges for node in edge})
     free = [label for node, label in enumerate(labels) if node not in linked]
     number = {node: i for i, node in enumerate(linked)}
@@ -120,6 +123,7 @@ def diagram_figure(
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set(xlim=(left - _MARGIN, right + _MARGIN), ylim=(bottom + _MARGIN, -_MARGIN))
     axes.set_axis_off()
+    boxes = np.array([(*centre, one.width / 2, one.height / 2) for one, *centre in placed])
     for path, weak in zip(paths, doubtful, strict=True):
         way = 1 if layer[path[-1]] > layer[path[0]] else -1
         points = [(x[path[0]], y[layer[path[0]]] + way * labels[path[0]].height / 2)]
@@ -128,7 +132,8 @@ def diagram_figure(
             points += [(x[node], y[layer[node]] - reach), (x[node], y[layer[node]] + reach)]
         del points[1], points[-1]
         points.append((x[path[-1]], y[layer[path[-1]]] - way * labels[path[-1]].height / 2))
-        _draw_line(axes, list(dict.fromkeys(points)), dashed=weak, arrow=way < 0 or not ranking)
+        points = _taut(list(dict.fromkeys(points)), boxes, (path[0], path[-1]))
+        _draw_line(axes, points, dashed=weak, arrow=way < 0 or not ranking)
     for label, *centre in placed:
         label.draw(axes, *centre)
     return figure
@@ -166,6 +171,25 @@ def _shelved(
             left += label.width + _GAP
         top += height + _GAP / 3
     return placed
+
+
+def _taut(points: Sequence[Point], boxes: Floats, ends: tuple[int, int]) -> list[Point]:
+    """Drop the corners that no label needs. A box is its centre, half width and half height."""
+    x, y, wide, high = boxes.T
+    # A line touches the labels at its ends, and keeps clear of the others.
+    clear = np.where(np.isin(np.arange(len(boxes)), ends), -1, _GAP / 4)
+    kept = [points[0]]
+    for corner, (x1, y1) in pairwise(points[1:]):
+        x0, y0 = kept[-1]
+        low, top = (
+            np.maximum(y - high - clear, min(y0, y1)),
+            np.minimum(y + high + clear, max(y0, y1)),
+        )
+        passing = x0 + (np.array([low, top]) - y0) * (x1 - x0) / (y1 - y0) - x
+        beside = (passing.min(axis=0) > wide + clear) | (passing.max(axis=0) < -wide - clear)
+        if ((low < top) & ~beside).any():
+            kept.append(corner)
+    return [*kept, points[-1]]
 
 
 def _draw_line(axes: Axes, points: Sequence[Point], *, dashed: bool, arrow: bool) -> None:

@@ -1,16 +1,17 @@
 """Tables for papers: `tabular` gives one, and `document` a file of them that compiles as it is."""
 
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
 
-from phonolearn.monitor import Monitor
 from phonolearn.render.blocks import DEFEATED, WINNER, Table
+from phonolearn.render.fitting import Panel, fitted
 from phonolearn.render.grid import DASHED, DOUBLE, NO_LINE, SOLID, Grid, small_capitals
 from phonolearn.render.text import BAR, printable
 
-MAX_TABLEAUX = 1_000
-_ONE_PAGE = 45
+_ROOM = 60
+"""In ems: a table that is wider would be shrunk too far to read."""
+_ONE_PAGE, _RULED_PAGE = 45, 32
+_RULES = r"\renewcommand{\arraystretch}{1.25}\setlength{\arrayrulewidth}{0.5pt}"
 _ESCAPES = str.maketrans(
     {mark: "\\" + mark for mark in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -23,7 +24,7 @@ _ESCAPES = str.maketrans(
     | {"→": r"$\rightarrow$", "′": r"$'$", "≫": r"$\gg$", DEFEATED: r"\frownie{}"}
     | {"⇒": r"$\Rightarrow$", "⇔": r"$\Leftrightarrow$", "μ": r"$\mu$", "ω": r"$\omega$"}
 )
-_LINES = {NO_LINE: "", SOLID: "|", DASHED: ":", DOUBLE: "||"}
+_LINES = {NO_LINE: "", SOLID: "|", DASHED: ";{2pt/2pt}", DOUBLE: "||"}
 _SIDES = str.maketrans("<^>", "lcr")
 _PREAMBLE = r"""% Compile with XeLaTeX or LuaLaTeX; pdfLaTeX will do if there is no IPA.
 % To use a table in a paper, copy it and load the same packages.
@@ -54,21 +55,31 @@ def escape(text: str) -> str:
 
 def tabular(table: Table) -> str:
     """It needs the packages that `document` loads."""
+    return "\n\\medskip\n".join(part for one in fitted(table, _ROOM) for part in _parts(one))
+
+
+def _parts(panel: Panel) -> Iterator[str]:
+    table = panel.table
     if isinstance(table, Grid):
-        columns, head, body = _ruled(table)
-    else:
-        columns = table.sides.translate(_SIDES)
-        head = [r"\toprule", _line(map(escape, table.header)), r"\midrule"]
-        body = [*(_line(map(escape, cells)) for cells in table.rows), r"\bottomrule"]
+        # In a longtable, dashed lines miss their columns until the file is compiled again.
+        columns, head, body = _ruled(table, turned=panel.turned)
+        for start in range(0, len(body) or 1, _RULED_PAGE):
+            yield _shrunk(columns, [*head, *body[start : start + _RULED_PAGE]], _RULES)
+        return
+    columns = table.sides.translate(_SIDES)
+    head = [r"\toprule", _line(map(escape, table.header)), r"\midrule"]
+    body = [*(_line(map(escape, cells)) for cells in table.rows), r"\bottomrule"]
     if len(table.rows) > _ONE_PAGE:
         lines = [rf"{{\scriptsize\begin{{longtable}}{{{columns}}}", *head, r"\endhead", *body]
-        return "\n".join([*lines, r"\end{longtable}}", ""])
+        yield "\n".join([*lines, r"\end{longtable}}", ""])
+    else:
+        yield _shrunk(columns, [*head, *body])
+
+
+def _shrunk(columns: str, lines: Iterable[str], settings: str = "") -> str:
     start = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-    if isinstance(table, Grid):
-        start += "\n" + r"\renewcommand{\arraystretch}{1.25}%"
-    return "\n".join(
-        [start, rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}}", ""]
-    )
+    begin = rf"{settings}\begin{{tabular}}{{{columns}}}"
+    return "\n".join([start, begin, *lines, r"\end{tabular}}", ""])
 
 
 def _line(cells: Iterable[str]) -> str:
@@ -79,11 +90,15 @@ def _line(cells: Iterable[str]) -> str:
     return text + r" \\"
 
 
-def _ruled(grid: Grid) -> tuple[str, list[str], list[str]]:
+def _ruled(grid: Grid, *, turned: bool) -> tuple[str, list[str], list[str]]:
     """Return the columns, the head and the body."""
     sides = grid.sides.translate(_SIDES)
     columns = "".join(_LINES[line] + side for line, side in zip(grid.lines, sides, strict=True))
-    names = (_name(t) if i in grid.constraints else escape(t) for i, t in enumerate(grid.header))
+    names = list(map(escape, grid.header))
+    for i in grid.constraints:
+        names[i] = _name(grid.header[i])
+        if turned:
+            names[i] = rf"\rotatebox{{90}}{{{names[i]}\enspace}}"
     head = [r"\hline", _line(names), *(_line(map(escape, own)) for own in grid.headings[1:])]
     body = [
         _line(
@@ -101,13 +116,11 @@ def _name(name: str) -> str:
     return "".join(rf"\textsc{{{text}}}" if small else escape(text) for text, small in pieces)
 
 
-def document(tables: Iterable[Table], tableaux: Iterable[Table], monitor: Monitor) -> str:
-    chosen = list(islice(tableaux, MAX_TABLEAUX + 1))
-    if chosen[MAX_TABLEAUX:]:
-        monitor.note(f"The LaTeX file has only the first {MAX_TABLEAUX:,} tableaux.")
+def document(tables: Iterable[Table]) -> str:
     parts = []
-    for table in [*tables, *chosen[:MAX_TABLEAUX]]:
+    for table in tables:
         parts.append(f"\\subsection*{{{escape(table.title)}}}\n{tabular(table)}")
         if table.note:
-            parts.append(f"{{\\small {escape(table.note)}}}\n")
+            lines = "\\par\n".join(map(escape, table.note.splitlines()))
+            parts.append(f"\\nopagebreak\\smallskip{{\\small {lines}\\par}}\n")
     return "\n".join([_PREAMBLE, *parts, "\\mbox{}\\end{document}\n"])
