@@ -37,7 +37,10 @@ def document(title: str, blocks: Iterable[Block]) -> bytes:
     end = file.element.body[-1]
     for block in blocks:
         for part in parse_xml(f"<w:body {nsdecls('w')}>{''.join(_block(block))}</w:body>"):
-            end.addprevious(part)
+            # Row by row, since moving a large element whole takes quadratic time.
+            moved = end.makeelement(part.tag)
+            end.addprevious(moved)
+            moved.extend(list(part))
     data = io.BytesIO()
     file.save(data)
     return data.getvalue()
