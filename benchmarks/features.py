@@ -48,6 +48,7 @@ def cases(folder, scale):
     yield "lexicon, grammar given", size, "lexicon", [verbs], written | {"save": model}
     yield "… with a report", size, "lexicon", [verbs], written | {"report": folder / "r.html"}
     yield "… with a workbook", size, "lexicon", [verbs], written | {"tables": folder / "t.xlsx"}
+    yield "… with a Word file", size, "lexicon", [verbs], written | {"tables": folder / "t.docx"}
     yield "predict, inflecting", size, "predict", [model, verbs], {}
     yield "lexicon, bare table", size, "lexicon", [bare], {}
 
