@@ -13,6 +13,7 @@ from phonolearn import InputError, rank
 
 pytestmark = pytest.mark.filterwarnings("ignore::phonolearn.InputWarning")
 SYLLABLES = EXAMPLES / "ranking/syllables.txt"
+MAPPINGS, GRAMMAR = EXAMPLES / "ranking/mappings.tsv", EXAMPLES / "ranking/grammar.toml"
 
 
 def table(names, *rows):
@@ -177,3 +178,68 @@ def test_with_no_ranking_nothing_is_saved_but_the_reason_is_printed(run, tmp_pat
     code, out, err = run("rank", EXAMPLES / "tableaux/codas.txt", "--save", tmp_path / "m.json")
     assert (code, list(tmp_path.iterdir())) == (0, [])
     assert "outputs vary" in out and "not written" in err
+
+
+def mappings(text):
+    return [["input", "output"], *(pair.split(">") for pair in text.split())]
+
+
+def test_generated_candidates_give_the_basis_of_the_listed_ones():
+    result = rank(MAPPINGS, grammar=GRAMMAR, bias="bcd")
+    assert said(result) == said(rank(SYLLABLES))
+    assert result.faithfulness == ["Max", "Dep(V)", "Dep(C)"]
+    assert min(result.weights.values()) == 1
+
+
+def test_a_saved_grammar_has_the_strata_and_fixes_them(tmp_path):
+    rank(MAPPINGS, grammar=GRAMMAR).save_grammar(tmp_path / "ranked.toml")
+    [language] = phonolearn.typology(["tik", "upa"], grammar=tmp_path / "ranked.toml").languages
+    assert language.outputs == [["t i k i"], ["ʔ u p a"]]
+    assert not rank(mappings("pat>pa"), grammar=tmp_path / "ranked.toml").consistent
+    with pytest.raises(InputError, match="no grammar file"):
+        rank(SYLLABLES).save_grammar(tmp_path / "listed.toml")
+
+
+def test_a_constraint_is_necessary_if_a_bounded_candidate_would_tie_without_it():
+    # The faithful [ta] is the only contender, and only Max keeps ∅ from tying with it.
+    assert rank(mappings("ta>ta"), grammar=["Max", "NoCoda"]).unnecessary == ["NoCoda"]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "constraints", "source"),
+    [
+        ("bad>bat bada>bada agda>agda", ["Ident(voice)", "*VoicedObstruent"], "the library"),
+        ("bad>bat anta>anda ata>ata da>da", ["Ident(voice)"], "the library"),
+        ("ki>t͡ʃi ka>ka ke>ke aki>at͡ʃi t͡ʃa>t͡ʃa ik>ik", ["Ident"], "induction"),
+    ],
+)
+def test_each_remedy_mends_the_grammar_when_a_user_adds_it(pairs, constraints, source):
+    result = rank(mappings(pairs), grammar=constraints)
+    assert not result.consistent and result.remedies[0].source == source
+    for remedy in result.remedies:
+        assert rank(mappings(pairs), grammar=[*constraints, *remedy.names]).consistent
+        for spared in remedy.names:
+            fewer = [*constraints, *(name for name in remedy.names if name != spared)]
+            assert not rank(mappings(pairs), grammar=fewer).consistent
+
+
+def test_labels_are_read_with_the_users_syllables_or_not_at_all():
+    def proposed(*rows):
+        remedies = rank(table("Other", *rows)).remedies
+        return remedies and [name for remedy in remedies for name in remedy.names]
+
+    assert "NoCoda" in proposed("/apla/ [a.pla] 1 1", "/apla/ [ap.la] 0 0")
+    assert "*Complex" in proposed("/apla/ [ap.la] 1 1", "/apla/ [a.pla] 0 0")
+    assert "Max" in proposed("pat pat 1 1", "pat pa 0 0")
+    assert "Anchor-R" not in proposed("tap tap 1 1", "tap ap 0 0")
+    assert proposed("input_1 cand_1 1 1", "input_1 cand_2 0 0") is None
+
+
+def test_reports_tables_and_diagrams_are_written(run, tmp_path):
+    files = {"--report": "r.html", "--plot": "p.svg", "--tables": "t.csv"}
+    flags = [word for flag, name in files.items() for word in (flag, tmp_path / name)]
+    for command in ("typology", "rank"):
+        assert run(command, MAPPINGS, "--grammar", GRAMMAR, *flags)[0] == 0
+    assert "*!" in (tmp_path / "r.html").read_text("utf-8")
+    assert "NoCoda ≫ Dep(V)" in (tmp_path / "t-arguments.csv").read_text("utf-8")
+    assert "pat,pa," in (tmp_path / "t-t_order.csv").read_text("utf-8").replace(" ", "")

@@ -123,3 +123,12 @@ def test_a_long_typology_can_be_cancelled():
     monitor = Monitor(lambda line: "listing" in line and monitor.cancel())
     with pytest.raises(CancelledError):
         typology(independent(30), progress=monitor)
+
+
+@pytest.mark.parametrize(("framework", "count"), [("ot", 12), ("hg", 23)])
+def test_bare_inputs_and_five_named_constraints_give_the_syllable_typology(framework, count):
+    inputs = ["".join(word) for size in range(1, 6) for word in product("CV", repeat=size)]
+    constraints = ["Onset", "NoCoda", "Max", "Dep(V)", "Dep(C)"]
+    grammar = {"constraints": constraints, "inviolable": ["*Complex", "*#C#"]}
+    result = typology(inputs, grammar=grammar, framework=framework)
+    assert (len(result.languages), result.ranked, result.rankings) == (count, 12, 120)

@@ -75,10 +75,14 @@ def _marked(layout: Layout, data: Tableaux) -> Iterator[Pair]:
         yield from ((higher, own) for i, own in lower.items() if cells[i].lower() not in _NO_MARK)
 
 
+def unbracketed(label: str) -> str:
+    return label[1:-1] if label[:1] + label[-1:] in ("//", "[]") else label
+
+
 def loose(label: str) -> str:
     """Return a label without what users vary: spaces, and the brackets around it."""
-    bare = "".join(normalize("NFC", label).split()).replace("g", "ɡ").replace(":", "ː")
-    return bare[1:-1] if bare[:1] + bare[-1:] in ("//", "[]") else bare
+    bare = "".join(normalize("NFC", unbracketed(label)).split())
+    return bare.replace("g", "ɡ").replace(":", "ː")
 
 
 class InputNames:

@@ -98,10 +98,13 @@ class RankingEvidence:
 
         return attempt
 
-    def weights(self, rows: int) -> Floats | None:
+    def weights(self, rows: int, *, positive: bool = False) -> Floats | None:
+        """`positive` makes each at least 1, so that bounded candidates lose even if not listed."""
         differences = self.ercs.differences
         if rows != self.ercs.rows:
             differences = differences[as_marks(rows, len(differences))]
+        if positive:
+            differences = np.concatenate((differences, np.eye(differences.shape[1])))
         return least_weights(differences)
 
     def by_weighting(self, rows: int) -> int | None:
@@ -147,17 +150,20 @@ class RankingEvidence:
             waiting += reversed(min(branches, key=len))
         return None
 
-    def works_with(self, constraints: int) -> bool:
-        """Say whether these constraints are enough, with no more ties than all of them leave."""
+    def ranking_of(self, constraints: int) -> list[int] | None:
+        """Rank just these, highest first, with no more ties than all the constraints leave."""
         rows = sum(
             1 << row
             for row, pair in enumerate(self.fixed)
             if all(constraints >> one & 1 for one in pair)
         )
-        demands = self.demands
-        if not self.hidden:
-            demands, rows = [], rows | self.ercs.rows & ~self.fixed_rows
-        return self.satisfy(self.by_ranking(constraints), demands, rows) is not None
+        chosen: int | None = rows | self.ercs.rows & ~self.fixed_rows
+        if self.hidden:
+            chosen = self.satisfy(self.by_ranking(constraints), self.demands, rows)
+        if chosen is None:
+            return None
+        strata, left = self.ercs.demote(chosen, constraints)
+        return None if left else [one for stratum in strata for one in members(stratum)]
 
     def always_hold(self, basis: Sequence[Erc]) -> list[bool]:
         """Say of each ranking whether it is needed whichever parses are the winners."""

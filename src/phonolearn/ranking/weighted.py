@@ -32,12 +32,17 @@ class WeightedLanguages(NamedTuple):
 
 
 def weighted_languages(
-    tableaux: Sequence[Floats], fixed: Fixed, monitor: Monitor
+    tableaux: Sequence[Floats], fixed: Fixed, monitor: Monitor, *, positive: bool = False
 ) -> WeightedLanguages:
-    """No tableau has two equal rows. Of a fixed pair, the higher must weigh more."""
+    """No tableau has two equal rows. Of a fixed pair, the higher must weigh more.
+
+    `positive` makes each weight at least 1, so that bounded candidates lose even if not listed.
+    """
     size = tableaux[0].shape[1]
     # A fixed ranking is a tableau whose first candidate must win.
     given = [np.eye(size)[[lower, higher]] for higher, lower in fixed]
+    if positive:
+        given += [np.stack((np.zeros(size), row)) for row in np.eye(size)]
     kept = []
     for done, own in enumerate(tableaux):
         monitor.progress("finding the contenders", done / len(tableaux))

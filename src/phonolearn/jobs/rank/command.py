@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError, some
+from phonolearn.formats.charts import read_chart
 from phonolearn.formats.rankings import columns_of
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
@@ -35,7 +35,11 @@ def _if_found(output: outputs.Output) -> outputs.Output:
 
 @command(
     _if_found(outputs.SAVE),
+    _if_found(outputs.SAVE_GRAMMAR),
     outputs.REPORT,
+    _if_found(
+        outputs.PLOT._replace(help="Draw the Hasse diagram in this .pdf, .svg or .png file.")
+    ),
     outputs.tables("arguments", "conflict", "tableaux"),
     full="List every row, and the tableaux.",
 )
@@ -59,6 +63,9 @@ def rank(
     commonest: Annotated[
         bool, Option("Where outputs vary, take only the commonest as the winner.")
     ] = False,
+    induce: Annotated[
+        bool, Option("If no ranking works, induce constraints even where a named one would do.")
+    ] = False,
     framework: Annotated[
         Literal["ot", "hg"], Option("What to save and show in tableaux: the ranking, or weights.")
     ] = "ot",
@@ -77,7 +84,8 @@ def rank(
     """
     monitor = options.monitor_of(progress)
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
-    problem = problems.read_problem(reader, tableaux, grammar, features, pairs, fixed, a_priori)
+    sources = (tableaux, grammar, features, pairs, fixed, a_priori)
+    problem = problems.read_problem(reader, *sources, weighted=True, with_outputs=True)
     data, names = problem.data, problem.data.constraints
     if not data.counts.any():
         raise InputError(
@@ -85,8 +93,7 @@ def rank(
             "Give each winner a frequency above 0, or run typology to see what could win."
         )
     if commonest:
-        most = np.maximum.reduceat(data.counts, data.output_starts[:-1])[data.input_of]
-        problem = replace(problem, data=replace(data, counts=data.counts * (data.counts == most)))
+        problem = problem.with_commonest()
     if faithfulness:
         columns = (column for text in faithfulness for column in columns_of(data, text))
         problem = replace(problem, faithfulness=bit_set(columns))
@@ -99,8 +106,15 @@ def rank(
     inquiry = Inquiry(problem, monitor)
     rows = inquiry.rows
     unnecessary, together = ([], []) if rows is None else inquiry.unnecessary()
+    variation, remedies = inquiry.variation(), None
+    chart = read_chart(reader, features) if grammar is None else {}
+    # The products of matrices are small, and threads would only wait for each other.
     with threadpool_limits(1):
         weights = inquiry.weights()
+        if rows is None and not variation:
+            from phonolearn.jobs.rank.remedies import Mender
+
+            remedies = Mender(inquiry, chart).remedies(induce=induce)
     return RankResult(
         settings={"learner": "rank", "bias": bias, "framework": framework, "commonest": commonest},
         reading=reader.reading,
@@ -115,9 +129,9 @@ def rank(
         weights=weights,
         parses=[] if rows is None else inquiry.parses(),
         ties=inquiry.ties(),
-        variation=inquiry.variation(),
+        variation=variation,
         unobserved=[] if rows is None else inquiry.unobserved(),
         bounded=inquiry.bounded(),
         conflict=inquiry.conflict() if rows is None else None,
-        remedies=None,
+        remedies=remedies,
     )

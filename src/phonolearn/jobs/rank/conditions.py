@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.ranking.ercs import Erc, members
+from phonolearn.render.text import run_together
 
 
 class Dominance(NamedTuple):
@@ -33,6 +34,19 @@ def inequality(differences: Mapping[str, float]) -> str:
         return " + ".join(name if times == 1 else f"{times:g} {name}" for name, times in terms)
 
     return f"{side(1)} > {side(-1)}"
+
+
+def least_weights_note(*, generated: bool) -> str:
+    if generated:
+        return (
+            "The weights are the least, from 1 up, that put each winner 1 ahead of any contender."
+        )
+    return "The weights are the least that give each winner a margin of 1."
+
+
+def compact(form: str) -> str:
+    """Run a generated form's segments together, even if they are only C and V."""
+    return form.replace(" ", "") if {*form.split()} <= {"C", "V"} else run_together(form)
 
 
 def label(data: Tableaux, candidate: int) -> str:

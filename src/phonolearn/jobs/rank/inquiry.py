@@ -77,15 +77,23 @@ class Inquiry:
 
     def unnecessary(self) -> tuple[list[str], list[str]]:
         """Return those that could each be left out, and some that can all be left out at once."""
-        every, spare = self.ercs.constraints, []
+        every, spare, ties = self.ercs.constraints, [], None
+        if self.problem.setting:
+            from phonolearn.jobs.rank.dispensing import TieFinder
+
+            observed = np.flatnonzero(self.data.totals).tolist()
+            ties = TieFinder(self.problem.setting, observed, self.evidence.ranking_of(every) or [])
+
+        def enough(constraints: int) -> bool:
+            order = self.evidence.ranking_of(constraints)
+            return order is not None and not (ties and ties.adds_ties(order))
+
         for one in members(every):
             self.monitor.progress("testing each constraint", one / len(self.names))
-            if self.evidence.works_with(every & ~(1 << one)):
+            if enough(every & ~(1 << one)):
                 spare.append(one)
-        kept = every & ~bit_set(spare)
-        kept |= bit_set(
-            irreducible(spare, lambda own: self.evidence.works_with(kept | bit_set(own)))
-        )
+        needed = every & ~bit_set(spare)
+        kept = needed | bit_set(irreducible(spare, lambda own: enough(needed | bit_set(own))))
         return [self.names[one] for one in spare], named(every & ~kept, self.names)
 
     def weights(self) -> dict[str, float] | None:
@@ -95,7 +103,8 @@ class Inquiry:
             rows = evidence.satisfy(evidence.by_weighting, evidence.demands, evidence.fixed_rows)
         else:
             rows = self.ercs.rows
-        if rows is None or (weights := evidence.weights(rows)) is None:
+        positive = self.problem.setting is not None
+        if rows is None or (weights := evidence.weights(rows, positive=positive)) is None:
             return None
         return dict(zip(self.names, weights.round(6).tolist(), strict=True))
 

@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
 
 from phonolearn.data.tableaux import Tableaux
+from phonolearn.errors import InputError
 from phonolearn.formats.grammars import GrammarSource
 from phonolearn.formats.rankings import Pair, read_fixed
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, Source
 from phonolearn.formats.tableaux.files import read_tableaux
 from phonolearn.jobs.options import Option
-from phonolearn.jobs.rank.conditions import Dominance
+from phonolearn.jobs.rank.conditions import Dominance, compact
 from phonolearn.notation.rankings import Ranking
 from phonolearn.ranking.ercs import bit_set
+
+if TYPE_CHECKING:
+    from phonolearn.jobs.tableau.setting import Setting
 
 _FAITHFUL_NAME = re.compile(
     r"(?<![A-Za-z*])(?i:max|dep|id|ident|identity|faith\w*|linearity|contiguity|uniformity|"
@@ -37,6 +43,28 @@ class RankingProblem:
     """Each higher and lower constraint, closed under transitivity."""
     faithfulness: int
     """The set of those constraints."""
+    setting: "Setting | None" = None
+    """The grammar and inputs, if the candidates are generated."""
+    commonest: bool = False
+    """Whether only each input's commonest outputs have kept their frequencies."""
+
+    def with_commonest(self) -> "RankingProblem":
+        data = self.data
+        most = np.maximum.reduceat(data.counts, data.output_starts[:-1])[data.input_of]
+        counts = np.where(data.counts == most, data.counts, 0)
+        return replace(self, data=replace(data, counts=counts), commonest=True)
+
+    def regenerated(self, data: Tableaux, setting: "Setting") -> "RankingProblem":
+        """Take the tableaux of a grammar with more constraints after these."""
+        problem = replace(self, data=data, setting=setting)
+        return problem.with_commonest() if self.commonest else problem
+
+    def spelt(self, label: str) -> str:
+        """Return a candidate for reading: one that is generated has spaces between segments."""
+        if self.setting is None:
+            return label
+        form, bracket, parse = label.partition(" (")
+        return compact(form) + bracket + parse
 
     def fixed_conditions(self) -> list[Dominance]:
         """Return the fixed rankings, less those that follow from others."""
@@ -58,11 +86,31 @@ def read_problem(
     pairs: AnyFile | None,
     fixed: Sequence[str],
     a_priori: Source | None,
+    *,
+    weighted: bool,
+    with_outputs: bool,
 ) -> RankingProblem:
-    data = read_tableaux(reader, source, pairs)
-    faithfulness = bit_set(
-        i
-        for i, names in enumerate(zip(data.constraints, data.abbreviations, strict=True))
-        if any(map(_FAITHFUL_NAME.search, names))
+    """With a grammar, the candidates are the contenders: of HG if `weighted`, or else of OT."""
+    if grammar is None:
+        if features is not None and not with_outputs:
+            raise InputError("listed tableaux need no features.\nAdd --grammar, or leave them out.")
+        data = read_tableaux(reader, source, pairs)
+        faithfulness = bit_set(
+            i
+            for i, names in enumerate(zip(data.constraints, data.abbreviations, strict=True))
+            if any(map(_FAITHFUL_NAME.search, names))
+        )
+        return RankingProblem(
+            data, read_fixed(reader, data, fixed, a_priori, Ranking()), faithfulness
+        )
+    if isinstance(source, Tableaux) or pairs is not None:
+        raise InputError(
+            "a grammar generates its own candidates, and these are listed.\nLeave out --grammar."
+        )
+    from phonolearn.jobs.tableau.generated import generated_tableaux
+
+    made = generated_tableaux(
+        reader, source, grammar, features, weighted=weighted, with_outputs=with_outputs
     )
-    return RankingProblem(data, read_fixed(reader, data, fixed, a_priori, Ranking()), faithfulness)
+    given = read_fixed(reader, made.tableaux, fixed, a_priori, made.setting.grammar.ranking)
+    return RankingProblem(made.tableaux, given, bit_set(made.faithfulness), made.setting)

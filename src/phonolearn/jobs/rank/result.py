@@ -1,14 +1,17 @@
 """What `rank` returns: `RankResult`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phonolearn import jobs
 from phonolearn.errors import InputError, some
+from phonolearn.formats.grammars import grammar_text
 from phonolearn.formats.models import write_model
 from phonolearn.formats.sources import FilePath
-from phonolearn.jobs.rank.conditions import Dominance
+from phonolearn.formats.writing import write_file
+from phonolearn.jobs.rank.conditions import Dominance, least_weights_note
+from phonolearn.jobs.rank.display import comparative, ranked_tableaux
 from phonolearn.jobs.rank.findings import (
     Argument,
     Conflict,
@@ -21,10 +24,22 @@ from phonolearn.jobs.rank.findings import (
 from phonolearn.jobs.rank.problem import RankingProblem
 from phonolearn.jobs.result import Result, result
 from phonolearn.models.tableaux import TableauModel
+from phonolearn.notation.rankings import Ranking
+from phonolearn.notation.tree import Constraint
 from phonolearn.plain import aside, key
 from phonolearn.render.blocks import Block, Records, Table
+from phonolearn.render.diagram import MAX_DRAWN, hasse
+from phonolearn.render.tableau import Tableau
 from phonolearn.render.text import MAX_LINES, left_out, probability
+from phonolearn.render.verdicts import Domination
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+NO_GRAMMAR = (
+    "listed tableaux do not define their constraints, so there is no grammar file to write.\n"
+    "Use --save, or rank a table of inputs and outputs with --grammar."
+)
 _STRATUM_GAP, _NOISE = 100.0, 2.0
 _METHODS = {
     "none": "Recursive Constraint Demotion",
@@ -66,13 +81,20 @@ class RankResult(Result):
         return self.weights is not None if self.settings["framework"] == "hg" else self.consistent
 
     @property
-    def model(self) -> TableauModel:
-        """Strata are far apart, so the noise only orders the constraints within each at random."""
+    def _weights_in_use(self) -> dict[str, float] | None:
+        return self.weights if self.settings["framework"] == "hg" else None
+
+    def _check_grammar(self) -> None:
         if not self.has_grammar:
             raise InputError("no grammar gives these winners, so there is none to use or save.")
+
+    @property
+    def model(self) -> TableauModel:
+        """Strata are far apart, so the noise only orders the constraints within each at random."""
+        self._check_grammar()
         data = self.problem.data
-        if self.weights is not None and self.settings["framework"] == "hg":
-            return TableauModel("hg", self.weights, data.abbreviations)
+        if weights := self._weights_in_use:
+            return TableauModel("hg", weights, data.abbreviations)
         height = {name: i for i, own in enumerate(reversed(self.strata), 1) for name in own}
         values = {name: _STRATUM_GAP * height[name] for name in data.constraints}
         return TableauModel("stochastic-ot", values, data.abbreviations, _NOISE)
@@ -80,6 +102,17 @@ class RankResult(Result):
     def save(self, path: FilePath) -> None:
         """Write a model that `predict` can read."""
         write_model(path, self.model, self.settings, self.reading.paths)
+
+    def save_grammar(self, path: FilePath) -> None:
+        """Write a grammar file with the strata or the weights, for `tableau`."""
+        self._check_grammar()
+        setting, weights = self.problem.setting, self._weights_in_use
+        if setting is None:
+            raise InputError(NO_GRAMMAR)
+        ranking = Ranking() if weights else Ranking((tuple(map(tuple, self.strata)),))
+        grammar = replace(setting.grammar, ranking=ranking, weights=weights)
+        text = grammar_text(grammar, None, setting.inventory.symbols)
+        write_file(path, text, self.reading.paths)
 
     def predict(self, items: Any, **options: Any) -> Any:
         """Apply the grammar to new tableaux, with the options of `phonolearn.predict`."""
@@ -95,7 +128,40 @@ class RankResult(Result):
                 blocks.append(replace(table, rows=table.rows[:MAX_LINES], note=note.strip()))
             elif table.rows:
                 blocks.append(table)
+        if full and (pairs := self._cited()):
+            blocks.append(comparative("Comparative tableau", self.problem, pairs, self._ranking()))
         return blocks
+
+    def _cited(self) -> list[WinnerLoser]:
+        if self.conflict:
+            return self.conflict.pairs
+        return [pair for argument in self.arguments for pair in argument.pairs]
+
+    def _ranking(self) -> Domination:
+        return Domination.of_strata(self.strata or [self.problem.data.constraints])
+
+    def all_tableaux(self) -> Iterable[Tableau]:
+        if not self.has_grammar:
+            return ()
+        cited = {one for pair in (*self._cited(), *self.ties) for one in pair.candidates}
+        return ranked_tableaux(self.problem, self._ranking(), self._weights_in_use, cited)
+
+    def shown_tableaux(self, *, full: bool) -> Iterable[Tableau]:
+        return self.all_tableaux() if full else ()
+
+    def named_constraints(self) -> dict[str, Constraint]:
+        trees = self.problem.setting.grammar.constraints if self.problem.setting else {}
+        return {name: trees[name] for name in self._ranking().above if trees}
+
+    def figure(self) -> "Figure | None":
+        """Return the Hasse diagram of the basis."""
+        names = list(self._ranking().above)
+        if not self.consistent or len(names) > MAX_DRAWN:
+            return None
+        return hasse(names, self.basis).figure()
+
+    def _cells(self, pair: WinnerLoser) -> list[str]:
+        return [pair.input, self.problem.spelt(pair.winner), self.problem.spelt(pair.loser)]
 
     def _summary(self) -> Iterator[str]:
         if not self.consistent:
@@ -107,7 +173,7 @@ class RankResult(Result):
         else:
             yield "A ranking works."
         if self.fixed:
-            yield f"Fixed in advance: {'; '.join(map(str, self.fixed))}."
+            yield f"Fixed in advance: {_listed(self.fixed)}."
         if self.consistent and self.settings["bias"] != "none":
             yield f"Kept low, as faithfulness: {some(self.faithfulness, 30)}."
         if not all(argument.certain for argument in self.arguments):
@@ -115,20 +181,21 @@ class RankResult(Result):
 
     def _why_not(self) -> Iterator[str]:
         pairs, fixed, _ = self.conflict or Conflict([], [], False)
+        spelt = self.problem.spelt
         if self.variation:
             inputs = list(dict.fromkeys(own.input for own in self.variation))
             yield f"No one ranking works, since outputs vary: {some(inputs)}."
             yield "Add --commonest to rank for the commonest outputs, or model the rates with fit."
         elif self.bounded:
-            own = self.bounded[0]
+            word, winner, loser = self._cells(self.bounded[0])
             yield (
-                f"No ranking works. For {own.input}, {own.loser} harmonically bounds the winner "
-                f"{own.winner}: it is better on {some(own.L)}, and worse on nothing."
+                f"No ranking works. For {word}, {loser} harmonically bounds the winner {winner}: "
+                f"it is better on {some(self.bounded[0].L)}, and worse on nothing."
             )
         elif len({own.candidates[0] for own in pairs}) == 1 and not fixed:
             yield (
-                f"No ranking works. For {pairs[0].input}, the winner {pairs[0].winner} is "
-                f"collectively bounded by {some(own.loser for own in pairs)}."
+                f"No ranking works. For {pairs[0].input}, the winner {spelt(pairs[0].winner)} is "
+                f"collectively bounded by {some(spelt(own.loser) for own in pairs)}."
             )
         else:
             yield "No ranking works, since the winners ask for rankings that conflict."
@@ -136,6 +203,10 @@ class RankResult(Result):
             yield "Nor do any weights."
         else:
             yield "Weights do: Harmonic Grammar gives every winner."
+        if self.remedies == []:
+            yield "No constraint was found that mends it."
+        elif self.remedies is None and not self.variation:
+            yield "No constraints are proposed, since the labels are not all transcriptions."
 
     def _strata(self) -> Table:
         rows = [[str(number), ", ".join(own)] for number, own in enumerate(self.strata, 1)]
@@ -146,7 +217,7 @@ class RankResult(Result):
     def _arguments(self) -> Table:
         rows, notes = [], dict[str, None]()
         for argument in self.arguments:
-            ranking, lines = str(argument.ranking), [_cells(own) for own in argument.pairs]
+            ranking, lines = str(argument.ranking), [self._cells(own) for own in argument.pairs]
             if argument.fixed:
                 lines.append(["(fixed)", "", ""])
             if not argument.certain:
@@ -162,34 +233,42 @@ class RankResult(Result):
 
     def _failures(self) -> Iterator[Table]:
         if self.conflict and not self.bounded:
-            rows = [[*_cells(own), str(Dominance(own.W, own.L))] for own in self.conflict.pairs]
+            rows = [
+                [*self._cells(own), str(Dominance(own.W, own.L))] for own in self.conflict.pairs
+            ]
             rows += [["(fixed)", "", "", str(own)] for own in self.conflict.fixed]
             title = "A smallest conflict" if self.conflict.smallest else "A conflict"
             yield Table(title, ["input", "winner", "loser", "needs"], rows, "<")
-        rows = [[*_cells(own), ", ".join(own.L)] for own in self.bounded]
+        rows = [[*self._cells(own), ", ".join(own.L)] for own in self.bounded]
         yield Table("Bounded winners", ["input", "winner", "bounded by", "on"], rows, "<")
         rows = [
-            [own.input, own.output, probability(own.share), "yes" if own.possible else "no"]
-            for own in self.variation
+            [word, self.problem.spelt(form), probability(share), "yes" if possible else "no"]
+            for word, form, share, possible in self.variation
         ]
         note = (
             "A variant is possible if some ranking gives it with all the outputs that do not vary."
         )
         yield Table("Variation", ["input", "output", "share", "possible"], rows, "<<><", note)
         rows = [
-            [" + ".join(own.names), own.source, "; ".join(map(str, own.rankings))]
+            [" + ".join(own.names), " + ".join(own.notation), own.source, _listed(own.rankings)]
             for own in self.remedies or []
         ]
         note = "Each row was checked: with it, some ranking gives every winner."
-        yield Table("Constraints that would mend it", ["add", "from", "with"], rows, "<", note)
+        yield Table(
+            "Constraints that would mend it", ["add", "notation", "from", "with"], rows, "<", note
+        )
 
     def _cautions(self) -> Iterator[Table]:
+        spelt = self.problem.spelt
         note = "These have the same violations, so both win. Add a constraint that parts them."
-        yield Table("Ties", ["input", "winner", "loser"], list(map(_cells, self.ties)), "<", note)
-        rows = [[own.input, " or ".join(own.possible)] for own in self.unobserved]
+        yield Table(
+            "Ties", ["input", "winner", "loser"], list(map(self._cells, self.ties)), "<", note
+        )
+        rows = [[own.input, " or ".join(map(spelt, own.possible))] for own in self.unobserved]
         note = "They play no part in the ranking."
         yield Table("Inputs with no winner", ["input", "the data allow"], rows, "<", note)
-        yield Table("Hidden parses", ["input", "output", "winning parse"], self.parses, "<")
+        rows = [[word, spelt(form), parse] for word, form, parse in self.parses]
+        yield Table("Hidden parses", ["input", "output", "winning parse"], rows, "<")
 
     def _constraints(self) -> Table:
         records, notes = self.records()["constraints"], []
@@ -203,7 +282,7 @@ class RankResult(Result):
             notes.append("The unnecessary ones can all be left out at once.")
         if self.weights is not None:
             columns["weight"] = [f"{row['weight']:g}" for row in records]
-            notes.append("The weights are the least that give each winner a margin of 1.")
+            notes.append(least_weights_note(generated=self.problem.setting is not None))
         rows = list(zip(*columns.values(), strict=True)) if len(columns) > 1 else []
         return Table("Constraints", list(columns), rows, "<>", "\n".join(notes))
 
@@ -230,10 +309,14 @@ class RankResult(Result):
         }
 
 
-def _cells(pair: WinnerLoser) -> list[str]:
-    return [pair.input, pair.winner, pair.loser]
+def _listed(rankings: list[Dominance]) -> str:
+    return "; ".join(map(str, rankings)) or "any ranking"
 
 
 def _record(pair: WinnerLoser | None) -> dict[str, Any]:
-    cells = [*_cells(pair), ", ".join(pair.W), ", ".join(pair.L)] if pair else [None] * 5
+    cells = (
+        [pair.input, pair.winner, pair.loser, ", ".join(pair.W), ", ".join(pair.L)]
+        if pair
+        else [None] * 5
+    )
     return dict(zip(["input", "winner", "loser", "W", "L"], cells, strict=True))

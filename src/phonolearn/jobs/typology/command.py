@@ -33,6 +33,7 @@ _INPUTS_SHOWN = 6
 
 @command(
     outputs.REPORT,
+    outputs.PLOT._replace(help="Draw the T-order in this .pdf, .svg or .png file."),
     outputs.tables("winners", "t_order", "never_win", "attested"),
     full="List every language, input and implication.",
 )
@@ -70,7 +71,10 @@ def typology(
     """
     monitor = options.monitor_of(progress)
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
-    problem = problems.read_problem(reader, tableaux, grammar, features, pairs, fixed, a_priori)
+    sources = (tableaux, grammar, features, pairs, fixed, a_priori)
+    problem = problems.read_problem(
+        reader, *sources, weighted=framework == "hg", with_outputs=False
+    )
     data, names = problem.data, problem.data.constraints
     real = {} if attested is None else read_languages(reader, attested, data)
     wanted = [_wanted(data, text) for text in where]
@@ -152,7 +156,8 @@ def _ranked(tableaux: list[Floats], problem: problems.RankingProblem, monitor: M
 
 def _weighted(tableaux: list[Floats], problem: problems.RankingProblem, monitor: Monitor) -> Found:
     """The languages of OT come first, with the numbers that they have there."""
-    found, names = weighted_languages(tableaux, problem.fixed, monitor), problem.data.constraints
+    names, positive = problem.data.constraints, problem.setting is not None
+    found = weighted_languages(tableaux, problem.fixed, monitor, positive=positive)
     strict: list[PossibleLanguage] = []
     ranked: list[RankedLanguage] = []
     with suppress(TooLargeError):

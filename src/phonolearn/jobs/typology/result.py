@@ -3,17 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from phonolearn.errors import some
-from phonolearn.jobs.rank.conditions import Dominance, inequality
+from phonolearn.errors import InputError, some
+from phonolearn.formats.sources import FilePath
+from phonolearn.jobs.rank.conditions import Dominance, compact, inequality, least_weights_note
 from phonolearn.jobs.result import Result, result
 from phonolearn.plain import aside, optional
 from phonolearn.render.blocks import Block, Records, Table
-from phonolearn.render.text import left_out, plural, run_together
+from phonolearn.render.diagram import partial_order
+from phonolearn.render.text import left_out, plural
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 T = TypeVar("T")
-SHOWN = 30
+SHOWN, MOST_DRAWN = 30, 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +138,7 @@ class Typology(Result):
             yield "The T-order is empty: no output implies another."
 
     def _spelt(self, *forms: str) -> str:
-        return " ~ ".join(dict.fromkeys(map(run_together, forms) if self.generated else forms))
+        return " ~ ".join(dict.fromkeys(map(compact, forms) if self.generated else forms))
 
     def _attested(self, attested: Sequence[AttestedLanguage], note: str) -> Table:
         rows = []
@@ -142,8 +147,7 @@ class Typology(Result):
                 rows.append([own.name, "predicted", "as " + some(map(str, own.languages))])
                 continue
             differences = (
-                f"{self._spelt(*one.nearest)} for {self._spelt(one.input)}, "
-                f"not {' ~ '.join(one.attested)}"
+                f"{self._spelt(*one.nearest)} for {one.input}, not {' ~ '.join(one.attested)}"
                 for one in own.differences
             )
             rows.append([own.name, "missed", f"{own.nearest} is nearest: {some(differences, 3)}"])
@@ -160,7 +164,7 @@ class Typology(Result):
     def _languages(self, languages: Sequence[PossibleLanguage], note: str, full: bool) -> Table:
         shown, names = range(len(self.inputs)) if full else self.telling, self._names()
         counts = ["rankings", "share"] if self.framework == "ot" else []
-        header = ["", *counts, *(self._spelt(self.inputs[i]) for i in shown)]
+        header = ["", *counts, *(self.inputs[i] for i in shown)]
         rows = []
         for own in languages:
             cells = [str(own.number)]
@@ -174,7 +178,7 @@ class Typology(Result):
         if names:
             header.append("attested")
         if len(shown) < len(self.inputs):
-            note += f"\nThese are {len(shown)} of the {len(self.inputs):,} inputs; --full has all."
+            note += f"\nShown: {len(shown)} of the {len(self.inputs):,} inputs; --full has all."
         if len(languages) < len(self.languages):
             note += '\nTo search them, use --where "input -> output", or --report.'
         return Table("Languages", header, rows, ">" * (1 + len(counts)) + "<", note.strip())
@@ -191,7 +195,7 @@ class Typology(Result):
             if known:
                 cells.append(_weighting(own))
             rows.append(cells)
-        note = "These are the least weights that give each winner a margin of 1."
+        note = least_weights_note(generated=self.generated)
         if known:
             header.append("conditions")
             note += "\nAny weights above 0 that meet the conditions give the same language."
@@ -200,7 +204,7 @@ class Typology(Result):
     def _winners(self, winners: Sequence[Winner], note: str) -> Table:
         header, rows = ["input", "output", "languages"], []
         for own in winners:
-            rows.append([self._spelt(own.input), self._spelt(own.output), f"{own.languages:,}"])
+            rows.append([own.input, self._spelt(own.output), f"{own.languages:,}"])
             if own.r_volume is not None:
                 rows[-1].append(_percent(own.r_volume))
         if self.framework == "ot":
@@ -208,12 +212,30 @@ class Typology(Result):
         return Table("Outputs that win", header, rows, "<<>", note)
 
     def _arrow(self, own: Winner | Pairing) -> str:
-        return f"{self._spelt(own.input)} → {self._spelt(own.output)}"
+        return f"{own.input} → {self._spelt(own.output)}"
 
     def _t_order(self, winners: Sequence[Winner], note: str, full: bool) -> Table:
         most = len(self.winners) if full else 3
         rows = [[self._arrow(o), some(map(self._arrow, o.implies or []), most)] for o in winners]
         return Table("T-order", ["every language with", "also has"], rows, "<", note)
+
+    def figure(self) -> "Figure | None":
+        """Return the T-order, if it has something to show and is small enough to read."""
+        pairs = [(own[:2], other) for own in self.winners for other in own.implies or []]
+        nodes = dict.fromkeys(Pairing(*own) for pair in pairs for own in pair)
+        if not 0 < len(nodes) <= MOST_DRAWN:
+            return None
+        number: dict[tuple[str, str], int] = {own: i for i, own in enumerate(nodes)}
+        edges = [(number[higher], number[lower]) for higher, lower in pairs]
+        return partial_order(list(map(self._arrow, nodes)), edges, title="T-order").figure()
+
+    def plot(self, path: FilePath) -> None:
+        if self.figure() is None:
+            raise InputError(
+                f"the T-order is empty, or has over {MOST_DRAWN} outputs, so it is not drawn.\n"
+                "Use --tables, which lists it."
+            )
+        super().plot(path)
 
     def _losers(self, losers: Sequence[Loser], note: str) -> Table:
         other = (
@@ -221,7 +243,7 @@ class Typology(Result):
         )
         rows = [
             [
-                self._spelt(own.input),
+                own.input,
                 self._spelt(own.candidate),
                 f"bounded by {self._spelt(own.bounded_by)}" if own.bounded_by else other,
             ]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from phonolearn.arrays import Ints
+from phonolearn.arrays import Ints, Numbering
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError, some, suggest
 from phonolearn.formats.rankings import Observations, loose
@@ -75,12 +75,21 @@ class Survey:
             ]
         )
 
+    @cached_property
+    def _heard(self) -> Ints:
+        """As `winners`, with one number for outcomes that sound the same."""
+        heard = np.empty_like(self.winners)
+        for i, outputs in enumerate(self.outputs):
+            first: dict[frozenset[str], int] = {}
+            same = np.zeros(max(outputs) + 1, np.int64)
+            for outcome, own in outputs.items():
+                forms = frozenset(overt(self.data.outputs[one]) for one in own)
+                same[outcome] = first.setdefault(forms, outcome)
+            heard[:, i] = same[self.winners[:, i]]
+        return heard
+
     def differing_overtly(self) -> int:
-        heard = [
-            {k: frozenset(overt(self.data.outputs[i]) for i in own) for k, own in each.items()}
-            for each in self.outputs
-        ]
-        return len(set(map(tuple, self._spread(heard))))
+        return len(Numbering().of_matrix(self._heard)[1])
 
     def _pairing(self, output: int) -> Pairing:
         return Pairing(self.data.inputs[self.data.input_of[output]], self.data.outputs[output])
@@ -156,11 +165,13 @@ class Survey:
         """Choose a few inputs, each of which tells the most further languages apart."""
         if len(self.tableaux) <= most:
             return list(range(len(self.tableaux)))
-        chosen: list[int] = []
-        group = np.zeros(len(self.winners), np.int64)
-        while len(chosen) < most and (not chosen or group.max() + 1 < len(group)):
-            keys = np.sort(group * (self.winners.max() + 1) + self.winners.T, axis=1)
-            chosen.append(int((np.diff(keys, axis=1) != 0).sum(axis=1).argmax()))
-            key = group * (self.winners.max() + 1) + self.winners[:, chosen[-1]]
-            group = np.unique(key, return_inverse=True)[1]
+        shown = self.winners if self.listed else self._heard
+        chosen, group, kinds = list[int](), np.zeros(len(shown), np.int64), 0
+        while len(chosen) < most:
+            keys = group * (shown.max() + 1) + shown.T
+            counts = 1 + (np.diff(np.sort(keys, axis=1), axis=1) != 0).sum(axis=1)
+            if counts.max() == kinds:
+                break
+            chosen.append(int(counts.argmax()))
+            group, kinds = np.unique(keys[chosen[-1]], return_inverse=True)[1], counts.max()
         return sorted(chosen)

@@ -1,0 +1,121 @@
+"""Candidates' labels read as transcriptions, so that new constraints can mark them: `Labels`."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from phonolearn.arrays import Bools, Floats, Ragged
+from phonolearn.data.mappings import GivenInput, as_inputs
+from phonolearn.data.tableaux import Tableaux
+from phonolearn.engine.grammar import Grammar
+from phonolearn.errors import InputError
+from phonolearn.formats.items import read_word_list
+from phonolearn.formats.mappings import SKELETAL, is_skeletal
+from phonolearn.formats.rankings import unbracketed
+from phonolearn.formats.reader import Reader
+from phonolearn.formats.transcriptions import spelling_of, transcribe
+from phonolearn.induction.candidates import CandidateTable, Counting
+from phonolearn.jobs.tableau.setting import Setting
+from phonolearn.monitor import Monitor
+from phonolearn.notation.markedness import SYLLABLE_EDGE, Matcher
+from phonolearn.notation.tree import Constraint, Markedness
+from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.inventory import Form, Inventory
+from phonolearn.phonology.spelling import ZERO, Chart
+from phonolearn.phonology.syllables import Syllabifier
+
+
+class Quiet(Monitor):
+    """Follows a run without repeating its notes."""
+
+    def __init__(self, whole: Monitor) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def note(self, message: str) -> None:
+        pass
+
+    def show(self, stage: str, fraction: float | None) -> None:
+        self._whole.progress("looking for constraints that would mend it")
+
+
+class Labels:
+    def __init__(
+        self,
+        data: Tableaux,
+        inventory: Inventory,
+        syllabifier: Syllabifier,
+        given: Sequence[GivenInput],
+        forms: Sequence[Form],
+        breaks: Sequence[Bools] | None = None,
+    ) -> None:
+        """`given` has each input, and `forms` each output. `breaks` are the user's syllables."""
+        self.data, self.inventory, self.syllabifier = data, inventory, syllabifier
+        self.given, self.forms, self._breaks = given, forms, breaks
+        self.column = cache(self._column)
+        """Each candidate's violations of a constraint."""
+
+    def _column(self, constraint: Constraint) -> Floats:
+        if not (self._breaks and isinstance(constraint, Markedness) and constraint.sees_syllables):
+            return self._table.column(constraint)[self.data.output_of]
+        matcher = Matcher(constraint, self.inventory)
+        step, marks = cache(matcher.step), np.zeros(len(self.forms))
+        for i, (form, begins) in enumerate(zip(self.forms, self._breaks, strict=True)):
+            state = matcher.start
+            for segment, edge in zip((*form, None), (*begins.tolist(), True), strict=True):
+                state, count = step(state, SYLLABLE_EDGE if edge else 0, segment)
+                marks[i] += count
+        return marks[self.data.output_of]
+
+    @cached_property
+    def _table(self) -> CandidateTable:
+        """A label shows no correspondence, so each output gets the fewest and smallest edits."""
+        inventory, inputs = self.inventory, as_inputs(self.given)
+        vowel, gap = inventory.plus("syllabic"), len(inventory)
+        costs = np.ones((gap + 1, gap + 1))
+        costs[:gap, :gap] = 0.5 + inventory.distances / (inventory.distances.max() + 1)
+        costs[:gap, :gap] += 1.6 * (vowel[:, None] != vowel)
+        np.fill_diagonal(costs, 0)
+        aligner, underlying, written, slots = Aligner(costs), inputs.segments.tuples(), [], []
+        for word, form in zip(self.data.input_of.tolist(), self.forms, strict=True):
+            old, new = aligner.align([underlying[word], form])
+            kept = np.array(old, np.int64) != gap
+            slots.append(2 * (inputs.segments.starts[word] + word + kept.cumsum()) - kept)
+            written.append(new)
+        counting = Counting(inventory, self.syllabifier)
+        return CandidateTable(counting, inputs, Ragged.of(written), np.concatenate(slots))
+
+
+def generated_labels(data: Tableaux, setting: Setting) -> Labels:
+    number = {symbol: i for i, symbol in enumerate(setting.inventory.symbols)}
+    forms = [tuple(number[one] for one in form.split() if one in number) for form in data.outputs]
+    return Labels(data, setting.inventory, setting.transducer.syllabifier, setting.given, forms)
+
+
+def listed_labels(data: Tableaux, chart: Chart, monitor: Monitor) -> Labels | None:
+    """Return None if some label is not a transcription."""
+    reader, labels = Reader(Quiet(monitor)), list(map(unbracketed, [*data.inputs, *data.outputs]))
+    spelt = [label for label in dict.fromkeys(labels) if label not in (ZERO, "0", "")]
+    try:
+        table = read_word_list(reader, [["Form"], *([one] for one in spelt)], "labels", chart)
+        if not chart and is_skeletal([table]):
+            chart = SKELETAL
+        spelling, others = spelling_of(reader, [table], chart)
+        inventory, [column] = transcribe(reader, spelling, [table], others)
+        syllabifier = Grammar({}).syllabifier(inventory)
+        words, begins = column.syllabified(inventory, syllabifier)
+    except InputError:
+        return None
+    if len(words) != len(spelt):
+        return None
+    morphs = dict(zip(spelt, column.morphs(inventory), strict=True))
+    breaks = dict(zip(spelt, np.split(begins, words.starts[1:-1]), strict=True))
+    given, outputs = [], labels[len(data.inputs) :]
+    for label in labels[: len(data.inputs)]:
+        own = morphs.get(label, ((),))
+        stem = own.index(max(own, key=len))
+        given.append(GivenInput(label, own, tuple(i == stem for i in range(len(own))), ""))
+    forms = [sum(morphs.get(label, ()), ()) for label in outputs]
+    syllables = [breaks.get(label, begins[:0]) for label in outputs]
+    return Labels(data, inventory, syllabifier, given, forms, syllables)
