@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ragged
+from phonolearn.arrays import Bools, Floats, Ragged
 from phonolearn.data.paradigms import looks_like_stem
+from phonolearn.engine.gen import build_gen
 from phonolearn.jobs.lexicon.maxlex.hypotheses import alignment_costs
 from phonolearn.models.lexicon import Input, LexiconModel, Underlying, joined
 from phonolearn.models.notated import Surface
@@ -25,6 +26,7 @@ from phonolearn.phonology.inventory import Form
 SLIM = 0.7
 """The log of the odds that a form is just as it seems, beyond what its shape says."""
 _NEIGHBOURS, _BEAM, _REACH, _COMPOSITES = 60, 2, 2, 64
+_MISSED = 1e-6
 _IMPOSSIBLE, _WITHIN, _LEAST, _SMOOTHING = -500, 4.0, 0.005, 10
 
 
@@ -33,7 +35,7 @@ class Evidence(NamedTuple):
     form: Form
 
 
-class Shapes:
+class Bigrams:
     """Bigram probabilities of the segments in stems, less those `without`."""
 
     def __init__(self, model: LexiconModel, without: Collection[str] = ()) -> None:
@@ -66,7 +68,8 @@ class Posterior:
             label: sorted(own, key=lambda word: (-len(word.form), word))
             for label, own in evidence.items()
         }
-        self._shapes, self._surface = Shapes(model), Surface(model.grammar, model.inventory)
+        self._shapes = Bigrams(model)
+        self._surfaces = [Surface(one.grammar, model.inventory) for one in model.strata]
 
     def forms(self) -> dict[str, list[Underlying]]:
         """Return each morpheme's forms, best first; none, if GEN cannot derive its words."""
@@ -78,6 +81,17 @@ class Posterior:
             scores[[i for i, form in enumerate(own) if form in starts[label]]] += SLIM
             found[label] = self.ranked(list(own), scores) if own else []
         return found
+
+    def nearest(self, label: str) -> list[Underlying]:
+        """Return the forms that give the most of a morpheme's words, when none gives them all."""
+        words = self._evidence[label]
+        forms = list(dict.fromkeys([*self._pieces(label), *self._composites(label)]))
+        inputs = [[self.input(word.labels, label, form)] for form in forms for word in words]
+        chances = self._model.probabilities(inputs, [word.form for _ in forms for word in words])
+        logs = np.log(chances + _MISSED).reshape(len(forms), -1).sum(axis=1)
+        best = np.flatnonzero(logs > logs.max() - _WITHIN)
+        scores = logs[best] + [self._shapes.log(forms[i]) for i in best]
+        return self.ranked([forms[i] for i in best], scores)
 
     def likelihoods(
         self, starts: Mapping[str, list[Form]], rounds: int
@@ -154,7 +168,7 @@ class Posterior:
         allomorphs = {self._allomorph(label, word) for word in self._evidence[label]}
         if len(allomorphs) == 1:
             return []
-        edits, gap, logs = self._model.transducer.gen.edits, self._aligner.gap, self._shapes.logs
+        edits, gap, logs = self._edits, self._aligner.gap, self._shapes.logs
         rows = self._aligner.align(sorted(allomorphs, key=lambda form: (-len(form), form)))
         beam: dict[Form, float] = {(): 0.0}
         for cells in zip(*rows, strict=True):
@@ -183,8 +197,16 @@ class Posterior:
         return float(sum(self._costs[pair] for pair in columns))
 
     @cached_property
+    def _edits(self) -> Bools:
+        """What the strata's GENs can do between them."""
+        inventory, native = self._model.inventory, self._model.native
+        grammars = (one.grammar for one in self._model.strata)
+        gens = [build_gen(one.gen, one.faithfulness, inventory, native) for one in grammars]
+        return np.asarray(np.any([gen.edits for gen in gens], axis=0))
+
+    @cached_property
     def _costs(self) -> Floats:
-        return alignment_costs(self._model.inventory, self._model.transducer.gen.edits)
+        return alignment_costs(self._model.inventory, self._edits)
 
     @cached_property
     def _aligner(self) -> Aligner:
@@ -218,13 +240,14 @@ class Posterior:
         near = [(i, (label, f)) for i, (label, form) in enumerate(pairs) for f in self._near(form)]
         everything = [*pairs, *(pair for _, pair in near)]
         inputs = [self.input(self._evidence[label][0].labels, label, f) for label, f in everything]
-        costs = (self._surface.violations(joined(inputs)) @ self._model.weights).tolist()
+        words, strata = joined(inputs), zip(self._surfaces, self._model.strata, strict=True)
+        costs = np.sum([own.violations(words) @ one.weights for own, one in strata], 0).tolist()
         others = zip(near, costs[len(pairs) :], strict=True)
         return [pair for (i, pair), cost in others if cost > costs[i] + 0.5]
 
     def _near(self, form: Form) -> Iterator[Form]:
         """List the likeliest forms that one edit turns into this."""
-        edits, logs, size = self._model.transducer.gen.edits, self._shapes.logs, len(form)
+        edits, logs, size = self._edits, self._shapes.logs, len(form)
         padded = np.array([-1, *form, -1])
         joins = logs[padded[:-1], padded[1:]]
         # The rows are first each gap, and then each segment; the last column is ∅.

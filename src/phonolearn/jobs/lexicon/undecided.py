@@ -9,7 +9,7 @@ import numpy as np
 from phonolearn.arrays import Ints
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.jobs.lexicon.entries import Decision
-from phonolearn.jobs.lexicon.posterior import SLIM, Evidence, Posterior, Shapes
+from phonolearn.jobs.lexicon.posterior import SLIM, Bigrams, Evidence, Posterior
 from phonolearn.models.lexicon import Input, Kind, LexiconModel, Underlying
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import Form
@@ -122,7 +122,7 @@ class Gaps:
             if len(forms := [*found[label], *(f for f in own if own[f] != own[found[label][0]])])
             > 1
         }
-        shapes, result = Shapes(model, without=live), {}
+        shapes, result = Bigrams(model, without=live), {}
         for label, forms in live.items():
             scores = np.array([rivals[label][form] + shapes.log(form) for form in forms])
             scores[0] += SLIM

@@ -1,7 +1,7 @@
 """The part of `predict` that inflects: known stems in new cells, and new stems from their words."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -17,7 +17,7 @@ from phonolearn.jobs.lexicon.entries import WeightedForm
 from phonolearn.jobs.lexicon.posterior import Evidence, Posterior
 from phonolearn.jobs.predict.rates import GoodnessOfFit, Tokens, goodness_of_fit, shares
 from phonolearn.jobs.predict.result import InflectedWord, Observed
-from phonolearn.models.lexicon import Input, LexiconModel, Morpheme
+from phonolearn.models.lexicon import Input, LexiconModel, Morpheme, Underlying
 from phonolearn.models.notated import NotatedModel
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import Form
@@ -40,7 +40,8 @@ def read_column(
     inventory, [column] = transcribe(
         reader, model.inventory, [entries], role=role, optional=optional, check=check
     )
-    if model.grammar.sees_syllables:
+    strata = model.strata if isinstance(model, LexiconModel) else [model]
+    if any(one.grammar.sees_syllables for one in strata):
         column.check_syllables(inventory, model.grammar.syllabifier(inventory))
     return model.borrowing(inventory), column
 
@@ -48,7 +49,7 @@ def read_column(
 def inflect(
     reader: Reader, model: LexiconModel, entries: Entries
 ) -> tuple[list[InflectedWord], GoodnessOfFit | None]:
-    """Return each row's outputs, or its `problem`; and the fit to any forms that were given."""
+    """Return each row's outputs and any `problem`; and the fit to any forms that were given."""
     model, entries, marked, inputs = _read(reader, model, entries)
     forms, counts = {row: sum(own, ()) for row, own in marked.items()}, _counts(entries)
     glosses = [
@@ -62,16 +63,30 @@ def inflect(
     words, problems = {}, {}
     for row, labels in enumerate(glosses):
         try:
-            words[row] = _inputs(model, labels, inputs.get(row), underived)
+            words[row] = _inputs(model, labels, inputs.get(row))
         except InputError as error:
             problems[row] = str(error)
     if problems:
         first = min(problems)
         message = f"{entries.place(first, Role.MORPHEMES)}: {problems[first]}"
         # With not one word to go on, the table is likelier to be meant for another model.
-        if not words and not underived:
+        if not words:
             raise InputError(message)
         reader.monitor.note(f"{message}\nNo prediction for row {entries.rows(problems)}.")
+    doubts = {
+        row: f'no one form of "{label}" gives all its words under this grammar.\n'
+        "Check them, or leave out any that are irregular."
+        for row in sorted(words.keys() - inputs.keys())
+        for label in glosses[row]
+        if label in underived
+    }
+    if doubts:
+        first = min(doubts)
+        reader.monitor.note(
+            f"{entries.place(first, Role.MORPHEMES)}: {doubts[first]}\n"
+            f"The forms that come nearest were used for row {entries.rows(doubts)}."
+        )
+        problems |= doubts
 
     outputs: dict[int, list[tuple[Form, float]]] = {}
     rows = list(words)
@@ -148,24 +163,54 @@ def _new_morphemes(
 ) -> tuple[dict[str, Morpheme], set[str]]:
     """Infer each unknown morpheme from the words in which it is the only one.
 
-    Also returns the labels of those for which no form will do.
+    Also returns the labels of those whose forms only come nearest to giving all their words.
     """
     evidence = defaultdict(list)
     for row, form in forms.items():
         if len(unknown := set(glosses[row]) - model.lexicon.keys()) == 1:
             evidence[unknown.pop()].append(Evidence(glosses[row], form))
-    found = Posterior(model, evidence, monitor).forms() if evidence else {}
-    new = {
-        label: Morpheme(own, Posterior.is_stem(model, label, evidence[label][0].labels))
-        for label, own in found.items()
-        if own
+    is_stem = {
+        label: Posterior.is_stem(model, label, own[0].labels) for label, own in evidence.items()
     }
-    return new, found.keys() - new.keys()
+    found: dict[str, list[Underlying]] = {}
+    underived = set()
+    if model.processes:
+        stems = {label: own for label, own in evidence.items() if is_stem[label]}
+        found, underived = _undone(model, stems, monitor)
+    if rest := {label: own for label, own in evidence.items() if label not in found}:
+        posterior = Posterior(model, rest, monitor)
+        for label, own in posterior.forms().items():
+            found[label] = own or posterior.nearest(label)
+            if not own:
+                underived.add(label)
+    return {label: Morpheme(own, is_stem[label]) for label, own in found.items()}, underived
 
 
-def _inputs(
-    model: LexiconModel, labels: list[str], morphs: tuple[Form, ...] | None, underived: set[str]
-) -> list[Input]:
+def _undone(
+    model: LexiconModel, evidence: dict[str, list[Evidence]], monitor: Monitor
+) -> tuple[dict[str, list[Underlying]], set[str]]:
+    """Find new stems by undoing the processes; and the labels of those that do not wholly fit."""
+    if not evidence:
+        return {}, set()
+    from phonolearn.compiling import reporting_compilation
+    from phonolearn.jobs.lexicon.processes.stems import Cell, new_stems
+
+    def cell(stem: str, labels: Sequence[str]) -> Cell:
+        own = [None if label == stem else model.lexicon[label] for label in labels]
+        morphs = tuple(one.forms[0].form if one else None for one in own)
+        return Cell(morphs, tuple(one.is_stem if one else True for one in own))
+
+    known = [m.forms[0].form for m in model.lexicon.values() if m.is_stem and len(m.forms) == 1]
+    words = [[(cell(stem, one.labels), one.form) for one in own] for stem, own in evidence.items()]
+    monitor.progress("inferring underlying forms")
+    with reporting_compilation(monitor):
+        inferred = new_stems(model.inventory, model.processes, known, [], words)
+    stems = dict(zip(evidence, inferred, strict=True))
+    forms = {label: [Underlying(*one) for one in own.forms] for label, own in stems.items()}
+    return forms, {label for label, own in stems.items() if not own.fits}
+
+
+def _inputs(model: LexiconModel, labels: list[str], morphs: tuple[Form, ...] | None) -> list[Input]:
     known = model.lexicon
     if morphs:
         stems = [
@@ -173,11 +218,6 @@ def _inputs(
         ]
         return [Input(morphs, tuple(stems), 1)]
     for label in labels:
-        if label in underived:
-            raise InputError(
-                f'no one form of "{label}" gives all its words under this grammar.\n'
-                "Check them, or leave out any that are irregular."
-            )
         if label not in known:
             raise InputError(
                 f'the model has no morpheme "{label}".{suggest(label, known)}\nFor a new one, add '

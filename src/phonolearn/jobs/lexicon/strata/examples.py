@@ -4,7 +4,7 @@ An invented input is a real word's, with another stem: one spliced from two real
 consonant or vowel exchanged. The cascade says what becomes of it.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from random import Random
 from typing import NamedTuple
@@ -14,21 +14,30 @@ from phonolearn.engine.cascade import Cascade, Derivation, Morphs
 from phonolearn.models.strata import Input
 from phonolearn.phonology.inventory import Form
 
-INVENTED, FRESH = 400, 200
+INVENTED, FRESH = 300, 200
 
 
 class Example(NamedTuple):
     derivation: Derivation
     stems: tuple[bool, ...]
     share: float
-    """How much of a cell it is; 0 if it is invented."""
+    """Its tokens, divided among its derivations; 0 if it is invented."""
 
     def input(self, process: int) -> Input:
         return Input(self.derivation.before(process), self.stems, 1)
 
+    def output(self, process: int) -> Form:
+        """Return the form once so many processes have had their turn."""
+        return sum(self.derivation.before(process), ())
+
+    def varies(self, optional: Sequence[bool], first: int) -> bool:
+        """Whether it meets an optional process, among those from `first` on that are listed."""
+        steps = zip(self.derivation.steps[first:], optional, strict=False)
+        return any(free and (step.sites or step.declined) for step, free in steps)
+
 
 class ExampleSet:
-    """`real` has the derivations of the words that the cascade derives, each once."""
+    """`real` has the derivations of the words that the cascade derives."""
 
     def __init__(
         self,
@@ -40,22 +49,28 @@ class ExampleSet:
     ) -> None:
         self.cascade, self._random = cascade, Random(seed)
         is_stem, aside = data.is_stem.tolist(), set(exceptions)
+        self.optional = [process.optional for process in cascade.processes]
         repeats = Counter((word.morphemes, word.form) for word in data.words)
         self.words: list[tuple[Input, Form, float]] = []
-        """The input, the output and the share of each word but the exceptions."""
-        for number, (word, share) in enumerate(
-            zip(data.words, data.observed.tolist(), strict=True)
-        ):
+        """The input, the output and the count of each word but the exceptions."""
+        shares = data.observed.tolist()
+        for number, (word, share) in enumerate(zip(data.words, shares, strict=True)):
             if number not in aside and share:
                 morphs = tuple([forms[m] for m in word.morphemes])
                 given = Input(morphs, tuple([is_stem[m] for m in word.morphemes]), 1)
-                self.words.append((given, word.form, share / repeats[word.morphemes, word.form]))
-        shares: dict[tuple[Derivation, tuple[bool, ...]], float] = defaultdict(float)
-        for given, form, share in self.words:
-            right = [one for one in cascade.variants(*given[:2]) if one.form == form]
-            for one in right:
-                shares[one, given.stems] += share / len(right)
-        self.real = [Example(*key, share) for key, share in shares.items()]
+                # However small its counts, a cell is as good as one token.
+                count = max(word.tokens, share / repeats[word.morphemes, word.form])
+                self.words.append((given, word.form, count))
+        self.real: list[Example] = []
+        self.underived = 0
+        fullest = []
+        for given, form, count in self.words:
+            variants = cascade.variants(given.morphs, given.stems)
+            right = [one for one in variants if one.form == form]
+            self.real += [Example(one, given.stems, count / len(right)) for one in right]
+            self.underived += not right
+            if right:
+                fullest.append(Example(variants[0], given.stems, count))
 
         self._stems = sorted({f for f, stem in zip(forms, is_stem, strict=True) if stem and f})
         self._vowel = data.inventory.plus("syllabic").tolist()
@@ -70,6 +85,9 @@ class ExampleSet:
         self._frames = [own for own in (self.real, *frames) if own]
         self.invented = self._invent(INVENTED)
         self.fresh = self._invent(FRESH)
+        self._random.shuffle(fullest)
+        self.for_choosing = fullest + self.invented
+        """In these, even the optional processes apply wherever they can."""
 
     def _invent(self, size: int) -> list[Example]:
         found: list[Example] = []

@@ -42,7 +42,7 @@ class Stratification:
     agreeing: int
     """How many of those get an output that the cascade gives."""
     log_likelihood: float
-    """Of the words, given their forms. Each cell counts once, and exceptions not at all."""
+    """Of the words but the exceptions, each by the derivation that the cascade gives it."""
     objective: float
     """The priors' penalty, less `log_likelihood`."""
     converged: bool
