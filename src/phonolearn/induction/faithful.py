@@ -42,15 +42,17 @@ def against(edits: Iterable[tuple[int, int]], inventory: Inventory) -> list[Fait
     return list(dict.fromkeys(found))
 
 
+def by_familiarity(columns: Iterable[int], inventory: Inventory) -> list[str]:
+    names = (inventory.features[column].lower() for column in columns)
+    return sorted(names, key=lambda name: _RANKS.get(standard_name(name), len(_RANKS)))
+
+
 def changed(old: int, new: int, inventory: Inventory) -> list[str]:
     """Name what differs, the most familiar first. A consonant's place is one thing."""
     values = inventory.values
     reversed_ = values[old] * values[new] < 0
     columns = np.flatnonzero(reversed_ if reversed_.any() else values[old] != values[new])
-    names = sorted(
-        (inventory.features[column].lower() for column in columns),
-        key=lambda name: _RANKS.get(standard_name(name), len(_RANKS)),
-    )
+    names = by_familiarity(columns.tolist(), inventory)
     if not inventory.plus("syllabic")[[old, new]].any():
         names = ["Place" if standard_name(name) in _PLACE else name for name in names]
     return list(dict.fromkeys(names))
@@ -63,4 +65,6 @@ def positional(plain: Faithfulness, inventory: Inventory) -> Iterator[tuple[Fait
         if name not in needs or inventory.plus(needs[name]).any():
             yield replace(plain, positions=(name,)), cost
     for context, cost in _CONTEXTS.items():
-        yield replace(plain, context=context), cost
+        # Contiguity is about deletion and insertion.
+        if plain.kind != "Ident" or ANYTHING not in context.before:
+            yield replace(plain, context=context), cost

@@ -173,7 +173,7 @@ def _new_morphemes(
         label: Posterior.is_stem(model, label, own[0].labels) for label, own in evidence.items()
     }
     found: dict[str, list[Underlying]] = {}
-    underived = set()
+    underived: set[str] = set()
     if model.processes:
         stems = {label: own for label, own in evidence.items() if is_stem[label]}
         found, underived = _undone(model, stems, monitor)

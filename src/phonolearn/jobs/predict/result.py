@@ -69,13 +69,15 @@ class InflectedWord:
     inferred: dict[str, list[WeightedForm]] = optional(default_factory=dict)
     """The underlying forms of any morphemes that are new to the model."""
     problem: str | None = optional(default=None)
-    """Why there are no outputs, if there are none."""
+    """Why there are no outputs, or why they are in doubt."""
 
     def records(self) -> Records:
         """The given form has a record, even if it is too unlikely to be among the outputs."""
         word, chances, seen = {"morphemes": self.morphemes}, dict(self.outputs), self.observed
         if self.problem:
-            return [word | {"problem": self.problem}]
+            word["problem"] = self.problem
+        if not chances:
+            return [{**word}]
         if seen:
             chances.setdefault(seen.form, seen.probability)
         rows: Records = []

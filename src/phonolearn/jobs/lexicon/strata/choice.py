@@ -5,28 +5,28 @@ of the rest picks every winner. What a ranking can do for finitely many words, w
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Ints
+from phonolearn.arrays import Bools, Ints
 from phonolearn.engine.gen import GenRules, build_gen
 from phonolearn.induction.candidates import Counting, is_countable
 from phonolearn.jobs.lexicon.strata.contests import Contests, Span
 from phonolearn.jobs.lexicon.strata.examples import Example, ExampleSet
 from phonolearn.jobs.lexicon.strata.names import extension
+from phonolearn.jobs.lexicon.strata.operations import united
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints
-from phonolearn.jobs.lexicon.strata.seeds import USUAL, Seed, seed_of, united
+from phonolearn.jobs.lexicon.strata.seeds import USUAL, Seed, seed_of
 from phonolearn.notation.tree import Constraint, Faithfulness, is_faithfulness
 from phonolearn.ranking.ercs import Ercs, bit_set, members
 
-TOLERANCE = 0.02
+TOLERANCE = 0.01
 """The part of the invented inputs that a stratum may get wrong. Real words must all be right."""
 
-_MOST_REAL, _MOST_ALTERED, _MOST_UNALTERED = 300, 150, 100
+_MOST_REAL, _MOST_ALTERED, _MOST_UNALTERED = 300, 250, 150
 _CONSONANT_FILLERS, _VOWEL_FILLERS = "ʔjt", "əɨiea"
 
 
@@ -52,7 +52,8 @@ class Chooser:
         seed = self._seeds[process]
         if seed is None:
             return None
-        return self._chosen(Span(process, process + 1), seed.markedness | seed.faithfulness, False)
+        span, pool = Span(process, process + 1), seed.markedness | seed.faithfulness
+        return self._chosen(span, pool, False) or self._chosen(span, seed.finer | pool, False)
 
     def together(self, span: Span, *, repairs: bool) -> Choice | None:
         """Each process must have a choice of its own. GEN may also have the other `repairs`."""
@@ -60,7 +61,7 @@ class Chooser:
         for process in range(*span):
             seed, own = self._seeds[process], self.alone(process)
             assert seed is not None and own is not None
-            for one, cost in (seed.markedness | seed.faithfulness).items():
+            for one, cost in (seed.finer | seed.markedness | seed.faithfulness).items():
                 if one in own.constraints or (is_faithfulness(one) and cost < USUAL):
                     pool[one] = min(cost, pool.get(one, cost))
         return self._chosen(span, pool, repairs)
@@ -107,7 +108,8 @@ class Chooser:
             }
             if general.isdisjoint(replace(one, target=None) for one in seed.plain):
                 own = allowed.get(self._extension(seed.plain[0]))
-                chosen += [own] if own and own not in chosen else []
+                if own and own not in chosen:
+                    chosen.append(own)
         return tuple(sorted(chosen, key=is_faithfulness))
 
     def _sample(self, span: Span) -> list[Example]:
@@ -130,9 +132,9 @@ class Chooser:
         return next((one for one in found if one is not None), first)
 
 
-def _attainable(ercs: Ercs, row_of: Ints, contests: Contests, real: Sequence[bool]) -> int | None:
+def _attainable(ercs: Ercs, row_of: Ints, contests: Contests, is_real: Bools) -> int | None:
     """Return the rows that are left once the fewest invented examples have been given up."""
-    is_real, lost = np.asarray(real), contests.lost.copy()
+    lost = contests.lost.copy()
     while not (lost & is_real).any() and lost.sum() <= TOLERANCE * (~is_real).sum():
         rows = bit_set(np.unique(row_of[~lost[contests.winners]]).tolist())
         stuck = ercs.demote(rows, ercs.constraints)[1]

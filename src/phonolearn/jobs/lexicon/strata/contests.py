@@ -44,8 +44,8 @@ class Contests:
             if (edits := _edits(example, span, nothing)) is None:
                 lost[number] = True
             else:
-                for slot, segment in edits.items():
-                    new[start + slot] = segment
+                for at, segment in edits.items():
+                    new[start + at] = segment
         edited = np.flatnonzero(new != old)
         lost[faithful.owner[edited[~gen.edits[old[edited], new[edited]]]]] = True
         self.lost: Bools = lost
@@ -67,9 +67,9 @@ class Contests:
         slots = faithful.locate(rows % size)[0]
         self.table = CandidateTable(counts, inputs, written, slots)
 
-        example, spelling = rows % size, _fingerprints(self.table.outputs)
-        self.losers: Ints = np.flatnonzero((spelling != spelling[example]) & ~lost[example])
-        self.winners: Ints = example[self.losers]
+        of_row, spelling = rows % size, _fingerprints(self.table.outputs)
+        self.losers: Ints = np.flatnonzero((spelling != spelling[of_row]) & ~lost[of_row])
+        self.winners: Ints = of_row[self.losers]
         """For each loser, its example's number, which is also its winner's row."""
 
     def differences(self, constraints: Sequence[Constraint]) -> tuple[Floats, Ints]:
@@ -97,7 +97,7 @@ class Contests:
         return slots, segments
 
     def _fits(self, rule: Insertion, left: Ints, right: Ints) -> Bools:
-        fits = self._at_edge | (not rule.at_morpheme_edge)
+        fits: Bools = self._at_edge | (not rule.at_morpheme_edge)
         for side, neighbours in ((rule.before, left), (rule.after, right)):
             if side is not None:
                 fits &= _with_edge(side, self._inventory)[neighbours]
@@ -107,7 +107,7 @@ class Contests:
 def _with_edge(side: Segment | Mark, inventory: Inventory) -> Bools:
     if isinstance(side, Segment):
         return np.append(members(side, inventory), False)
-    return np.arange(len(inventory) + 1) == len(inventory)
+    return np.append(np.zeros(len(inventory), bool), True)
 
 
 def _edits(example: Example, span: Span, nothing: int) -> dict[int, int] | None:

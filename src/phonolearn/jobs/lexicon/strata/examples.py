@@ -14,7 +14,7 @@ from phonolearn.engine.cascade import Cascade, Derivation, Morphs
 from phonolearn.models.strata import Input
 from phonolearn.phonology.inventory import Form
 
-INVENTED, FRESH = 300, 200
+INVENTED, FRESH = 400, 200
 
 
 class Example(NamedTuple):
@@ -83,8 +83,11 @@ class ExampleSet:
             for number in range(len(cascade.processes))
         )
         self._frames = [own for own in (self.real, *frames) if own]
-        self.invented = self._invent(INVENTED)
-        self.fresh = self._invent(FRESH)
+        invented = self._invent(INVENTED + FRESH)
+        # The later ones are the stranger, and both sets must have their share of those.
+        self._random.shuffle(invented)
+        cut = len(invented) * FRESH // (INVENTED + FRESH)
+        self.fresh, self.invented = invented[:cut], invented[cut:]
         self._random.shuffle(fullest)
         self.for_choosing = fullest + self.invented
         """In these, even the optional processes apply wherever they can."""

@@ -15,8 +15,8 @@ from phonolearn.jobs.lexicon.strata.contests import Span
 from phonolearn.jobs.lexicon.strata.examples import ExampleSet
 from phonolearn.jobs.lexicon.strata.hidden import fit_hidden
 from phonolearn.jobs.lexicon.strata.names import Namer
+from phonolearn.jobs.lexicon.strata.operations import united
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
-from phonolearn.jobs.lexicon.strata.seeds import united
 from phonolearn.jobs.lexicon.strata.weighting import WeightedStratum, weighted
 from phonolearn.models.notated import Surface
 from phonolearn.models.prior import Prior
@@ -28,6 +28,7 @@ from phonolearn.phonology.inventory import Form
 
 MEAN, VARIANCE = 0.0, 10_000.0
 """The prior of a learned constraint. It is so wide that a word which never varies is near 1."""
+_SLACK = 0.02
 
 
 def constraints_for(
@@ -125,7 +126,7 @@ class _Stratifier:
         if not any(self._examples.optional[choice.span.first : choice.span.last]):
             return True
         own = self._applied(choice.span).log_likelihood
-        return fit.log_likelihood > own + TOLERANCE * own - 1
+        return fit.log_likelihood > own + _SLACK * own - 1
 
     def _tried(self, choice: Choice) -> WeightedStratum | None:
         try:
@@ -192,7 +193,7 @@ def _opaque(stratum: Stratum, last: int, examples: ExampleSet) -> frozenset[str]
         return frozenset()
     both = joined([one.input(at) for at in (last, end) for one in later])
     marks = Surface(stratum.grammar, examples.cascade.inventory).violations(both)
-    worse = (marks[len(later) :] > marks[: len(later)]).any(axis=0)
+    worse = (marks[len(later) :] - marks[: len(later)]).max(axis=0) > 0
     return frozenset(
         name for name, own in zip(stratum.grammar.constraints, worse, strict=True) if own
     )

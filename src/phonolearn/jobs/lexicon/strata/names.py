@@ -39,12 +39,13 @@ def extension(constraint: Constraint, inventory: Inventory) -> Hashable:
 def _flat(constraint: Markedness) -> Iterator[Segment | Syllable | Mark]:
     """One segment at a syllable's edge can be written with brackets or without."""
     for item in constraint.items:
-        if isinstance(item, Syllable) and len(item.segments) == 1 and not item.head:
-            if item.left != item.right and len(constraint.items) == 1:
-                pair = (item.segments[0], Mark.SYLLABLE)
-                yield from pair if item.right else pair[::-1]
-                continue
-        yield item
+        match item:
+            case Syllable((one,), False, True, False) if len(constraint.items) == 1:
+                yield from (one, Mark.SYLLABLE)
+            case Syllable((one,), True, False, False) if len(constraint.items) == 1:
+                yield from (Mark.SYLLABLE, one)
+            case _:
+                yield item
 
 
 class Namer:
@@ -53,9 +54,11 @@ class Namer:
         self._extension = cache(self._of_name)
 
     def name(self, constraint: Constraint) -> str:
-        """Return the library's name for markedness. Faithfulness is known by its notation."""
+        """Return its name in the library. Most faithfulness is known by its notation."""
         if not isinstance(constraint, Markedness):
-            return str(constraint)
+            text = str(constraint)
+            same = (one.name for one in library.entries() if one.notation == text)
+            return next(same, text) if "_" in text else text
         own = extension(constraint, self._inventory)
         features = {term.name for one in constraint.segments for term in one.variables}
         names = [f"{family}({name})" for name in sorted(features) for family in ("Agree", "OCP")]

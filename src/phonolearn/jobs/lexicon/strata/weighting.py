@@ -1,7 +1,7 @@
 """A stratum's weights, on the exact lattice, when its inputs and outputs are known: `weighted`.
 
 The objective is MaxLex's. The invented inputs count as words too, so that the weights keep the
-cascade's mappings where no real word shows them. Those that the constraints cannot get are left out.
+cascade's mappings where no real word shows them. Any that it cannot get are left out.
 """
 
 from collections import defaultdict
