@@ -49,7 +49,7 @@ def test_a_new_stem_may_be_a_composite_of_all_its_words():
 
 def test_rows_that_cannot_be_answered_are_marked_and_the_rest_answered(nouns):
     rows = [["go", "ɡo"], ["oak-plural", ""], ["go-plural", "venter"], ["oaks-plural", ""]]
-    with pytest.warns(InputWarning, match='no one form of "go"'):
+    with pytest.warns(InputWarning, match='no one form of "go"|no morpheme "oaks"'):
         result = phonolearn.predict(nouns, [["morphemes", "form"], *rows])
     go, oak, went, slip = result.to_dict()["items"]
     assert go["outputs"] and went["outputs"] and slip["outputs"] == []

@@ -39,6 +39,7 @@ from phonolearn.notation.tree import (
     Segment,
     Term,
 )
+from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.inventory import Inventory
 
 USUAL = 2.45
@@ -47,7 +48,8 @@ USUAL = 2.45
 _OPPOSITE = {"+": "-", "-": "+"}
 _MOST_WORDINGS, _LONGEST_RUN = 12, 3
 _SPECIFIC, _VALUED, _OWN_CLASS, _FEATURE_CLASS = 0.5, 1.1, 1.3, 1.7
-_MOST_FEATURES, _NARROWER = 6, 2.5
+_MOST_FEATURES, _NARROWER = 10, 2.5
+_ARTICULATORS = ("labial", "coronal", "dorsal", "anterior")
 
 
 class Seed(NamedTuple):
@@ -67,7 +69,7 @@ def seed_of(rule: Rule, inventory: Inventory, fillers: tuple[int, int]) -> Seed 
     process, edits = rule.process, edits_of(rule, inventory)
     if process.kind == "metathesis" or not edits:
         return None
-    markedness = _readable(_markedness(process, {old for old, _ in edits}, inventory), inventory)
+    markedness = _readable(_markedness(process, edits, inventory), inventory)
     finer = _readable(_finer(process, markedness, edits, inventory), inventory)
     plain = _plain(process, edits, inventory)
     repairs = other_repairs(process, edits, inventory, fillers)
@@ -104,6 +106,7 @@ def _finer(
         under = inventory.columns(term.name)
         moved = np.any([inventory.values[old] != inventory.values[new] for old, new in edits], 0)
         names = by_familiarity([c for c in under if moved[c] and len(under) > 1], inventory)
+        names.sort(key=lambda name: standard_name(name) not in _ARTICULATORS)
         for rank, name in enumerate(names[:_MOST_FEATURES]):
             for tree, cost in trees:
                 items = tuple(_renamed(item, term, name) for item in tree.items)
@@ -144,7 +147,7 @@ def _shortest(segment: Segment, inventory: Inventory) -> Segment:
 
 
 def _offenders(
-    process: Process, sources: set[int], inventory: Inventory
+    process: Process, edits: list[tuple[int, int]], inventory: Inventory
 ) -> Iterator[tuple[tuple[Item, ...], float]]:
     """List ways to describe what stands at the site before the process has applied."""
     result, target = process.result, next(iter(process.target), None)
@@ -164,19 +167,26 @@ def _offenders(
         if members(own, inventory).any():
             yield (_shortest(own, inventory),), 0
     if result.variables:
+        # If the target could change out of its class, it would satisfy the constraint in any form.
+        both = sorted({one for edit in edits for one in edit})
+        kept = [t for t in target.terms if members(Segment((t,)), inventory)[both].all()]
+        if len(kept) < len(target.terms):
+            major = [one for one in (CONSONANT, VOWEL) if members(one, inventory)[both].all()]
+            wider = tuple(dict.fromkeys([*(t for one in major for t in one.terms), *kept]))
+            yield from (((Segment((*wider, _negated(term))),), 0.2) for term in signed)
         return
     if not (members(target, inventory) & members(result, inventory)).any():
         yield (target,), 0.1
     elif not target.unless:
         yield (replace(target, unless=result.terms),), 1
     if not target.variables:
-        yield (listed(sorted(sources), inventory),), 1.5
+        yield (listed(sorted({old for old, _ in edits}), inventory),), 1.5
 
 
 def _markedness(
-    process: Process, sources: set[int], inventory: Inventory
+    process: Process, edits: list[tuple[int, int]], inventory: Inventory
 ) -> Iterator[tuple[Markedness, float]]:
-    for site, cost in _offenders(process, sources, inventory):
+    for site, cost in _offenders(process, edits, inventory):
         items: list[ContextItem | Item] = [*process.before, *site, *process.after]
         # A run at the outer end of a context says nothing.
         while items and (isinstance(items[0], Run) or items[0] is Mark.SKIP):
