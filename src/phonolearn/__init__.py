@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from phonolearn.jobs.sample.command import sample as sample
     from phonolearn.jobs.simulate.command import simulate as simulate
     from phonolearn.jobs.sweep.command import sweep as sweep
+    from phonolearn.jobs.tableau.command import tableau as tableau
     from phonolearn.jobs.typology.command import typology as typology
 
 _OTHERS = {"File": "formats.sources", "read_tableaux": "jobs.convert.command"}

@@ -46,6 +46,10 @@ class Tableaux:
     """The values that a Praat grammar came with."""
     praat: PraatSettings | None = None
     reading: Reading = field(default_factory=Reading)
+    morphs: list[list[str]] | None = None
+    """Each input's, if a grammar made the candidates. Forms then have spaces between segments."""
+    multiplicities: Floats | None = None
+    """How many derivations each candidate stands for in MaxEnt, if not one."""
 
     def __repr__(self) -> str:
         return f"<{len(self.inputs):,} tableaux, with {len(self.constraints)} constraints>"
@@ -68,6 +72,12 @@ class Tableaux:
     @cached_property
     def totals(self) -> Floats:
         return add_by(self.input_of, self.counts, len(self.inputs))
+
+    @cached_property
+    def log_multiplicities(self) -> Floats:
+        if self.multiplicities is None:
+            return np.zeros(len(self.violations))
+        return np.log(self.multiplicities)
 
     @property
     def observed(self) -> Floats:
@@ -97,7 +107,9 @@ class Tableaux:
     def candidate_probabilities(self, weights: Floats) -> Floats:
         """Return each candidate's MaxEnt probability."""
         owner = self.input_of[self.output_of]
-        return log_sum(self.violations @ -weights, self.starts[:-1], owner)[1]
+        return log_sum(
+            self.log_multiplicities - self.violations @ weights, self.starts[:-1], owner
+        )[1]
 
     def probabilities(self, weights: Floats) -> Floats:
         return add_by(self.output_of, self.candidate_probabilities(weights), len(self.outputs))

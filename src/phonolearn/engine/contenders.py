@@ -5,6 +5,7 @@ violations; at a node the sets are merged, and whatever is beaten is dropped. Un
 ranking that leaves the best; under none, it leaves all that are not simply bounded.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -24,18 +25,16 @@ MAX_CELLS = 60_000_000
 _ARCS_AT_ONCE = 200_000
 
 
-class Unbeaten:
-    """The semiring. An *entry* is one vector of one node, and remembers how it was reached."""
+class VectorSets(ABC):
+    """A semiring whose values are sets of vectors. An *entry* is one vector of one node."""
 
-    def __init__(self, lattice: Lattice, order: Order) -> None:
-        self._order, self._marks = order, lattice.violations
+    def __init__(self, lattice: Lattice) -> None:
+        self._marks = lattice.violations
         self.vectors = Growing(np.float64, self._marks.shape[1])
         self.vectors.extend(np.zeros((1, self._marks.shape[1])))
         self.starts = np.ones(lattice.nodes + 1, np.int64)
         """Where each node's entries start."""
         self.starts[0] = 0
-        self.steps = Growing(np.int64, 3)
-        """Each way into an entry, in order of entry: it, the entry before it, and the arc."""
 
     def entries(self, nodes: Ints) -> tuple[Ints, Ints]:
         return spans(self.starts[nodes], self.starts[nodes + 1] - self.starts[nodes])
@@ -45,6 +44,23 @@ class Unbeaten:
         if (len(before) + len(self.vectors)) * self._marks.shape[1] > MAX_CELLS:
             raise _too_many()
         return before, arc, self.vectors.array[before] + self._marks[level.marks[arc]]
+
+    @abstractmethod
+    def plus(self, level: Level, terms: tuple[Ints, Ints, Floats]) -> None:
+        """Take each term's entry before, arc and vector, and `keep` some of the vectors."""
+
+    def keep(self, level: Level, nodes: Ints, vectors: Floats) -> None:
+        ends = len(self.vectors) + np.bincount(nodes).cumsum()
+        self.starts[level.nodes.start + 1 : level.nodes.stop + 1] = ends
+        self.vectors.extend(vectors)
+
+
+class Unbeaten(VectorSets):
+    def __init__(self, lattice: Lattice, order: Order) -> None:
+        super().__init__(lattice)
+        self._order = order
+        self.steps = Growing(np.int64, 3)
+        """Each way into an entry, in order of entry: it, the entry before it, and the arc."""
 
     def plus(self, level: Level, terms: tuple[Ints, Ints, Floats]) -> None:
         before, arc, vectors = terms
@@ -66,9 +82,7 @@ class Unbeaten:
         kept = kept[node[kept].argsort(kind="stable")]
         number = np.empty(len(arc), np.int64)
         number[kept] = len(self.vectors) + np.arange(len(kept))
-        ends = len(self.vectors) + np.bincount(node[kept]).cumsum()
-        self.starts[level.nodes.start + 1 : level.nodes.stop + 1] = ends
-        self.vectors.extend(vectors[kept])
+        self.keep(level, node[kept], vectors[kept])
         ways = np.flatnonzero(kept_as >= 0)
         steps = np.column_stack((number[kept_as[ways]], before[ways], level.arcs.start + arc[ways]))
         self.steps.extend(steps[steps[:, 0].argsort(kind="stable")])
@@ -145,12 +159,17 @@ class Derivations:
         self._inputs = ends.owner
         self.lattice, self._nodes = store.lattice(ends.values)
 
-    def unbeaten(self, order: Order) -> Survivors:
-        semiring = Unbeaten(self.lattice, order)
+    def ends(self, semiring: VectorSets) -> tuple[Ints, Ints]:
+        """Evaluate the lattice. Returns the input of each whole word's entry, and the entries."""
         self.lattice.evaluate(semiring)
         entries, which = semiring.entries(self._nodes)
+        return self._inputs[which], entries
+
+    def unbeaten(self, order: Order) -> Survivors:
+        semiring = Unbeaten(self.lattice, order)
+        inputs, entries = self.ends(semiring)
         vectors = semiring.vectors.array[entries]
-        return Survivors(self._inputs[which], vectors, entries, semiring, self.lattice.written)
+        return Survivors(inputs, vectors, entries, semiring, self.lattice.written)
 
 
 def in_batches(

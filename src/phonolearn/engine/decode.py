@@ -7,6 +7,7 @@ import numpy as np
 from phonolearn.arrays import Floats, Growing, Ints, Ragged, runs, spans
 from phonolearn.engine.automata import SILENT
 from phonolearn.engine.transducer import START, Transducer
+from phonolearn.errors import InputError
 from phonolearn.notation.faithfulness import Inputs
 
 _ARCS_PER_STEP = 500_000
@@ -37,6 +38,12 @@ def best_candidates(transducer: Transducer, inputs: Inputs, weights: Floats, k: 
         violations.extend(sum(transducer.violations.array[column] for column in marks.T))
         done += batch
         batch = min(max(1, batch * _ARCS_PER_STEP // widest), 32 * batch, 10_000)
+    if len(lost := np.setdiff1d(np.arange(len(inputs)), owner.array)):
+        form = transducer.inventory.spell(inputs.segments.take(lost[:1]).values.tolist(), "")
+        raise InputError(
+            f"every candidate for /{form}/ violates an inviolable constraint.\n"
+            "Allow a repair under [gen], or add Max or Dep."
+        )
     starts = np.concatenate(([0], lengths.array.cumsum()))
     return Candidates(owner.array, Ragged(segments.array, starts), violations.array)
 

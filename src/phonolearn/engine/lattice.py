@@ -86,6 +86,16 @@ class Lattice:
         self.evaluate(logs)
         return Sums(self, logs.log_z, logs.probabilities)
 
+    def detours(self) -> Floats:
+        """Return the distinct changes in violations from entering a node by another arc."""
+        first = np.zeros((self.nodes, self.violations.shape[1]))
+        found = [first[:1]]
+        for level in self.levels:
+            along = first[level.source] + self.violations[level.marks]
+            first[level.nodes] = along[level.firsts]
+            found.append(np.unique(along - along[level.firsts][level.owner], axis=0))
+        return np.unique(np.concatenate(found), axis=0)
+
 
 @dataclass(slots=True)
 class _Logs:

@@ -62,6 +62,16 @@ def read_mappings(
     return [entries.as_forms(Role.INPUT), entries.as_forms(Role.OUTPUT)]
 
 
+def split_pair(text: str, option: str) -> list[str]:
+    sides = [side.strip() for side in re.split("->|→", text)]
+    if len(sides) != 2 or not all(sides):
+        raise InputError(
+            f'{option} "{text}" is not an input with its output.\n'
+            'Write it as in "pat -> pata", with ∅ for an empty output.'
+        )
+    return sides
+
+
 def is_skeletal(tables: Sequence[Entries]) -> bool:
     letters = set(re.findall(r"[^\W\d_]", "".join(f for one in tables for f in one.forms)))
     return bool(letters) and letters <= SKELETAL.keys()

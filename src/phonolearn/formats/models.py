@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import msgspec
 import numpy as np
@@ -21,7 +21,7 @@ from phonolearn.models.any import HasModel, Model
 from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
 from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
 from phonolearn.models.strata import Stratum
-from phonolearn.models.tableaux import FRAMEWORKS, TableauModel
+from phonolearn.models.tableaux import FRAMEWORKS, Framework, TableauModel
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 from phonolearn.version import __version__
@@ -70,6 +70,13 @@ class _TableauFile(_Common):
     negative: bool
 
 
+class _Choice(msgspec.Struct):
+    """How a model that was learned from mappings chooses among its candidates."""
+
+    framework: Framework
+    noise: Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+
+
 class _File(_Common):
     """A model whose constraints are in the notation."""
 
@@ -84,6 +91,7 @@ class _File(_Common):
     templates: Templates = {}
     words: dict[str, Annotated[float, msgspec.Meta(gt=0, le=1e15)]] = {}
     stimuli: list[str] = []
+    choice: _Choice | msgspec.UnsetType = msgspec.UNSET
     strata: list[_Stratum] = []
     """One for each of the grammar's [[strata]]. `weights` is then empty."""
 
@@ -92,10 +100,21 @@ def write_model(
     path: FilePath, model: Model, settings: dict[str, Any], inputs: Iterable[Path] = ()
 ) -> None:
     common = (FORMAT, VERSION, f"phonolearn {__version__}", settings)
-    if isinstance(model, TableauModel):
-        saved: _Common = _TableauFile(*common, **vars(model))
-    else:
+    saved: _TableauFile | _File
+    if not isinstance(model, TableauModel):
         saved = _saved(model, common)
+    elif model.notated:
+        saved = _saved(model.notated, common)
+        saved.choice = _Choice(cast(Framework, model.framework), model.noise)
+    else:
+        saved = _TableauFile(
+            *common,
+            model.weights,
+            model.framework,
+            model.abbreviations,
+            model.noise,
+            model.negative,
+        )
     write_file(path, msgspec.json.format(msgspec.json.encode(saved), indent=1) + b"\n", inputs)
 
 
@@ -188,6 +207,10 @@ def _model(saved: _File) -> Model:
         return tuple([number[symbol] for symbol in form.split()])
 
     common = (inventory, strata[-1].grammar, strata[-1].prior, strata[-1].weights)
+    if isinstance(choice := saved.choice, _Choice):
+        notated = NotatedModel(*common)
+        weights = notated.named_weights
+        return TableauModel(choice.framework, weights, list(weights), choice.noise, False, notated)
     if saved.settings.get("learner") == "evolve":
         return EvolvedModel(*common)
     if saved.words:

@@ -19,7 +19,8 @@ from phonolearn.engine.cascade import Cascade, Morphs
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.mappings import Mappings
-from phonolearn.engine.store import LatticeStore
+from phonolearn.engine.orders import ByWeights
+from phonolearn.engine.rows import tableau_rows
 from phonolearn.engine.transducer import Transducer
 from phonolearn.models.prior import Prior
 from phonolearn.notation.faithfulness import Inputs
@@ -46,6 +47,8 @@ class DerivedForm(NamedTuple):
     """Those of its most harmonic derivation."""
     probability: float
     """The sum over all its derivations."""
+    telling: bool = True
+    """False if it is listed only for being among the most harmonic."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,7 @@ class Mapper(ABC):
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int
     ) -> list[list[DerivedForm]]:
-        """Return the best candidates for each input, and any observed forms that GEN derives."""
+        """Return each input's `size` best candidates, and the others that `tableau_rows` shows."""
 
     @abstractmethod
     def parted(self, inputs: Sequence[Input], outputs: Sequence[Form]) -> list[Morphs]:
@@ -196,30 +199,15 @@ class ByConstraints(Mapper):
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int
     ) -> list[list[DerivedForm]]:
-        words_in = joined(inputs)
-        best = best_candidates(self.transducer, words_in, self.weights, size)
-        rows = dict(
-            zip(
-                zip(best.input.tolist(), best.outputs.tuples(), strict=True),
-                best.violations,
-                strict=True,
-            )
-        )
-        if missing := sorted(
-            {(i, form) for i, forms in enumerate(observed) for form in forms} - rows.keys()
-        ):
-            store, (which, forms) = LatticeStore(self.transducer), zip(*missing, strict=True)
-            factors = store.add(words_in.take(np.array(which)), Ragged.of(forms))
-            lattice, nodes = store.lattice(factors.nodes.values)
-            # Weights this sharp leave only the best derivation.
-            marks = np.zeros((len(missing), len(self.weights)))
-            np.add.at(marks, factors.nodes.owner, lattice.sums(1e4 * self.weights).expected[nodes])
-            rows.update(compress(zip(missing, marks.round(2), strict=True), factors.possible))
-        words = [[inputs[i]._replace(probability=1)] for i, _ in rows]
-        chances = self.probabilities(words, [form for _, form in rows]).tolist()
+        order = ByWeights.of(self.weights)
+        found = tableau_rows(self.transducer, joined(inputs), order, observed, likely=size)
+        rows = {(i, row.form): row for i, own in enumerate(found) for row in own}
+        words = _Words(self, [[one._replace(probability=1)] for one in inputs])
+        which, forms = np.array([i for i, _ in rows]), Ragged.of([form for _, form in rows])
+        chances = words.probabilities(which, forms).tolist()
         tableaux: list[list[DerivedForm]] = [[] for _ in inputs]
-        for ((i, form), violations), chance in zip(rows.items(), chances, strict=True):
-            tableaux[i].append(DerivedForm(form, violations, chance))
+        for ((i, form), row), chance in zip(rows.items(), chances, strict=True):
+            tableaux[i].append(DerivedForm(form, row.violations, chance, row.telling))
         return [sorted(candidates, key=lambda one: -one.probability) for candidates in tableaux]
 
     def parted(self, inputs: Sequence[Input], outputs: Sequence[Form]) -> list[Morphs]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from phonolearn.models.notated import NotatedModel
+
 Framework = Literal["maxent", "hg", "noisy-hg", "stochastic-ot"]
 FRAMEWORKS: tuple[str, ...] = get_args(Framework)
 
@@ -16,6 +18,8 @@ class TableauModel:
     abbreviations: list[str]
     noise: float = 0.0
     negative: bool = False
+    notated: NotatedModel | None = None
+    """The grammar that makes the candidates, if they were not listed."""
 
     @property
     def floors_in_evaluation(self) -> bool:

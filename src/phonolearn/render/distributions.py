@@ -8,7 +8,7 @@ import numpy as np
 from phonolearn.arrays import Floats, add_by, first_best
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.render.blocks import Records, Table
-from phonolearn.render.text import MAX_LINES, left_out, plural, probability
+from phonolearn.render.text import MAX_LINES, left_out, plural, probability, run_together
 
 
 class Outcome(NamedTuple):
@@ -68,7 +68,7 @@ def distribution_table(data: Tableaux, probabilities: Floats, *, full: bool) -> 
         rows.append(
             [
                 data.inputs[tableau] if full or tableau != last else "",
-                data.outputs[i],
+                run_together(data.outputs[i]) if data.morphs else data.outputs[i],
                 seen,
                 probability(probabilities[i]),
             ]

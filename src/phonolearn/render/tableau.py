@@ -32,6 +32,8 @@ from phonolearn.render.text import probability, run_together
 from phonolearn.render.verdicts import Domination, Verdict
 
 SIZE = 6
+LIKELY = 0.001
+"""A candidate that is less probable than this needs some other reason to be shown."""
 MOST_ASTERISKS = 5
 TableauStyle = Literal["classic", "comparative"]
 """The comparative style adds W and L to the losers' marks, in place of ! and shading."""
@@ -258,7 +260,8 @@ def derived(
                 chance,
                 observed.get(form, 0.0) if observed else None,
             )
-            for form, violations, chance in best
+            for form, violations, chance, telling in best
+            if telling or chance >= LIKELY
         ]
         morphs = list(map(spell, given.morphs))
         tableaux.append(Tableau(word, morphs, given.probability, weights, candidates))
@@ -278,7 +281,7 @@ def listed(data: Tableaux, weights: Floats, chances: Floats, framework: str) -> 
     )
     columns = (
         [
-            output if parse in ("", output) else f"{output} ({parse})"
+            output if data.morphs or parse in ("", output) else f"{output} ({parse})"
             for output, parse in zip(
                 (data.outputs[i] for i in data.output_of.tolist()),
                 data.parses or [""] * len(first),
@@ -290,12 +293,14 @@ def listed(data: Tableaux, weights: Floats, chances: Floats, framework: str) -> 
         list(each),
         _where(seen, data.observed[data.output_of]),
     )
-    for word, (start, end) in zip(data.inputs, pairwise(data.starts.tolist()), strict=True):
+    spans = pairwise(data.starts.tolist())
+    every = data.morphs or [[] for _ in data.inputs]
+    for word, morphs, (start, end) in zip(data.inputs, every, spans, strict=True):
         candidates = [
             Candidate(form, dict(zip(named, marks.tolist(), strict=True)), *numbers)
             for form, marks, *numbers in zip(*(own[start:end] for own in columns), strict=True)
         ]
-        yield Tableau(word, [], 1, named, candidates)
+        yield Tableau(word, morphs, 1, named, candidates)
 
 
 def _label(row: int, wins: bool, candidate: Candidate) -> str:

@@ -57,6 +57,7 @@ class _Arrays(NamedTuple):
     input_of: Ints
     output_of: Ints
     counts: Floats
+    log_multiplicities: Floats
     values: Floats
     """Scratch: the weights with this evaluation's noise."""
     ranks: Ints
@@ -143,7 +144,12 @@ def _arrays(data: Tableaux) -> _Arrays:
     small = data.violations.clip(-127, 127).astype(np.int8)
     violations = small if np.array_equal(small, data.violations) else data.violations
     return _Arrays(
-        np.ascontiguousarray(violations), *layout, np.zeros(size), np.arange(size), _normal_table()
+        np.ascontiguousarray(violations),
+        *layout,
+        data.log_multiplicities,
+        np.zeros(size),
+        np.arange(size),
+        _normal_table(),
     )
 
 
@@ -245,7 +251,7 @@ def _choose(
         if learner.framework == _OT:
             lead = 1.0 if chosen < 0 else _ranked_lead(data, candidate, chosen)
         else:
-            cost = 0.0
+            cost = -data.log_multiplicities[candidate]
             for k in range(len(data.values)):
                 cost += data.violations[candidate, k] * data.values[k]
             lead, least = least - cost, min(least, cost)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from phonolearn.arrays import Floats, Ragged, add_by, first_best, offsets, spans
+from phonolearn.data.excerpts import Excerpts
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.engine.lattice import Lattice
 from phonolearn.engine.mappings import Ratios
@@ -12,6 +13,9 @@ from phonolearn.weights.objective import Likelihood
 def listed_likelihood(data: Tableaux, counts: Floats | None = None) -> Likelihood:
     """Each input is a node, and so is each observed output that has several parses."""
     counts = data.counts if counts is None else counts
+    if isinstance(data, Excerpts):
+        heard = np.flatnonzero(counts)
+        return Likelihood(data.ratios.take(heard), heard, counts[heard])
     totals, sizes = (
         add_by(data.input_of, counts, len(data.inputs)),
         np.diff(data.candidate_starts),

@@ -1,4 +1,4 @@
-"""`fit`: batch MaxEnt weights for listed tableaux."""
+"""`fit`: batch MaxEnt weights for listed tableaux, or for mappings and a grammar."""
 
 from collections.abc import Sequence
 from math import inf
@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 
 from phonolearn.data.tableaux import Tableaux
-from phonolearn.errors import InputError
+from phonolearn.errors import InputError, some
+from phonolearn.formats.grammars import GrammarSource
 from phonolearn.formats.priors import read_priors
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
@@ -17,6 +18,7 @@ from phonolearn.jobs.fit.estimates import estimate
 from phonolearn.jobs.fit.fitting import FLAT, Fitter, cross_validate
 from phonolearn.jobs.fit.result import FitResult, HeldOut
 from phonolearn.jobs.options import Option, command
+from phonolearn.jobs.tableau import weighted
 from phonolearn.models.prior import Prior
 
 SD_CHOICES = (0.1, 0.3, 1, 3, 10, 30, 100, 1000)
@@ -33,9 +35,15 @@ USUAL_FOLDS = 10
 def fit(
     tableaux: Annotated[
         Source | Tableaux,
-        Option("An OTSoft, OT-Help, maxent.ot, HGR, GLaPL, Prickett & Pater, Praat or Excel file."),
+        Option(
+            "An OTSoft, OT-Help, maxent.ot, HGR, GLaPL, Prickett & Pater, Praat or Excel file; or, "
+            "with a grammar, a table of inputs and outputs."
+        ),
     ],
     *,
+    grammar: Annotated[
+        GrammarSource | None, Option("A grammar file, which makes the candidates and their marks.")
+    ] = None,
     mean: Annotated[float, Option("The mean of every weight's prior.", -1e6, 1e6)] = 0.0,
     sd: Annotated[float, Option("Its standard deviation; inf for no prior.", 1e-6, inf)] = 1000.0,
     priors: Annotated[
@@ -66,9 +74,12 @@ def fit(
         int | None, Option("Cross-validate in so many folds, holding out whole inputs.", 2, 10**6)
     ] = None,
     choose_sd: Annotated[bool, Option("Use the sd that predicts held-out inputs best.")] = False,
+    features: options.Features = None,
     roles: options.Roles = (),
     encoding: options.Encoding = None,
     skip_bad_rows: options.SkipBadRows = False,
+    acute: options.Acute = None,
+    digits: options.Digits = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
     progress: options.Progress = None,
@@ -86,9 +97,18 @@ def fit(
             "the sd is both listed and to be chosen.\nLeave out --priors or --choose-sd."
         )
     monitor = options.monitor_of(progress)
-    reader = Reader(monitor, roles, encoding, skip_bad_rows)
+    reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
     fitter = Fitter(negative, restarts, seed, options.cores(jobs), monitor)
-    data = read_training(reader, tableaux, pairs)
+    setting = None
+    if grammar is None:
+        data = read_training(reader, tableaux, pairs)
+    elif compare:
+        raise InputError("--compare takes listed tableaux.\nWith a grammar, use --drop.")
+    else:
+        setting = weighted.read_pairs_to_learn(
+            reader, tableaux, grammar, features, negative=negative
+        )
+        data = weighted.to_fit(reader, setting)
     if (data.counts % 1).any():
         monitor.note(
             "Some frequencies are fractions. Standard errors, BIC and tests take them as "
@@ -99,6 +119,10 @@ def fit(
 
     ones, sds = np.ones(len(data.constraints)), SD_CHOICES if choose_sd else [sd]
     choices = [Prior(mean * ones, min(own, FLAT) ** 2 * ones) for own in sds]
+    if setting and setting.priors and not choose_sd:
+        reader.note(f"The grammar's priors are used for {some(setting.priors)}.")
+        usual = mean, min(sd, FLAT) ** 2
+        choices = [Prior(*np.array([setting.priors.get(n, usual) for n in data.constraints]).T)]
     if priors is not None:
         choices = [read_priors(reader, priors, spread, data, choices[0])]
     choices = [Prior(prior.mean, np.minimum(prior.variance, FLAT)) for prior in choices]
@@ -109,6 +133,11 @@ def fit(
         prior = choices[int(scores.round(6).argmax())]
 
     found = estimate(data, prior, fitter, others, profile=profile)
+    if setting:
+        model = weighted.with_grammar(found["model"], setting)
+        weights = np.array(list(model.weights.values()))
+        shown = weighted.to_show(reader, setting, weights)
+        found |= {"model": model, "tableaux": shown, "probabilities": shown.probabilities(weights)}
     if not found["converged"]:
         monitor.note("The fit did not converge. A smaller --sd usually helps.")
     settings = {"learner": "fit", "seed": seed, "restarts": restarts, "profile": profile}

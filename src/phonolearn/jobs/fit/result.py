@@ -209,9 +209,12 @@ class FitResult(ModelResult):
         )
         prior = "as listed" if len(priors) > 1 else "mean {:g}, sd {:g}".format(*priors.pop())
         noun = "tableaux" if len(data.inputs) > 1 else "tableau"
+        candidates = plural(len(data.violations), "candidate")
+        if data.morphs:
+            candidates = "all of GEN's candidates"
         lines = [
             f"{len(data.inputs):,} {noun}, "
-            f"{plural(len(data.violations), 'candidate')}, {data.counts.sum():,.10g} tokens. "
+            f"{candidates}, {data.counts.sum():,.10g} tokens. "
             f"Prior: {'none' if self.prior.is_flat else prior}.",
             f"Objective {self.objective:.4f}, log likelihood {self.log_likelihood:.4f}. "
             + ("Converged." if self.converged else "NOT CONVERGED: the weights were still moving."),

@@ -12,16 +12,25 @@ from phonolearn.errors import InputError
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.items import read_forms, read_word_list
+from phonolearn.formats.mappings import (
+    SKELETAL,
+    given_inputs,
+    is_skeletal,
+    read_mappings,
+    split_pair,
+)
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, Source
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs import options
+from phonolearn.jobs.inspect.pairs import inspected_pairs
 from phonolearn.jobs.inspect.result import InspectedWord, Inspection, Matches
 from phonolearn.jobs.options import Option, command
 from phonolearn.models.notated import Surface
 from phonolearn.notation.classes import listed_members
 from phonolearn.notation.faithfulness import Inputs
-from phonolearn.notation.tree import Markedness
+from phonolearn.notation.library import entries
+from phonolearn.notation.tree import Markedness, is_faithfulness
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.render.prose import meaning
 
@@ -38,6 +47,11 @@ def inspect(
     grammar: Annotated[
         AnyFile | None, Option("A grammar file, whose constraints and onsets to use too.")
     ] = None,
+    pair: Annotated[
+        str | Sequence[str],
+        Option('An input and its output, as in "pat -> pa", to count faithfulness too.', many=True),
+    ] = (),
+    library: Annotated[bool, Option("List the constraints that can be used by name.")] = False,
     data: Annotated[
         Source | None, Option("A word list or paradigm table, whose segments and spelling to use.")
     ] = None,
@@ -53,8 +67,10 @@ def inspect(
 
     With neither data nor a chart, classes are shown among the words' segments and some common ones.
     """
-    if not (words or constraint or grammar or data is not None):
-        raise InputError("there is nothing to inspect.\nGive words, --constraint or --data.")
+    if not (words or constraint or grammar or pair or library or data is not None):
+        raise InputError(
+            "there is nothing to inspect.\nGive words, --constraint, --library or --data."
+        )
     reader = Reader(options.monitor_of(progress), roles, encoding, skip_bad_rows, acute, digits)
     chart, written = read_chart(reader, features), read_grammar(reader, grammar or [])
     tables = []
@@ -64,6 +80,14 @@ def inspect(
         reader.reading.layouts.pop()  # That table is ours, and not the user's.
     if data is not None:
         tables.append(read_forms(reader, data, chart))
+    sides = []
+    if pair:
+        rows = [["input", "output"], *(split_pair(text, "--pair") for text in pair)]
+        sides = read_mappings(reader, rows, chart, with_outputs=True, name="--pair")
+        reader.reading.layouts.pop()
+    tables += sides
+    if not chart and is_skeletal(tables):
+        chart = SKELETAL
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     if data is None:
         # Whoever types "?" here has not been through Excel.
@@ -77,17 +101,22 @@ def inspect(
 
     shown: list[InspectedWord] = []
     values: dict[str, dict[str, str]] = {}
-    if columns and (words or not built.constraints):
+    if columns[len(sides) :] and (words or not built.constraints):
         shown, values = _words(columns[0], inventory, built), _features(columns[0], inventory)
     matches = [
         Matches(name, str(tree), meaning(tree), listed_members(tree, inventory))
         for name, tree in built.constraints.items()
     ]
+    mapped = []
+    if pair:
+        mapped = inspected_pairs(given_inputs(columns[-2:], inventory), built, inventory)
     return Inspection(
         reading=reader.reading,
         words=shown,
         features=values,
         constraints=matches,
+        pairs=mapped or None,
+        library=entries() if library else None,
         trees=[tree for tree in built.constraints.values() if isinstance(tree, Markedness)],
     )
 
@@ -109,7 +138,7 @@ def _words(column: Transcriptions, inventory: Inventory, grammar: Grammar) -> li
         violations = {
             name: count
             for (name, tree), count in zip(grammar.constraints.items(), own, strict=True)
-            if isinstance(tree, Markedness)
+            if not is_faithfulness(tree)
         }
         found.append(InspectedWord(typed, inventory.spell(form), syllables, violations))
     return found

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from phonolearn.jobs.result import Result, result
+from phonolearn.notation.library import Named
 from phonolearn.notation.tree import Markedness
-from phonolearn.plain import aside
+from phonolearn.plain import aside, optional
 from phonolearn.render.blocks import Block, Records, Table
-from phonolearn.render.text import MAX_LINES, left_out
+from phonolearn.render.text import MAX_LINES, left_out, run_together
 from phonolearn.render.trees import draw, tree_of
 
 
@@ -14,6 +15,12 @@ class InspectedWord(NamedTuple):
     word: str
     form: str
     syllables: list[str]
+    violations: dict[str, float]
+
+
+class InspectedPair(NamedTuple):
+    input: str
+    output: str
     violations: dict[str, float]
 
 
@@ -31,6 +38,8 @@ class Inspection(Result):
     features: dict[str, dict[str, str]]
     """Each segment of the words, with its +, - and 0."""
     constraints: list[Matches]
+    pairs: list[InspectedPair] | None = optional()
+    library: list[Named] | None = optional()
     trees: list[Markedness] = aside()
 
     def records(self) -> dict[str, Records]:
@@ -61,9 +70,26 @@ class Inspection(Result):
                 rows = [row for row in rows if "+" in row]
                 note = "Features that no segment has are left out (--full lists them)."
             blocks.append(Table("Features", ["", *self.features], rows, "<", note))
+        if self.pairs:
+            rows = [
+                [given, run_together(output), *(f"{count:g}" for count in marks.values())]
+                for given, output, marks in self.pairs
+            ]
+            header = ["input", "output", *self.pairs[0].violations]
+            note = "A pair has a row for each set of marks that its shortest derivations have."
+            several = len({pair[:2] for pair in self.pairs}) < len(rows)
+            blocks.append(Table("Pairs", header, rows, "<<>", note if several else ""))
+        if self.library:
+            blocks.append("\n".join(map(_entry, self.library)))
         for name, notation, said, segments in self.constraints:
             rows = [[one, " ".join(own) or "(no segment)"] for one, own in segments.items()]
             heading = name if name == notation else f"{name} = {notation}"
             title = f"{heading}\n  {said}"
             blocks.append(Table(title, ["class", "matches"], rows, "<") if rows else title)
         return blocks
+
+
+def _entry(one: Named) -> str:
+    also = f"   (also {', '.join(one.also)})" if one.also else ""
+    limit = f" F is {', '.join(one.features)}." if one.features else ""
+    return f"{one.name} = {one.notation}{also}\n    {one.meaning}{limit} ({one.source})"

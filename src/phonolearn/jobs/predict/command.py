@@ -23,6 +23,7 @@ from phonolearn.jobs.predict.inflect import inflect, read_column
 from phonolearn.jobs.predict.rates import GoodnessOfFit, Tokens, goodness_of_fit
 from phonolearn.jobs.predict.ratings import agreement, groups
 from phonolearn.jobs.predict.result import Evaluated, Predictions, ScoredWord, scored
+from phonolearn.jobs.tableau.weighted import to_predict
 from phonolearn.models.any import HasModel
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
@@ -71,15 +72,18 @@ def predict(
     a column form an output to score. A new stem's form is inferred from its rows that have one. A
     wide table has its gaps filled.
 
-    A model from `fit` or `simulate` takes tableaux, and gives each its outputs. Observed forms and
-    counts are set beside the predictions, and the fit to them is given.
+    A model from `fit` or `simulate` takes tableaux, or inputs if it was learned with a grammar, and
+    gives each its outputs. Observed forms and counts are set beside the predictions, with the fit.
     """
     reader = Reader(options.monitor_of(progress), roles, encoding, skip_bad_rows)
     learned = read_model(reader, model)
     settings = {"temperature": temperature, "seed": seed}
     made = partial(Predictions, settings=settings, reading=reader.reading)
     if isinstance(learned, TableauModel):
-        data = read_tableaux(reader, items)
+        if learned.notated and not isinstance(items, Tableaux):
+            data = to_predict(reader, items, learned, learned.notated, temperature)
+        else:
+            data = read_tableaux(reader, items)
         tableaux, fit = _choose(learned, data, temperature, samples, seed, reader.monitor)
         return made(items=tableaux, fit=fit)
     if isinstance(items, Tableaux):

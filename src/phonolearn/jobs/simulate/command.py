@@ -1,4 +1,4 @@
-"""`simulate`: error-driven online learning on listed tableaux."""
+"""`simulate`: error-driven online learning on listed tableaux, or on mappings and a grammar."""
 
 import os
 import re
@@ -13,6 +13,7 @@ from phonolearn.arrays import Floats
 from phonolearn.compiling import reporting_compilation
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError
+from phonolearn.formats.grammars import GrammarSource
 from phonolearn.formats.priors import read_weights
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
@@ -20,6 +21,8 @@ from phonolearn.formats.tableaux.files import read_training
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.simulate.result import SimulationResult
+from phonolearn.jobs.tableau import weighted
+from phonolearn.jobs.tableau.generated import contender_tableaux
 from phonolearn.models.tableaux import Framework, TableauModel
 from phonolearn.weights.delta_rule import (
     History,
@@ -46,6 +49,9 @@ _MILESTONES = [step * 10**power for power in range(10) for step in (10, 15, 20, 
 def simulate(
     tableaux: Annotated[Source | Tableaux, Option("A file in any format that fit reads.")],
     *,
+    grammar: Annotated[
+        GrammarSource | None, Option("A grammar file, for a table of inputs and outputs.")
+    ] = None,
     framework: Annotated[Framework, Option("How the grammar chooses an output.")] = "maxent",
     trials: Annotated[int, Option("Trials in each run.", 1, 10**10)] = 1_000_000,
     runs: Annotated[int, Option("Independent runs.", 1, 10_000)] = 1,
@@ -82,9 +88,12 @@ def simulate(
         Option("Evaluations of each input for the distribution, where there is noise.", 1, 10**10),
     ] = None,
     pairs: options.Pairs = None,
+    features: options.Features = None,
     roles: options.Roles = (),
     encoding: options.Encoding = None,
     skip_bad_rows: options.SkipBadRows = False,
+    acute: options.Acute = None,
+    digits: options.Digits = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     progress: options.Progress = None,
@@ -105,8 +114,18 @@ def simulate(
     noise = (noise or USUAL_NOISE) if noisy else 0.0
     margin = (margin or USUAL_MARGIN) if framework == "hg" else 0.0
 
-    reader = Reader(monitor, roles, encoding, skip_bad_rows)
-    data = read_training(reader, tableaux, pairs)
+    reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
+    setting = None
+    if grammar is None:
+        data = read_training(reader, tableaux, pairs)
+    else:
+        setting = weighted.read_pairs_to_learn(
+            reader, tableaux, grammar, features, negative=negative
+        )
+        if framework == "maxent":
+            data = weighted.to_sample(reader, setting)
+        else:
+            data = contender_tableaux(reader, setting, weighted=framework != "stochastic-ot")
     model = TableauModel(framework, {}, [], noise, negative)
     start, learner = _initial(reader, initial, data, model), Learner.of(model, margin)
     if start.min() < 0 and model.floors_in_evaluation:
@@ -154,10 +173,16 @@ def simulate(
     settings |= {"negative": negative, "samples": each * runs}
     paths, errors, unattested = map(np.array, zip(*histories, strict=True))
     final = dict(zip(data.constraints, paths[:, -1].mean(axis=0).tolist(), strict=True))
+    model = TableauModel(framework, final, data.abbreviations, noise, negative)
+    if setting:
+        model = weighted.with_grammar(model, setting)
+        if framework == "maxent":
+            data = weighted.to_show(reader, setting, paths[:, -1].mean(axis=0))
+            chances = tuple(map(data.probabilities, paths[:, -1]))
     return SimulationResult(
         settings=settings,
         reading=reader.reading,
-        model=TableauModel(framework, final, data.abbreviations, noise, negative),
+        model=model,
         tableaux=data,
         checkpoints=checkpoints.tolist(),
         paths=paths,

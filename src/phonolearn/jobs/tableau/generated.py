@@ -4,17 +4,18 @@ A contender is a candidate that wins under some ranking, or some weights (Riggle
 is true against the contenders is true against all that GEN makes.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from phonolearn.arrays import offsets
+from phonolearn.arrays import offsets, runs
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.engine.contenders import in_batches
 from phonolearn.engine.orders import ByRanking
-from phonolearn.errors import located, some
+from phonolearn.errors import located
 from phonolearn.formats.grammars import GrammarSource
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
@@ -26,7 +27,8 @@ from phonolearn.ranking.programs import can_win_weighted
 
 MAX_FORMS = 100
 
-_Parses = dict[Form, list[tuple[float, ...]]]
+Parses = dict[Form, list[tuple[float, ...]]]
+"""One input's outputs, each with the violations of some of its derivations."""
 
 
 @dataclass(frozen=True)
@@ -65,15 +67,46 @@ def generated_tableaux(
 
 
 def contender_tableaux(reader: Reader, setting: Setting, *, weighted: bool) -> Tableaux:
-    names, spell = list(setting.grammar.constraints), setting.inventory.spell
-    found: list[_Parses] = [{} for _ in setting.given]
-    for (index, form), derivations in zip(setting.pairs, setting.derived(), strict=True):
-        found[index][form] = list(map(tuple, derivations.tolist()))
-    with located(setting.name):
-        _add_contenders(reader, setting, found, weighted=weighted)
+    found = contender_parses(reader, setting, weighted=weighted, forms=MAX_FORMS)
+    for given, own in zip(setting.given, found, strict=True):
+        if max(Counter(marks for parses in own.values() for marks in parses).values()) >= MAX_FORMS:
+            reader.note(
+                f"Very many forms have equal violations, as for {given.name}, and only {MAX_FORMS} "
+                "of them are listed. To have fewer, name what GEN inserts under [gen]."
+            )
+            break
+    return as_tableaux(reader, setting, found)
+
+
+def contender_parses(
+    reader: Reader, setting: Setting, *, weighted: bool, forms: int
+) -> list[Parses]:
+    """Return the given outputs, and up to so many `forms` for each contender."""
+    found: list[Parses] = [{} for _ in setting.given]
+    for (index, form), parses in zip(setting.pairs, setting.derived(), strict=True):
+        found[index][form] = list(map(tuple, parses.tolist()))
+    order = ByRanking.unranked(len(setting.grammar.constraints))
+    wins = can_win_weighted if weighted else can_win
+    for inputs, derivations in in_batches(setting.transducer, setting.inputs):
+        reader.monitor.progress("finding the contenders", inputs[0] / len(found))
+        with located(setting.name):
+            best = derivations.unbeaten(order)
+        kept = np.zeros(len(best.input), bool)
+        for start, end in pairwise(runs(best.input).tolist()):
+            kept[start:end] = wins(best.violations[start:end])
+        rows = np.flatnonzero(kept)
+        for row, own in zip(rows.tolist(), best.forms(rows, forms), strict=True):
+            index, marks = inputs[best.input[row]], tuple(best.violations[row].tolist())
+            for form in own:
+                if marks not in found[index].setdefault(form, []):
+                    found[index][form].append(marks)
     if not all(found):
         raise setting.no_candidate(found.index({}))
+    return found
 
+
+def as_tableaux(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Tableaux:
+    names, spell = list(setting.grammar.constraints), setting.inventory.spell
     outputs = [(form, parses) for own in found for form, parses in own.items()]
     counts = [
         one.counts.get(form, 0.0)
@@ -95,34 +128,8 @@ def contender_tableaux(reader: Reader, setting: Setting, *, weighted: bool) -> T
         described if any(described) else None,
         np.array([marks for _, parses in outputs for marks in parses]),
         reading=reader.reading,
+        morphs=[list(map(spell, one.morphs)) for one in setting.given],
     )
-
-
-def _add_contenders(
-    reader: Reader, setting: Setting, found: list[_Parses], *, weighted: bool
-) -> None:
-    order = ByRanking.unranked(len(setting.grammar.constraints))
-    wins, crowded = can_win_weighted if weighted else can_win, []
-    for inputs, derivations in in_batches(setting.transducer, setting.inputs):
-        reader.monitor.progress("finding the contenders", inputs[0] / len(found))
-        best = derivations.unbeaten(order)
-        starts = np.unique([*best.input.searchsorted(best.input), len(best.input)]).tolist()
-        kept = np.zeros(len(best.input), bool)
-        for start, end in pairwise(starts):
-            kept[start:end] = wins(best.violations[start:end])
-        rows = np.flatnonzero(kept)
-        for row, forms in zip(rows.tolist(), best.forms(rows, MAX_FORMS + 1), strict=True):
-            index, marks = inputs[best.input[row]], tuple(best.violations[row].tolist())
-            if len(forms) > MAX_FORMS:
-                crowded.append(setting.given[index].name)
-            for form in forms[:MAX_FORMS]:
-                if marks not in found[index].setdefault(form, []):
-                    found[index][form].append(marks)
-    if crowded:
-        reader.note(
-            f"Over {MAX_FORMS} forms have equal violations for {some(dict.fromkeys(crowded))}, and "
-            f"only {MAX_FORMS} are listed. To have fewer, name what GEN inserts under [gen]."
-        )
 
 
 def _parse(names: Sequence[str], marks: Sequence[float]) -> str:

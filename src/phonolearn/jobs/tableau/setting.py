@@ -1,7 +1,7 @@
 """A grammar together with the inputs that it is to evaluate: `Setting`, from `read_setting`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,13 +16,13 @@ from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import InputError, some
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
-from phonolearn.formats.grammars import GrammarFile, GrammarSource, read_grammar
+from phonolearn.formats.grammars import GrammarSource, read_grammar
 from phonolearn.formats.mappings import SKELETAL, given_inputs, is_skeletal, read_mappings
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
-from phonolearn.formats.transcriptions import spelling_of, transcribe
+from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs.tableau.underived import why_not_derived
-from phonolearn.models.prior import Prior
+from phonolearn.models.notated import NotatedModel
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.tree import parts_of
 from phonolearn.phonology.inventory import Form, Inventory
@@ -33,15 +33,17 @@ _FAULTS_TOLD = 10
 @dataclass(frozen=True, eq=False)
 class Setting:
     name: str
-    written: GrammarFile
     grammar: Grammar
-    prior: Prior
     inventory: Inventory
     given: list[GivenInput]
+    priors: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The mean and variance of each constraint that the file gives a prior."""
+    native: int | None = None
+    """Segments from this number on are borrowed, and GEN never makes them."""
 
     @cached_property
     def transducer(self) -> Transducer:
-        return Transducer(self.grammar, self.inventory)
+        return Transducer(self.grammar, self.inventory, self.native)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -102,17 +104,30 @@ def read_setting(
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     more = [*others, *written.symbols(spelling)]
     inventory, columns = transcribe(reader, spelling, tables, more, optional=True)
-    built, prior = written.build(inventory)
+    built, _ = written.build(inventory)
     if not built.constraints:
         raise InputError(f"{written.name} has no constraints.\nList some.")
-    setting = Setting(
-        tables[0].name, written, built, prior, inventory, given_inputs(columns, inventory)
-    )
-    if built.sees_syllables:
-        for outputs in columns[1::2]:
-            outputs.check_syllables(inventory, setting.transducer.syllabifier)
+    given = given_inputs(columns, inventory)
+    setting = Setting(tables[0].name, built, inventory, given, written.own_priors(built))
+    _check_syllables(setting, columns)
     _note_doubts(reader, setting)
     return setting
+
+
+def setting_for(reader: Reader, source: Source, model: NotatedModel) -> Setting:
+    """Read new inputs for a saved grammar."""
+    tables = read_mappings(reader, source, model.inventory.spelling.chart, with_outputs=False)
+    inventory, columns = transcribe(reader, model.inventory, tables, optional=True)
+    given, native = given_inputs(columns, inventory), len(model.inventory)
+    setting = Setting(tables[0].name, model.grammar, inventory, given, native=native)
+    _check_syllables(setting, columns)
+    return setting
+
+
+def _check_syllables(setting: Setting, columns: Sequence[Transcriptions]) -> None:
+    if setting.grammar.sees_syllables:
+        for outputs in columns[1::2]:
+            outputs.check_syllables(setting.inventory, setting.transducer.syllabifier)
 
 
 def _note_doubts(reader: Reader, setting: Setting) -> None:

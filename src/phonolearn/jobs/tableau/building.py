@@ -1,0 +1,129 @@
+"""A setting's tableaux, ready to print: `by_ranking` and `by_weights`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from phonolearn.arrays import Ragged
+from phonolearn.data.mappings import GivenInput
+from phonolearn.engine.mappings import Mappings
+from phonolearn.engine.orders import ByRanking, ByWeights, Order
+from phonolearn.engine.rows import Row, tableau_rows
+from phonolearn.formats.reader import Reader
+from phonolearn.jobs.tableau.generated import contender_parses
+from phonolearn.jobs.tableau.setting import Setting
+from phonolearn.notation.rankings import Ranking
+from phonolearn.phonology.inventory import Form
+from phonolearn.render.tableau import LIKELY, SIZE, Candidate, Tableau, ranked
+from phonolearn.render.text import run_together
+from phonolearn.render.verdicts import Domination
+
+MOST_FORMS = 12
+Rows = Literal["telling", "contenders", "mine"]
+
+
+def by_ranking(reader: Reader, setting: Setting, ranking: Ranking, rows: Rows) -> Iterator[Tableau]:
+    names = list(setting.grammar.constraints)
+    dominates = ranking.dominates(names)
+    pairs = [(names[high], names[low]) for high, low in np.argwhere(dominates).tolist()]
+    domination = Domination.of_pairs(names, pairs)
+    found = _rows(reader, setting, ByRanking.of(dominates), rows)
+    for given, own in zip(setting.given, found, strict=True):
+        candidates = [_candidate(setting, given, alike) for alike in _outcomes(own)]
+        one = ranked(given.name, candidates, domination, morphs=_morphs(setting, given))
+        listed = sorted(one.candidates, key=lambda candidate: not candidate.wins)
+        winners = [candidate for candidate in listed if candidate.wins]
+        note = _ties(own, winners, "Each ☞ wins under some ranking of the unranked constraints.")
+        yield replace(one, candidates=listed, note=note)
+
+
+def by_weights(
+    reader: Reader, setting: Setting, weights: dict[str, float], rows: Rows
+) -> Iterator[Tableau]:
+    vector = np.array(list(weights.values()))
+    found = _rows(reader, setting, ByWeights.of(vector), rows)
+    mappings = Mappings(setting.transducer)
+    inputs = np.arange(len(found)).repeat(list(map(len, found)))
+    outputs = Ragged.of([row.form for own in found for row in own])
+    logs = mappings.ratios(mappings.add(setting.inputs.take(inputs), outputs)).at(vector)
+    every = iter(np.minimum(np.exp(logs), 1).tolist())
+    for given, own in zip(setting.given, found, strict=True):
+        chances = dict(zip((row.form for row in own), islice(every, len(own)), strict=True))
+        kept = [row for row in own if row.telling or chances[row.form] >= LIKELY]
+        least, candidates = own[0].violations @ vector, []
+        for alike in _outcomes(kept):
+            cost = float(alike[0].violations @ vector)
+            candidates.append(
+                replace(
+                    _candidate(setting, given, alike),
+                    harmony=0.0 - cost,
+                    probability=sum(chances[row.form] for row in alike),
+                    wins=bool(cost <= least + 1e-9 * abs(least)),
+                )
+            )
+        winners = [candidate for candidate in candidates if candidate.wins]
+        note = _ties(own, winners, "The candidates with ☞ tie in harmony.")
+        yield Tableau(given.name, _morphs(setting, given), 1, weights, candidates, note=note)
+
+
+def _rows(reader: Reader, setting: Setting, order: Order, rows: Rows) -> list[list[Row]]:
+    setting.derived(order)
+    given: Sequence[Sequence[Form]] = [list(one.counts) for one in setting.given]
+    if rows == "contenders":
+        weighted = isinstance(order, ByWeights)
+        given = list(
+            map(list, contender_parses(reader, setting, weighted=weighted, forms=MOST_FORMS))
+        )
+    reader.monitor.progress("evaluating the candidates")
+    found = tableau_rows(
+        setting.transducer,
+        setting.inputs,
+        order,
+        given,
+        likely=SIZE if rows == "telling" else 0,
+        forms=MOST_FORMS,
+        rivals=rows == "telling",
+    )
+    if not all(found):
+        raise setting.no_candidate(found.index([]))
+    return found
+
+
+def _outcomes(rows: Sequence[Row]) -> list[list[Row]]:
+    alike: dict[tuple[float, ...], list[Row]] = {}
+    for row in rows:
+        alike.setdefault(tuple(row.violations.tolist()), []).append(row)
+    return list(alike.values())
+
+
+def _candidate(setting: Setting, given: GivenInput, alike: Sequence[Row]) -> Candidate:
+    """Make one row of forms with equal violations, the user's own first."""
+    forms = sorted((row.form for row in alike), key=lambda form: form not in given.counts)
+    first, *others = map(setting.inventory.spell, forms)
+    tokens, total = sum(given.counts.get(form, 0) for form in forms), sum(given.counts.values())
+    varies = sum(count > 0 for count in given.counts.values()) > 1
+    return Candidate(
+        first,
+        dict(zip(setting.grammar.constraints, alike[0].violations.tolist(), strict=True)),
+        observed=tokens / total if varies else None,
+        other_forms=others or None,
+        intended=tokens > 0 if total else None,
+    )
+
+
+def _morphs(setting: Setting, given: GivenInput) -> list[str]:
+    return [setting.inventory.spell(morph) for morph in given.morphs]
+
+
+def _ties(rows: Sequence[Row], winners: Sequence[Candidate], several: str) -> str:
+    notes = [several] if len(winners) > 1 else []
+    if tied := next((one for one in winners if one.other_forms), None):
+        notes.append(
+            f"No constraint tells {run_together(tied.form)} from the other forms in its row."
+        )
+    if max(map(len, _outcomes(rows))) >= MOST_FORMS:
+        notes.append(f"A row with {MOST_FORMS} forms may stand for more.")
+    return "\n".join(notes)
