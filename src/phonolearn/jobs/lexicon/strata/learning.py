@@ -146,9 +146,10 @@ class _Stratifier:
             if not names and (name := self._namer.name(tree)) not in {*users.constraints, *named}:
                 names = [name]
             named.update(dict.fromkeys(names or [str(tree)], tree))
+        inviolable = users.inviolable if choice.span.last == len(self._processes) else {}
         moments = [self._given.priors.get(name, (MEAN, VARIANCE)) for name in named]
         return Stratum(
-            Grammar(named, choice.gen, users.onsets),
+            Grammar(named, choice.gen, users.onsets, inviolable=inviolable),
             Prior(*np.array(moments).reshape(-1, 2).T),
             np.zeros(len(named)),
             self._processes[choice.span.first : choice.span.last],

@@ -28,7 +28,7 @@ class GivenConstraints:
         for part, grammar in zip(written.parts, grammars, strict=True):
             constraints.update(grammar.constraints)
             priors.update(part.own_priors(grammar))
-        pooled = Grammar(constraints, onsets=grammars[0].onsets)
+        pooled = Grammar(constraints, onsets=grammars[0].onsets, inviolable=grammars[-1].inviolable)
         kept = pooled if written.stratified else grammars[0]
         return cls(kept, priors, written.forbidden_constraints(inventory))
 

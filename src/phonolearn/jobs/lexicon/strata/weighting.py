@@ -14,6 +14,7 @@ import numpy as np
 from phonolearn.arrays import Bools, Floats, Ragged
 from phonolearn.engine.mappings import IMPOSSIBLE, Mappings, Ratios
 from phonolearn.engine.transducer import Transducer
+from phonolearn.errors import InputError
 from phonolearn.jobs.lexicon.strata.contests import Span
 from phonolearn.jobs.lexicon.strata.examples import Example, ExampleSet
 from phonolearn.models.prior import Prior
@@ -40,6 +41,11 @@ class WeightedStratum(NamedTuple):
 def weighted(stratum: Stratum, span: Span, examples: ExampleSet) -> WeightedStratum:
     if stratum.prior is None or not stratum.grammar.constraints:
         return _with_rates(stratum, span, examples)
+    if not examples.real:
+        raise InputError(
+            "the processes derive none of the words from these underlying forms.\n"
+            "Check that the grammar is meant for this table."
+        )
     numbers: dict[tuple[Input, Form], int] = {}
 
     def numbered(own: Sequence[Example]) -> list[int]:
