@@ -20,7 +20,7 @@ from phonolearn.formats.grammars import grammar_text, read_grammar
 from phonolearn.formats.models import read_model, write_model
 from phonolearn.formats.reader import Reader
 from phonolearn.induction.candidates import Counting
-from phonolearn.jobs.lexicon.strata.contests import Contests, Span
+from phonolearn.jobs.lexicon.strata.contests import NearLosers, Span
 from phonolearn.jobs.lexicon.strata.examples import Example
 from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints
@@ -259,7 +259,7 @@ def test_the_table_of_candidates_counts_as_enumeration_does(seed):
     example = Example(Cascade([], INVENTORY).derive(morphs, stems), stems, 1)
     counts = Counting(INVENTORY, grammar.syllabifier(INVENTORY))
     small = replace(grammar.gen, insert=(parse_insertion(Parser("a")),), max_insertions=1)
-    table = Contests([example], Span(0, 0), build_gen(small, [], INVENTORY), counts).table
+    table = NearLosers([example], Span(0, 0), build_gen(small, [], INVENTORY), counts).table
     listed = derivations(replace(grammar, gen=small), INVENTORY, word)
     rows = np.array([table.column(one) for one in grammar.constraints.values()]).T
     assert len(table) > 2

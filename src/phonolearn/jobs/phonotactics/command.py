@@ -22,7 +22,7 @@ from phonolearn.formats.transcriptions import spelling_of, transcribe
 from phonolearn.induction.patterns import Space
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
-from phonolearn.jobs.phonotactics.counts import Counting, counted
+from phonolearn.jobs.phonotactics.counts import TokenCounting, counted
 from phonolearn.jobs.phonotactics.findings import findings
 from phonolearn.jobs.phonotactics.fitting import Training
 from phonolearn.jobs.phonotactics.language import Language, compiled
@@ -158,7 +158,7 @@ def phonotactics(
 
 def _totals(
     entries: Entries, forms: Sequence[Form], method: str
-) -> tuple[dict[Form, float], Counting]:
+) -> tuple[dict[Form, float], TokenCounting]:
     """Sorting makes the result independent of the order of the rows."""
     totals: dict[Form, float] = {}
     for form, count in sorted(zip(forms, entries.counts(), strict=True)):

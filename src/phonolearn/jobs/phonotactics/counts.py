@@ -25,7 +25,7 @@ _POWERS = [hundredths / 100 for hundredths in range(101)]
 _ROUNDS, _SETTLED = 100, 1e-3
 
 
-class Counting(NamedTuple):
+class TokenCounting(NamedTuple):
     """What was made of a list's counts."""
 
     method: str
@@ -46,7 +46,7 @@ class Counting(NamedTuple):
         return f"With --counts {self.method}, {change}."
 
 
-def counted(words: Sequence[Form], counts: Floats, method: str) -> tuple[Floats, Counting]:
+def counted(words: Sequence[Form], counts: Floats, method: str) -> tuple[Floats, TokenCounting]:
     """Return what each of these different words counts as, and a summary."""
     tokens = float(counts.sum())
     if method == "log":
@@ -60,7 +60,7 @@ def counted(words: Sequence[Form], counts: Floats, method: str) -> tuple[Floats,
         power, kept = 1.0, counts
     else:
         power, kept = 0.0, np.ones(len(counts))
-    return kept, Counting(method, power, tokens, float(kept.sum()))
+    return kept, TokenCounting(method, power, tokens, float(kept.sum()))
 
 
 def _power(words: Ragged, counts: Floats) -> float:

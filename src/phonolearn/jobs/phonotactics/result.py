@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from phonolearn.formats.grammars import grammar_text
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import write_file
-from phonolearn.jobs.phonotactics.counts import Counting
+from phonolearn.jobs.phonotactics.counts import TokenCounting
 from phonolearn.jobs.result import ModelResult, result
 from phonolearn.models.notated import PhonotacticModel
 from phonolearn.notation.tree import Constraint
@@ -51,7 +51,7 @@ class PhonotacticsResult(ModelResult):
     converged: bool
     exact: bool
     """Whether the sums over strings are exact, and not sampled."""
-    counts: Counting
+    counts: TokenCounting
     constraints: list[Generalisation]
     """The user's first, and then in the order that they were found."""
 

@@ -14,7 +14,7 @@ import numpy as np
 from phonolearn.arrays import Bools, Ints
 from phonolearn.engine.gen import GenRules, build_gen
 from phonolearn.induction.candidates import Counting, is_countable
-from phonolearn.jobs.lexicon.strata.contests import Contests, Span
+from phonolearn.jobs.lexicon.strata.contests import NearLosers, Span
 from phonolearn.jobs.lexicon.strata.examples import Example, ExampleSet
 from phonolearn.jobs.lexicon.strata.names import extension
 from phonolearn.jobs.lexicon.strata.operations import united
@@ -74,7 +74,7 @@ class Chooser:
         if not examples:
             return None
         gen = build_gen(rules, [], self._inventory)
-        contests = Contests(examples, span, gen, self._counts)
+        contests = NearLosers(examples, span, gen, self._counts)
         given = filter(is_countable, self._given.grammar.constraints.values())
         distinct = {self._extension(one): one for one in given}
         for one in sorted(pool, key=pool.__getitem__):
@@ -132,7 +132,7 @@ class Chooser:
         return next((one for one in found if one is not None), first)
 
 
-def _attainable(ercs: Ercs, row_of: Ints, contests: Contests, is_real: Bools) -> int | None:
+def _attainable(ercs: Ercs, row_of: Ints, contests: NearLosers, is_real: Bools) -> int | None:
     """Return the rows that are left once the fewest invented examples have been given up."""
     lost = contests.lost.copy()
     while not (lost & is_real).any() and lost.sum() <= TOLERANCE * (~is_real).sum():

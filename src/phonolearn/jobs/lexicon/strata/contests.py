@@ -1,4 +1,4 @@
-"""Each example's winner against the losers that are an edit away: `Contests`.
+"""Each example's winner against the losers that are an edit away: `NearLosers`.
 
 The losers are one of GEN's edits from the winner or from the faithful candidate, or undo one of the
 winner's edits. They are enough to choose constraints by; the exact lattice has the last say.
@@ -29,7 +29,7 @@ class Span(NamedTuple):
     last: int
 
 
-class Contests:
+class NearLosers:
     def __init__(self, examples: Sequence[Example], span: Span, gen: Gen, counts: Counting) -> None:
         inventory, size = counts.inventory, len(examples)
         self._gen, self._inventory, nothing = gen, inventory, len(inventory)

@@ -171,8 +171,8 @@ def _offenders(
         both = sorted({one for edit in edits for one in edit})
         kept = [t for t in target.terms if members(Segment((t,)), inventory)[both].all()]
         if len(kept) < len(target.terms):
-            major = [one for one in (CONSONANT, VOWEL) if members(one, inventory)[both].all()]
-            wider = tuple(dict.fromkeys([*(t for one in major for t in one.terms), *kept]))
+            majors = [one for one in (CONSONANT, VOWEL) if members(one, inventory)[both].all()]
+            wider = tuple(dict.fromkeys([*(t for one in majors for t in one.terms), *kept]))
             yield from (((Segment((*wider, _negated(term))),), 0.2) for term in signed)
         return
     if not (members(target, inventory) & members(result, inventory)).any():
