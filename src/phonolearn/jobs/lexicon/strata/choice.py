@@ -23,11 +23,16 @@ from phonolearn.jobs.lexicon.strata.seeds import USUAL, Seed, seed_of
 from phonolearn.notation.tree import Constraint, Faithfulness, is_faithfulness
 from phonolearn.ranking.ercs import Ercs, bit_set, members
 
-TOLERANCE = 0.01
-"""The part of the invented inputs that a stratum may get wrong. Real words must all be right."""
-
 _MOST_REAL, _MOST_ALTERED, _MOST_UNALTERED = 300, 250, 150
 _CONSONANT_FILLERS, _VOWEL_FILLERS = "ʔjt", "əɨiea"
+
+
+def tolerance(span: Span) -> float:
+    """Return the part of the invented inputs that a stratum may get wrong, but never a real word.
+
+    A lone process is allowed more, since it would otherwise have no constraints at all.
+    """
+    return 0.03 if span.last - span.first == 1 else 0.01
 
 
 class Choice(NamedTuple):
@@ -85,7 +90,7 @@ class Chooser:
             return None
         differences, row_of = contests.differences(constraints)
         ercs, real = Ercs(differences), np.array([one.share > 0 for one in examples])
-        rows = _attainable(ercs, row_of, contests, real)
+        rows = _attainable(ercs, row_of, contests, real, tolerance(span))
         if rows is None:
             return None
         kept = ercs.constraints
@@ -132,10 +137,12 @@ class Chooser:
         return next((one for one in found if one is not None), first)
 
 
-def _attainable(ercs: Ercs, row_of: Ints, contests: NearLosers, is_real: Bools) -> int | None:
+def _attainable(
+    ercs: Ercs, row_of: Ints, contests: NearLosers, is_real: Bools, most: float
+) -> int | None:
     """Return the rows that are left once the fewest invented examples have been given up."""
     lost = contests.lost.copy()
-    while not (lost & is_real).any() and lost.sum() <= TOLERANCE * (~is_real).sum():
+    while not (lost & is_real).any() and lost.sum() <= most * (~is_real).sum():
         rows = bit_set(np.unique(row_of[~lost[contests.winners]]).tolist())
         stuck = ercs.demote(rows, ercs.constraints)[1]
         if not stuck:

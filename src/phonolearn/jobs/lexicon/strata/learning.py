@@ -10,7 +10,7 @@ from phonolearn.engine.cascade import Cascade
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.errors import TooLargeError
-from phonolearn.jobs.lexicon.strata.choice import TOLERANCE, Choice, Chooser
+from phonolearn.jobs.lexicon.strata.choice import Choice, Chooser, tolerance
 from phonolearn.jobs.lexicon.strata.contests import Span
 from phonolearn.jobs.lexicon.strata.examples import ExampleSet
 from phonolearn.jobs.lexicon.strata.hidden import fit_hidden
@@ -113,12 +113,7 @@ class _Stratifier:
             for choice in filter(None, (chooser.together(bare.span, repairs=True), bare)):
                 self._monitor.progress("finding constraints", 1 - last / len(self._processes))
                 fit = self._tried(choice)
-                if (
-                    fit
-                    and fit.real
-                    and fit.invented <= TOLERANCE
-                    and self._keeps_rates(fit, choice)
-                ):
+                if fit and self._keeps_rates(fit, choice):
                     yield fit
 
     def _keeps_rates(self, fit: WeightedStratum, choice: Choice) -> bool:
@@ -129,10 +124,12 @@ class _Stratifier:
         return fit.log_likelihood > own + _SLACK * own - 1
 
     def _tried(self, choice: Choice) -> WeightedStratum | None:
+        """Return the weighted stratum, if it has the cascade's mappings on the exact lattice."""
         try:
-            return weighted(self._stratum(choice), choice.span, self._examples)
+            fit = weighted(self._stratum(choice), choice.span, self._examples)
         except TooLargeError:
             return None
+        return fit if fit.real and fit.invented <= tolerance(choice.span) else None
 
     def _applied(self, span: Span) -> WeightedStratum:
         grammar = Grammar({}, onsets=self._given.grammar.onsets)
@@ -165,7 +162,7 @@ class _Stratifier:
         if found and not (last := found[-1].stratum).applied:
             trees = (*last.grammar.constraints.values(), *unused)
             fit = self._tried(Choice(Span(end - len(last.processes), end), trees, last.grammar.gen))
-            if fit and fit.real and fit.invented <= TOLERANCE:
+            if fit:
                 return [*found[:-1], fit]
         idle = Choice(Span(end, end), unused, united([GenRules()]))
         return [*found, weighted(self._stratum(idle), idle.span, self._examples)]
