@@ -243,3 +243,16 @@ def test_reports_tables_and_diagrams_are_written(run, tmp_path):
     assert "*!" in (tmp_path / "r.html").read_text("utf-8")
     assert "NoCoda ≫ Dep(V)" in (tmp_path / "t-arguments.csv").read_text("utf-8")
     assert "pat,pa," in (tmp_path / "t-t_order.csv").read_text("utf-8").replace(" ", "")
+
+
+@pytest.mark.parametrize("size", [12, 60])
+def test_weights_too_large_to_find_are_not_said_to_be_impossible(size):
+    names = [f"C{i}" for i in range(size)]
+    rows = [["input", "output", "frequency", *names]]
+    for i, marks in enumerate(np.eye(size, dtype=int)[:-1]):
+        rows += [[f"i{i}", "x", 1, *(3 * np.roll(marks, 1)).tolist()], [f"i{i}", "y", 0, *marks]]
+    result = rank(rows)
+    assert result.strata == [[name] for name in names]
+    assert result.weights_settled == (size == 12)
+    if result.weights_settled:
+        assert result.weights["C0"] == (3**11 - 1) / 2

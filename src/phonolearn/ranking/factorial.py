@@ -45,7 +45,11 @@ def check_size(languages: int, inputs: int) -> None:
 
 
 def _too_large() -> TooLargeError:
-    return TooLargeError(f"the rankings fall into too many kinds to be listed.\n{REMEDY}")
+    return TooLargeError(
+        "the typology is too large: rankings leave too many different sets of surviving "
+        f"candidates. The limit is {MAX_STATES:,}, and less if there are many inputs or "
+        f"constraints.\n{REMEDY}"
+    )
 
 
 class _Moves:
@@ -76,13 +80,14 @@ class _Moves:
         return number
 
     def fill(self, last: int) -> None:
-        rows = []
+        size = self.table.array.shape[1]
         for number in range(len(self.table), last + 1):
+            if len(self.states) > min(MAX_STATES, MAX_CELLS // size):
+                raise _too_large()
             part, state = self._part_of[number], self.states[number]
             after = self._parts[part](state)
-            rows.append([number if own == state else self._number(part, own) for own in after])
-        if rows:
-            self.table.extend(rows)
+            row = [number if own == state else self._number(part, own) for own in after]
+            self.table.extend([row])
 
 
 def _filtering(violations: Floats) -> Callable[[int], list[int]]:
@@ -143,8 +148,7 @@ def _explore(tableaux: Sequence[Floats], fixed: Fixed, monitor: Monitor) -> _Gra
         done, links = done + len(batch), links + len(child)
         finals += int((edges[-1][0] == 0).sum())
         check_size(finals, len(tableaux))
-        cells = states.array.size + len(moves.states) * max(size, 50)
-        if len(states) > MAX_STATES or cells > MAX_CELLS or links > MAX_VISITS // 2:
+        if len(states) > MAX_STATES or states.array.size > MAX_CELLS or links > MAX_VISITS // 2:
             raise _too_large()
 
     counts, constraint, child = (np.concatenate(own) for own in zip(*edges, strict=True))

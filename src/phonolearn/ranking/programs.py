@@ -19,6 +19,7 @@ from phonolearn.errors import TooLargeError
 TOLERANCE = 1e-7
 BATCH_CELLS = 500_000
 """How many numbers a batch's largest array may hold, to stay near the processor's cache."""
+MAX_WEIGHT = 1e8
 _STEPS_PER_CONSTRAINT = 1_000
 
 Worst = Callable[[Ints, Floats], Floats]
@@ -50,6 +51,8 @@ class Programs:
             if not len(numbers):
                 return solved
             weights = tables[:, -1, :-1]
+            if weights.max() > MAX_WEIGHT:
+                break
             rows = worst(numbers, weights)
             short = 1 - np.einsum("pc,pc->p", rows, weights)
             lowest = weights.argmin(axis=1)
@@ -66,7 +69,7 @@ class Programs:
             going = ~done & (gains[:, :-1] > TOLERANCE).any(axis=1)
             numbers, tables = numbers[going], _pivot(tables[going], gains[going])
         raise TooLargeError(
-            "the weights are too far apart to be found exactly.\n"
+            f"weights above {MAX_WEIGHT:,.0f} may be needed, and cannot be found exactly.\n"
             "Use fewer constraints, or violations that are nearer in size."
         )
 

@@ -101,9 +101,9 @@ def _extend(
             # Another input never merges languages, so there will be at least so many.
             count += int(solved.sum())
             check_size(count, inputs)
-            if count * (size + 1) ** 2 > MAX_CELLS:
+            if count > (most := MAX_CELLS // (size + 1) ** 2):
                 raise TooLargeError(
-                    f"the typology has over {count:,} languages, which is the limit for "
+                    f"the typology has over {most:,} languages, which is the limit for "
                     f"{size:,} weighted constraints.\n{REMEDY}"
                 )
         chosen, tables = (np.concatenate(own) for own in zip(*found, strict=True))

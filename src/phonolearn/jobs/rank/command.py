@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from threadpoolctl import threadpool_limits
 
 from phonolearn.data.tableaux import Tableaux
-from phonolearn.errors import InputError, some
+from phonolearn.errors import InputError, TooLargeError, some
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.rankings import columns_of
 from phonolearn.formats.reader import Reader
@@ -110,7 +110,11 @@ def rank(
     chart = read_chart(reader, features) if grammar is None else {}
     # The products of matrices are small, and threads would only wait for each other.
     with threadpool_limits(1):
-        weights = inquiry.weights()
+        try:
+            weights = inquiry.weights()
+            settled = weights is not None or rows is None
+        except TooLargeError:
+            weights, settled = None, False
         if rows is None and not variation:
             from phonolearn.jobs.rank.remedies import Mender
 
@@ -127,6 +131,7 @@ def rank(
         unnecessary=unnecessary,
         removable_together=together,
         weights=weights,
+        weights_settled=settled,
         parses=[] if rows is None else inquiry.parses(),
         ties=inquiry.ties(),
         variation=variation,

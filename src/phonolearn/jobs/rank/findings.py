@@ -6,6 +6,9 @@ from typing import NamedTuple
 from phonolearn.jobs.rank.conditions import Dominance
 from phonolearn.plain import aside
 
+CHOICES_TOLD = 64
+"""The most choices of hidden parses for which a conflict is found."""
+
 
 @dataclass(frozen=True)
 class WinnerLoser:

@@ -9,6 +9,7 @@ import numpy as np
 
 from phonolearn.jobs.rank.conditions import Dominance, label, named
 from phonolearn.jobs.rank.findings import (
+    CHOICES_TOLD,
     Argument,
     Conflict,
     Parsed,
@@ -23,8 +24,6 @@ from phonolearn.ranking.biases import biased, low_faithfulness
 from phonolearn.ranking.conflicts import irreducible, smallest_conflict
 from phonolearn.ranking.ercs import Erc, bit_set, members
 from phonolearn.ranking.evidence import Demand, RankingEvidence
-
-_COMBINATIONS = 64
 
 
 class Inquiry:
@@ -215,5 +214,5 @@ class Inquiry:
             return
         demands = sorted(demands, key=lambda own: len(own.parses))
         at_fault = irreducible(demands, lambda own: self._meeting(own) is None)
-        for choice in islice(product(*(own.parses.values() for own in at_fault)), _COMBINATIONS):
+        for choice in islice(product(*(own.parses.values() for own in at_fault)), CHOICES_TOLD):
             yield self.evidence.fixed_rows | sum(choice)

@@ -13,6 +13,7 @@ from phonolearn.formats.writing import write_file
 from phonolearn.jobs.rank.conditions import Dominance, least_weights_note
 from phonolearn.jobs.rank.display import comparative, ranked_tableaux
 from phonolearn.jobs.rank.findings import (
+    CHOICES_TOLD,
     Argument,
     Conflict,
     Parsed,
@@ -62,6 +63,8 @@ class RankResult(Result):
     removable_together: list[str]
     weights: dict[str, float] | None
     """The least that give each winner a margin of 1, if any do."""
+    weights_settled: bool
+    """False if there may be weights that were too large or too hard to find."""
     parses: list[Parsed]
     ties: list[WinnerLoser]
     variation: list[Variant]
@@ -172,6 +175,8 @@ class RankResult(Result):
             yield "Every ranking works, so the data rank nothing."
         else:
             yield "A ranking works."
+        if not self.weights_settled:
+            yield "Weights are not given, since they would be too large or too hard to find."
         if self.fixed:
             yield f"Fixed in advance: {_listed(self.fixed)}."
         if self.consistent and self.settings["bias"] != "none":
@@ -199,9 +204,9 @@ class RankResult(Result):
             )
         else:
             yield "No ranking works, since the winners ask for rankings that conflict."
-        if self.weights is None:
+        if self.weights is None and self.weights_settled:
             yield "Nor do any weights."
-        else:
+        elif self.weights is not None:
             yield "Weights do: Harmonic Grammar gives every winner."
         if self.remedies == []:
             yield "No constraint was found that mends it."
@@ -233,12 +238,13 @@ class RankResult(Result):
 
     def _failures(self) -> Iterator[Table]:
         if self.conflict and not self.bounded:
-            rows = [
-                [*self._cells(own), str(Dominance(own.W, own.L))] for own in self.conflict.pairs
-            ]
+            rows = [[*self._cells(own), _needs(own)] for own in self.conflict.pairs]
             rows += [["(fixed)", "", "", str(own)] for own in self.conflict.fixed]
             title = "A smallest conflict" if self.conflict.smallest else "A conflict"
-            yield Table(title, ["input", "winner", "loser", "needs"], rows, "<")
+            note = ""
+            if self.problem.data.is_hidden and not self.conflict.smallest:
+                note = f"Every choice of parses has a conflict. Those of up to {CHOICES_TOLD} are shown."
+            yield Table(title, ["input", "winner", "loser", "needs"], rows, "<", note)
         rows = [[*self._cells(own), ", ".join(own.L)] for own in self.bounded]
         yield Table("Bounded winners", ["input", "winner", "bounded by", "on"], rows, "<")
         rows = [
@@ -307,6 +313,10 @@ class RankResult(Result):
             ],
             "conflict": list(map(_record, pairs)),
         }
+
+
+def _needs(pair: WinnerLoser) -> str:
+    return str(Dominance(pair.W, pair.L)) if pair.W else "the winner is bounded"
 
 
 def _listed(rankings: list[Dominance]) -> str:
