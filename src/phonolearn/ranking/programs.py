@@ -19,7 +19,7 @@ from phonolearn.errors import TooLargeError
 TOLERANCE = 1e-7
 BATCH_CELLS = 500_000
 """How many numbers a batch's largest array may hold, to stay near the processor's cache."""
-MAX_WEIGHT = 1e8
+MAX_WEIGHT, MAX_WEIGHTED = 1e8, 300
 _STEPS_PER_CONSTRAINT = 1_000
 
 Worst = Callable[[Ints, Floats], Floats]
@@ -34,6 +34,10 @@ class Programs:
 
     @classmethod
     def fresh(cls, programs: int, constraints: int) -> Self:
+        if constraints > MAX_WEIGHTED:
+            raise TooLargeError(
+                f"weights are found for at most {MAX_WEIGHTED} constraints.\nUse fewer."
+            )
         table = np.eye(constraints + 1)
         # Slightly unequal costs leave no ties between steps, so the method cannot cycle.
         table[:-1, -1] = 1 + 1e-5 * np.sin(np.arange(1, constraints + 1) ** 2)

@@ -43,11 +43,16 @@ def weighted_languages(
     given = [np.eye(size)[[lower, higher]] for higher, lower in fixed]
     if positive:
         given += [np.stack((np.zeros(size), row)) for row in np.eye(size)]
-    kept = []
-    for done, own in enumerate(tableaux):
+    kept = list(map(unbounded, tableaux))
+    # A program that starts from nothing takes about one step for each constraint.
+    if sum(size * len(rows) * (len(rows) + (size + 1) ** 2) for rows in kept) > MAX_WORK:
+        raise TooLargeError(
+            f"{sum(map(len, kept)):,} candidates that might win, under {size:,} constraints, "
+            "would take too long to weigh.\nUse fewer inputs or constraints."
+        )
+    for done, (own, rows) in enumerate(zip(tableaux, kept, strict=True)):
         monitor.progress("finding the contenders", done / len(tableaux))
-        rows = unbounded(own)
-        kept.append(rows[can_win_weighted(own[rows])])
+        kept[done] = rows[can_win_weighted(own[rows])]
     contenders = [own[rows] for own, rows in zip(tableaux, kept, strict=True)]
 
     # Tableaux that differ only by marks that all their candidates share are one choice.

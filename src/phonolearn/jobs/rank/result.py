@@ -243,7 +243,7 @@ class RankResult(Result):
             title = "A smallest conflict" if self.conflict.smallest else "A conflict"
             note = ""
             if self.problem.data.is_hidden and not self.conflict.smallest:
-                note = f"Every choice of parses has a conflict. Those of up to {CHOICES_TOLD} are shown."
+                note = f"Each choice of parses has a conflict; at most {CHOICES_TOLD} are shown."
             yield Table(title, ["input", "winner", "loser", "needs"], rows, "<", note)
         rows = [[*self._cells(own), ", ".join(own.L)] for own in self.bounded]
         yield Table("Bounded winners", ["input", "winner", "bounded by", "on"], rows, "<")
