@@ -159,12 +159,26 @@ def split(data):
     return Paradigms(data.inventory, data.labels, data.is_stem, shown), answers
 
 
+def usual(analysis):
+    """Return the processes but for the optional ones that most tokens do not undergo."""
+    data, votes = analysis.paradigms, Counter()
+    if any(process.optional for process in analysis.processes):
+        cascade = Cascade(analysis.processes, analysis.inventory)
+        for word, share in zip(data.words, data.observed, strict=True):
+            morphs = [analysis.forms[m] for m in word.morphemes]
+            variants = cascade.variants(morphs, data.is_stem[list(word.morphemes)].tolist())
+            for one in [one for one in variants if one.form == word.form][:1]:
+                for number, step in enumerate(one.steps):
+                    votes[number] += share * (len(step.sites) - len(step.declined))
+    return [process for number, process in enumerate(analysis.processes) if votes[number] >= 0]
+
+
 def hidden(options):
     header("File", "Words", "Hidden forms predicted", "Processes", "Exceptions", "Seconds")
     for path in options.paths:
         shown, answers = split(load(path))
         analysis, seconds = timed(shown, options)
-        cascade, right = Cascade(analysis.processes, analysis.inventory), 0
+        cascade, right = Cascade(usual(analysis), analysis.inventory), 0
 
         def levelled(form, spell=analysis.inventory.spell):
             """In the English suffixes, [ɪ] and [ə] count as one."""

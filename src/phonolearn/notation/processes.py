@@ -22,6 +22,8 @@ ProcessKind = Literal["change", "deletion", "insertion", "metathesis"]
 
 _ARROW = r"->|→|=>|>"
 _NOTHING = r"[∅Ø0](?=[\s/,]|->|→|$)"
+_MARKS = "[\u0300-\u035b\u035d-\u0360ːʰʲʷʼˀˤˠ]*"
+_ONE_LETTER = re.compile(rf"\{{[^\W\dA-Z_Øσˈˌ](\u0361\w)?{_MARKS}\}}")
 _OR_EDGE = re.compile(r"\{\s*#\s*,([^{}#]+)\}|\{([^{}#]+),\s*#\s*\}")
 
 
@@ -83,10 +85,10 @@ class Process:
                 yield item
 
     def __str__(self) -> str:
-        result = "2 1" if self.kind == "metathesis" else self.result or "∅"
-        text = f"{' '.join(map(str, self.target)) or '∅'} -> {result}"
+        result = "2 1" if self.kind == "metathesis" else _written(self.result or "∅")
+        text = f"{' '.join(map(_written, self.target)) or '∅'} -> {result}"
         if self.before or self.after:
-            text += " / " + " ".join(map(str, (*self.before, "_", *self.after)))
+            text += " / " + " ".join(map(_written, (*self.before, "_", *self.after)))
         if self.tier:
             text += f" on {self.tier}"
         if self.domain:
@@ -94,6 +96,12 @@ class Process:
         if self.direction:
             text += f", {self.direction}"
         return text + ", optional" if self.optional else text
+
+
+def _written(item: ContextItem | str) -> str:
+    """Spaces set a rule's parts off, so a letter with its diacritics needs no braces."""
+    text = str(item)
+    return text[1:-1] if _ONE_LETTER.fullmatch(text) else text
 
 
 def parse_process(text: str, known: Spelling | Inventory | None = None) -> Process:

@@ -129,7 +129,9 @@ class Classes:
             cost = min(found.pop(1 << segment, (np.inf,))[0], length.SYMBOL)
             singles.append(Class(Segment((Symbols((symbol,)),)), 1 << segment, cost))
         ranked = sorted(found.items(), key=lambda one: one[1][0])[:_MOST_CLASSES]
-        return [Class(Segment(terms), bits, cost) for bits, (cost, terms) in ranked] + singles
+        return [
+            Class(Segment(_major_first(terms)), bits, cost) for bits, (cost, terms) in ranked
+        ] + singles
 
     def _with_edge(self, natural: list[Class]) -> Iterator[Class]:
         """{C,#} is the end of a syllable. Other unions with the edge are accidents, as a rule."""
@@ -160,6 +162,10 @@ class Classes:
                 if neutral and (rest not in found or cost < found[rest].cost):
                     found[rest] = Class(Segment((V,), neutral), rest, cost)
         return [one for bits, one in found.items() if bits not in (vowels, self._all & ~vowels)]
+
+
+def _major_first(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    return tuple(sorted(terms, key=lambda term: term not in (C, V)))
 
 
 def _term_cost(term: Feature) -> float:

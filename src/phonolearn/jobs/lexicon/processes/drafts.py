@@ -43,6 +43,7 @@ from phonolearn.phonology.inventory import Inventory
 LEFT, RIGHT = -1, 1
 ACROSS = "across "
 """Before a node's name: the two neighbours of the site agree in it."""
+_TIE_BREAK = 0.05
 _COPIED, _AGREED = "αβ", "γδ"
 
 
@@ -133,9 +134,9 @@ class Drafter:
     def _cost(self, draft: Draft) -> float:
         change = draft.change
         cost = length.PROCESS + change.cost
-        costs = self.class_costs(change.result)
+        costs = self.class_costs(change.kind, change.result)
         for slot, number in {TARGET: NO_TEST, **dict(draft.tests)}.items():
-            cost += costs[priced_as(slot, change.vowel, change.source), number] / 100
+            cost += costs[priced_as(slot, change.kind, change.vowel, change.source), number] / 100
         written = dict.fromkeys(step for slot, _ in draft.tests for step in slot.way)
         cost += sum(self.slot_cost(slot, change.source) for slot in written)
         if draft.direction != change.direction:
@@ -150,7 +151,7 @@ class Drafter:
             return length.CONDITION - length.MAJOR_CLASS
         return length.SLOT + self.classes.tiers[slot.path[-1]].cost
 
-    def _class_costs(self, result: Segment | None) -> Table:
+    def _class_costs(self, kind: ProcessKind, result: Segment | None) -> Table:
         """Return each class's price in hundredths, as the target, nearby and remote."""
         classes = self.classes
         assimilating = np.zeros(len(classes.listed), bool)
@@ -162,8 +163,10 @@ class Drafter:
         context = classes.costs + np.where(assimilating, length.ASSIMILATION, 0)
         odd = ~assimilating & (classes.costs >= length.FEATURE)
         remote = context + np.where(odd, length.REMOTE, 0)
-        # Every process has a target, and leaving it unsaid saves nothing.
-        target = np.maximum(classes.costs, length.FEATURE)
+        # Every process has a target, and leaving it unsaid saves next to nothing.
+        target = np.maximum(classes.costs, length.FEATURE + _TIE_BREAK * classes.costs)
+        if kind == "insertion":
+            target[NO_TEST] = 0
         return np.asarray(np.rint(100 * np.array([target, context, remote])), np.int32)
 
     def _process(self, draft: Draft) -> Process:
@@ -238,11 +241,11 @@ class Drafter:
         )
 
 
-def priced_as(slot: Slot, vowel: bool, source: Slot | None) -> int:
-    """The next segment is near, and so to a vowel are the nearest vowel and consonant."""
+def priced_as(slot: Slot, kind: ProcessKind, vowel: bool, source: Slot | None) -> int:
+    """The next segment is near, and so to a changing vowel are the nearest on any tier."""
     if slot == TARGET:
         return at.IN_TARGET
-    near = slot.path == (EVERYTHING,) or (vowel and len(slot.path) == 1)
+    near = slot.path == (EVERYTHING,) or (vowel and kind == "change" and len(slot.path) == 1)
     return at.NEARBY if near or slot == source else at.REMOTE
 
 

@@ -92,7 +92,7 @@ class Frames:
             previous = path if asks else path[:-1]
             row[at.PREVIOUS] = slots.index(Slot(side, previous)) if previous else 0
             row[at.SIDE], row[at.WIDTH] = side, EDGE + 1
-            row[at.PRICED_AS] = priced_as(slot, vowel, source)
+            row[at.PRICED_AS] = priced_as(slot, kind, vowel, source)
             if not asks:
                 row[at.OPERATION], row[at.WIDTH] = at.ONE, len(drafter.classes.listed)
                 if len(path) > 1:

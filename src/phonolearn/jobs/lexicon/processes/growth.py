@@ -19,7 +19,7 @@ from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.jobs.lexicon.processes.repairs import Edit, setting
 from phonolearn.jobs.lexicon.processes.states import Problem, Rules, Scorer, State, program_of
 from phonolearn.notation.processes import Direction
-from phonolearn.notation.tree import Feature, Segment
+from phonolearn.notation.tree import Feature
 
 _MOST_SITES = 16_384
 _REMEMBERED, _RECALLED = 6, 6
@@ -114,7 +114,8 @@ class Grower(Scorer):
             for number in range(len(state.rules)):
                 state = self.refitted(state, number, number)
                 if state.wrong:
-                    state = self._moved(self._redirected(state, number), number)
+                    state = self._retiered(self._redirected(state, number), number)
+                    state = self._moved(state, number)
             if state.length > before.length - 50 or self.spent >= self.limit:
                 for number in range(len(state.rules)):
                     self.remember(state, number)
@@ -140,21 +141,14 @@ class Grower(Scorer):
         return other if other and other.length < state.length else state
 
     def _combined(self, state: State) -> State:
-        """Make one process of two that set a feature each in the same context."""
-        drafts = [
-            (number, draft)
-            for number, rule in enumerate(state.rules)
-            if (draft := rule.draft) and draft.change.kind == "change" and not draft.change.source
-        ]
+        """Make one process of two that make the same change, or that share a context."""
+        drafts = [(number, rule.draft) for number, rule in enumerate(state.rules) if rule.draft]
         for (first, one), (second, other) in combinations(drafts, 2):
-            results = (one.change.result or Segment(), other.change.result or Segment())
-            terms = {t.name: t for r in results for t in r.terms if isinstance(t, Feature)}
-            contexts = [[test for test in d.tests if test[0] != TARGET] for d in (one, other)]
-            if len(terms) == 2 and contexts[0] == contexts[1]:
-                both = one._replace(change=setting(tuple(terms.values()), one.change.vowel))
+            if both := _union(one, other):
                 rest = without(without(state.rules, second), first)
-                rules = inserted(rest, first, self.language.drafter.rule(both))
-                new = self.refitted(self.with_rules(state, rules), first, first)
+                place = self.rng.choice((first, second - 1))
+                rules = inserted(rest, place, self.language.drafter.rule(both))
+                new = self.refitted(self.with_rules(state, rules), place, place)
                 if new.length < state.length:
                     return new
         return state
@@ -170,6 +164,17 @@ class Grower(Scorer):
                 rules = inserted(without(state.rules, number), number, new)
                 state = self._shorter(state, self.if_near(state, rules, doubt=0))
         return state
+
+    def _retiered(self, state: State, number: int) -> State:
+        """A fit looks along only a few tiers, so try a process that skips on each of the others."""
+        draft, rest, best = state.rules[number].draft, without(state.rules, number), state
+        for tier in self._tiers_for(state, number):
+            new = draft and self.language.repairs.retiered(draft, tier)
+            if not new:
+                break
+            rules = inserted(rest, number, self.language.drafter.rule(new))
+            best = self._shorter(best, self.if_near(state, rules, doubt=0))
+        return best
 
     def _moved(self, state: State, number: int) -> State:
         """Move a process if that changes the wrong words for the better."""
@@ -283,7 +288,7 @@ class Grower(Scorer):
         frame = self.language.frames.of(change, list(dict.fromkeys([*own, *drawn]))[:OTHER_TIERS])
         probe = drafter.rule(draft._replace(tests=()))
         sites, candidates = self.sites(state, rules, place, probe, shortlists, frame)
-        costs = drafter.class_costs(change.result)
+        costs = drafter.class_costs(change.kind, change.result)
         found: dict[Draft, int] = {}
         for seed, tests in self._starts(draft, frame, sites):
             classes = (frame.table, frame.ties, drafter.classes.member, costs)
@@ -337,6 +342,20 @@ class Grower(Scorer):
         )
         self.charge(30_000)
         return sites[: candidates[count, at.FIRST_SITE]], candidates[: count + 1]
+
+
+def _union(one: Draft, other: Draft) -> Draft | None:
+    """Return a first draft of a process that might do the work of both."""
+    if one.change == other.change:
+        return one._replace(tests=tuple(test for test in one.tests if test in other.tests))
+    results = [draft.change.result for draft in (one, other) if not draft.change.source]
+    terms = [term for result in results if result for term in result.terms]
+    features = {term.name: term for term in terms if isinstance(term, Feature)}
+    contexts = [tuple(test for test in own.tests if test[0] != TARGET) for own in (one, other)]
+    if len(results) == len(features) == 2 and contexts[0] == contexts[1]:
+        both = setting(tuple(features.values()), one.change.vowel)
+        return one._replace(change=both, tests=contexts[0])
+    return None
 
 
 def without(rules: Rules, number: int) -> Rules:

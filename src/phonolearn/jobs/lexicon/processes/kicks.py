@@ -7,7 +7,7 @@ import numpy as np
 
 from phonolearn.jobs.lexicon.processes.corpus import form_of, forms_of
 from phonolearn.jobs.lexicon.processes.drafts import Change, Draft
-from phonolearn.jobs.lexicon.processes.growth import Grower
+from phonolearn.jobs.lexicon.processes.growth import Grower, inserted
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.jobs.lexicon.processes.length import ATTESTED
 from phonolearn.jobs.lexicon.processes.states import Rules, State, program_of
@@ -21,8 +21,7 @@ class Kicker(Grower):
         """Grow from no processes. The first ways are the likeliest, and the rest are drawn."""
         state = self.with_forms(self.language.given, lexicon)
         if way in (1, 2):
-            allomorphs = state.division.allomorphs
-            longest = {m: max(allomorphs[m][:3], key=len, default=()) for m in self.corpus.shared}
+            longest = self._longest_affixes(state)
             plain = self.language.inventory.unaccented()
             forms = {m: tuple([plain.get(s, s) for s in form]) for m, form in longest.items()}
             state = self.with_forms(state.rules, self._replaced(state, forms))
@@ -41,12 +40,25 @@ class Kicker(Grower):
             self._with_other_affixes: 2 if self.corpus.shared else 0,
             self._with_other_stems: 1.5,
             self._reordered: 1 if len(state.rules) > 1 else 0,
-            self._with_a_merger: 0 if self.language.steering.concrete else 0.5,
+            self._with_a_merger: 0 if self.language.steering.concrete else 1.5,
             self._with_a_split: 0 if self.language.steering.concrete else 0.5,
         }
         self.goal = state.length
         (kick,) = self.rng.choices(list(kicks), list(kicks.values()))
-        return self.pruned(kick(state))
+        return self.pruned(self._restored(kick(state), state))
+
+    def _restored(self, state: State, old: State) -> State:
+        """Put back any process of the old analysis that is still wanted."""
+        for number, rule in enumerate(old.rules):
+            if state.wrong and rule not in state.rules:
+                earlier = [i for i, one in enumerate(state.rules) if one in old.rules[:number]]
+                later = [i for i, one in enumerate(state.rules) if one in old.rules[number:]]
+                places = (max(earlier, default=-1) + 1, min(later, default=len(state.rules)))
+                for rules in [
+                    inserted(state.rules, place, rule) for place in dict.fromkeys(places)
+                ]:
+                    state = self._shorter(state, self.if_near(state, rules))
+        return state
 
     def mergers(self, state: State) -> list[tuple[int, int]]:
         """Return well-attested segments of the lexicon, each with one that it may come from.
@@ -54,9 +66,13 @@ class Kicker(Grower):
         Some context or other always sets a rare segment apart from its neighbours.
         """
         uses = Counter(one for form in forms_of(state.lexicon) for one in set(form))
-        common = sorted(one for one in uses if uses[one] >= ATTESTED)
-        sources = self.language.repairs.sources
-        return [(one, other) for one in common for other in sources(one) if other in uses]
+        repairs = self.language.repairs
+        return [
+            (one, other)
+            for one in sorted(uses)
+            for other in repairs.sources(one)
+            if other in uses and sum(uses[s] for s in repairs.analogues(one, other)) >= ATTESTED
+        ]
 
     def without_outputs(self, state: State) -> State:
         """Take out of the lexicon each segment that a process could make wherever it stands."""
@@ -93,7 +109,7 @@ class Kicker(Grower):
     def _regrown(self, state: State) -> State:
         rules, removed = self._thinned(state)
         state = self.with_rules(state, rules)
-        if self.rng.random() < 0.3:
+        if self.rng.random() < 0.4:
             state = self.with_affixes(state)
         return self.grown(state, PATIENCE, removed if self.rng.random() < 0.5 else ())
 
@@ -150,14 +166,14 @@ class Kicker(Grower):
         return self.grown(self.refitted(state, number, place, slack=1_500), 1)
 
     def _with_a_merger(self, state: State) -> State:
-        """Treat a segment that alternates as an allophone, perhaps with those of its manner."""
-        involved = {one for rule in state.rules for pair in rule.compiled.undo for one in pair}
+        """Treat a segment that is changed as an allophone, perhaps with those of its manner."""
+        involved = {old for rule in state.rules for new, old in rule.compiled.undo if new >= 0}
         pairs = [pair for pair in self.mergers(state) if pair[0] in involved]
         if not pairs:
             return state
         segment, source = self.rng.choice(pairs)
         sources = {segment: source}
-        if self.rng.random() < 0.5:
+        if self.rng.random() < 0.8:
             sources = self.language.repairs.analogues(segment, source)
         new = self.merged(state, state.rules, sources)
         return (
@@ -236,6 +252,18 @@ class Kicker(Grower):
             return len(form), accented.keys().isdisjoint(form), -sum(heard[one] for one in form)
 
         return {m: max(forms[m], key=fullness) for m in self.corpus.layered[0] if forms[m]}
+
+    def _longest_affixes(self, state: State) -> dict[int, Form]:
+        """Return each shared morpheme's usual form among the longest quarter of its morphs."""
+        words, found = self.corpus.paradigms.words, {}
+        for m in self.corpus.shared:
+            cuts = (
+                (state.division.cuts[w][1], words[w].morphemes) for w in self.corpus.words_with[m]
+            )
+            morphs = sorted((own[morphemes.index(m)] for own, morphemes in cuts), key=len)
+            size = len(morphs[3 * len(morphs) // 4])
+            found[m] = Counter(one for one in morphs if len(one) == size).most_common(1)[0][0]
+        return found
 
     def _of_a_cell(self, state: State) -> dict[int, Form]:
         """Return the stems as they are beside one word's other morphemes."""

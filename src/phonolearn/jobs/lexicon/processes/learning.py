@@ -56,11 +56,13 @@ def analyse(
         task = _Task(paradigms, steering, seed)
         grower, kept = task.part(SAMPLE)
         lexicon = grower.problem.segmenter.segment()
-        found = search(grower.problem, lexicon, seed, BUDGET, threads, monitor)
+        sampled = len(kept) < len(paradigms.labels)
+        budget = BUDGET // 3 if sampled else BUDGET
+        found = search(grower.problem, lexicon, seed, budget, threads, monitor)
         state = found.states[0]
         rivals = tuple(_rivals(grower, found.states, kept))
         monitor.progress("extending the processes to every word")
-        if len(kept) < len(task.corpus.words_with):
+        if sampled:
             grower, kept, state = task.widened(state, kept, _WIDER_SAMPLE)
         analysis = task.finished(grower, state, kept)
         return replace(analysis, rivals=rivals, settled=found.settled)
@@ -127,7 +129,7 @@ class _Task:
         grower, wider = self.part(size)
         forms = dict(zip(kept, forms_of(state.lexicon), strict=True))
         shared = {m: forms[wider[m]] for m in grower.corpus.shared if wider[m] in forms}
-        grower.limit = BUDGET / 3
+        grower.limit = BUDGET / 4
         state = grower.polished(_carried(grower, state.rules, shared))
         return grower, wider, grower.polished(grower.grown(state, 4))
 

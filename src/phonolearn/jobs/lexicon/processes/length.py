@@ -4,7 +4,8 @@
            + Σ morphemes   (-log P(form) + STRESS · stresses + HIDDEN · changes in all its words)
            + PHONEME · segments that the stems use often
            + Σ exceptions  (LISTING + its edits from the derived form)
-           + Σ words       (APPLICATION · changes + CHOICE · sites of optional processes)
+           + Σ words       (APPLICATION · changes + CHOICE · sites of optional processes
+                            + EROSION · deletions from stems + INTRUSION · consonants put in them)
 
 P(form) is the lexicon's own: the chance of a consonant, a vowel or the end after the last two, in
 stems or in affixes, times each segment's share among the consonants or the vowels. A change in a
@@ -28,14 +29,17 @@ PROCESS = 2.0
 # and an accident, as a rule, if it asks for features of a segment that is not near.
 MAJOR_CLASS, FEATURE, NODE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 2.3, 3.0, 3.3
 ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 2.0
-DELETION, COPYING, METATHESIS = 1.5, 0.5, 4.0
-INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 4.6, 7.0
+DELETION, COPYING, METATHESIS = 1.5, 1.2, 4.0
+# Consonants weaken far more often than they harden.
+FORTITION = 1.0
+INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 5.6, 9.0
 
 # Each segment written in a context, besides its class and that of any tier that it skips along.
 SLOT = 1.3
 # A morpheme or syllable edge, a domain, agreement, a direction, or being optional.
 CONDITION = 2.1
 
+# A deletion counts twice, since it hides a whole segment.
 HIDDEN, STRESS = 2.5, 1.5
 # Only a well-attested segment counts, since some context always sets a rare one apart.
 PHONEME, ATTESTED = 3.5, 5
@@ -43,7 +47,9 @@ PHONEME, ATTESTED = 3.5, 5
 # Edits beyond FULL_EDITS are at half price, since a word that is far off is best stored whole.
 LISTING, INDEL, SUBSTITUTION, PER_FEATURE, FULL_EDITS = 5.0, 7.5, 3.5, 0.5, 10.0
 
-APPLICATION = 0.03
+# Stems resist change more than affixes. Putting a true consonant into one costs about as much as
+# storing it there would.
+APPLICATION, EROSION, INTRUSION = 0.03, 0.3, 3.0
 # An optional process is a coin in a cell that varies. Elsewhere it predicts a form that is missing.
 CHOICE, IDLE_CHOICE = 0.7, 3.0
 
@@ -54,6 +60,12 @@ _ROWS = at.EDITS - at.STORED
 
 def hundredths(nats: float) -> int:
     return round(100 * nats)
+
+
+def true_consonants(inventory: Inventory) -> Bools:
+    """Return the consonants but for glides and laryngeals, which are the ones usually inserted."""
+    placed = [inventory.plus(name) for name in ("labial", "coronal", "dorsal")]
+    return np.asarray(inventory.plus("consonantal") & np.any(placed, axis=0))
 
 
 class Length(NamedTuple):
@@ -80,11 +92,13 @@ class Pricing:
         self._alike = (vowel[:, None] == vowel).astype(np.float64)
         column = inventory.column("sonorant")
         obstruent = np.zeros(size, bool) if column is None else inventory.values[:, column] < 0
-        self._blank = table = np.zeros((at.EDITS + size + 1, max(size + 1, 3)), np.int32)
+        self._blank = table = np.zeros((at.EDITS + size + 1, size + 1), np.int32)
         consonant = at.OBSTRUENT * obstruent + at.APPROXIMANT * inventory.plus("approximant")
         table[at.SOUND, :size] = np.where(vowel, at.VOWEL, consonant)
-        constants = [at.LISTING, at.FULL_EDITS, at.APPLICATION]
-        table[at.CONSTANTS, constants] = list(map(hundredths, (LISTING, FULL_EDITS, APPLICATION)))
+        table[at.IN_STEM, :size] = hundredths(INTRUSION) * true_consonants(inventory)
+        table[at.IN_STEM, size] = hundredths(EROSION)
+        table[at.LISTING], table[at.FULL_EDITS] = hundredths(LISTING), hundredths(FULL_EDITS)
+        table[at.APPLICATION] = hundredths(APPLICATION)
         changes = SUBSTITUTION + PER_FEATURE * inventory.distances
         self.edits: Floats = np.pad(changes, (0, 1), constant_values=INDEL)
         """The price of each edit, with nothing as the last segment."""
@@ -123,6 +137,6 @@ class Pricing:
         table = self._blank.copy()
         table[at.STORED : at.EDITS, : self._size] = 100
         table[at.EDITS - 1, self._size] = hundredths(_EMPTY_STEM)
-        table[at.CONSTANTS, [at.LISTING, at.FULL_EDITS]] = 0, at.FAR
+        table[at.LISTING], table[at.FULL_EDITS] = 0, at.FAR
         table[at.EDITS :] = np.rint(100 * edits)
         return table

@@ -1,6 +1,7 @@
 """The changes that would mend a wrong word: `Repairs`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -16,7 +17,15 @@ from phonolearn.jobs.lexicon.processes.classes import (
     V,
     feature_cost,
 )
-from phonolearn.jobs.lexicon.processes.drafts import LEFT, RIGHT, Change, Drafter, Slot, copying
+from phonolearn.jobs.lexicon.processes.drafts import (
+    LEFT,
+    RIGHT,
+    Change,
+    Draft,
+    Drafter,
+    Slot,
+    copying,
+)
 from phonolearn.notation.tree import Feature, Segment, Symbols
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.features import dependents, standard_name
@@ -25,7 +34,7 @@ from phonolearn.phonology.inventory import Form
 _PAIRED_FEATURES, _SOURCE_TIERS = 7, 12
 # Segments that differ in more features than this are not taken for one phoneme.
 _NEAR, _SOURCES = 3.0, 4
-_PLACE = {*dependents("Place"), "strident"}
+_WEAKNESSES = ("nasal", "sonorant", "approximant", "continuant")
 
 
 class Edit(NamedTuple):
@@ -42,6 +51,7 @@ class Repairs:
         self._drafter, self._aligner = drafter, aligner
         inventory = self._inventory = drafter.inventory
         self._vowel = inventory.plus("syllabic").tolist()
+        self._true_consonant = length.true_consonants(inventory).tolist()
         self._on_tier = drafter.classes.tier_masks.tolist()
         signed = [Feature("syllabic", "+"), Feature("syllabic", "-")]
         terms = [term for term in drafter.classes.terms if term not in (C, V)]
@@ -53,6 +63,7 @@ class Repairs:
             for node in ("Place", "Laryngeal", "Tone")
             if any(inventory.column(name) is not None for name in dependents(node))
         ]
+        self.analogues = cache(self._analogues)
         self.merged, self.sources = cache(self._merged), cache(self._sources_of)
         self.edits = lru_cache(8_192)(self._edits)
         self.settings, self.tiers = cache(self._settings), cache(self._tiers)
@@ -85,13 +96,11 @@ class Repairs:
         return edits
 
     def _insertion(self, new: int) -> Change:
-        inventory, cost = self._inventory, length.INSERTED_CONSONANT
+        inventory, cost = self._inventory, length.INSERTED_GLIDE
         if self._vowel[new]:
             cost = length.INSERTED_VOWEL
-        elif not inventory.plus("consonantal")[new] or not any(
-            inventory.plus(name)[new] for name in ("labial", "coronal", "dorsal")
-        ):
-            cost = length.INSERTED_GLIDE
+        elif self._true_consonant[new]:
+            cost = length.INSERTED_CONSONANT
         return Change(
             "insertion", self._vowel[new], cost, Segment((Symbols((inventory.symbols[new],)),))
         )
@@ -134,30 +143,48 @@ class Repairs:
         ]
 
     def _sources_of(self, segment: int) -> list[int]:
-        """Return the segments that a change of one familiar feature turns into this one."""
+        """Return what becomes a segment by one familiar feature.
+
+        A consonant's source is plainer than it, and has the same place.
+        """
         distances = self._inventory.distances[segment]
         found = (
             old
             for term, has in self._terms.items()
             if has[segment] and feature_cost(term.name) < length.RARE_FEATURE
+            if self._vowel[segment]
+            or (term.value == "+" and standard_name(term.name) not in dependents("Place"))
             for old, new in enumerate(self._table((term,))[0])
             if new == segment != old and distances[old] <= _NEAR
         )
         return sorted(set(found), key=lambda old: (distances[old], old))[:_SOURCES]
 
-    def analogues(self, segment: int, source: int) -> dict[int, int]:
+    def _analogues(self, segment: int, source: int) -> dict[int, int]:
         """Map a segment to its source, and so too each that is like it but for its place."""
-        inventory, found = self._inventory, {segment: source}
-        manner = [
-            c for c, name in enumerate(inventory.features) if standard_name(name) not in _PLACE
-        ]
-        values = inventory.values[:, manner].tolist()
-        for other, own in enumerate(values):
-            if own == values[segment] and not self._vowel[other]:
+        names = map(standard_name, self._inventory.features)
+        columns = [c for c, name in enumerate(names) if name not in dependents("Place")]
+        manners, found = (self._inventory.values[:, columns] > 0).tolist(), {segment: source}
+        for other, manner in enumerate(manners):
+            if manner == manners[segment] != manners[source] and not self._vowel[other]:
                 for old in self.sources(other):
-                    if values[old] == values[source]:
+                    if manners[old] == manners[source]:
                         found.setdefault(other, old)
         return found
+
+    def retiered(self, draft: Draft, tier: int) -> Draft | None:
+        """Return the draft with its skips along another tier, if it has only simple ones."""
+        source = draft.change.source
+        slots = [*([source] if source else []), *(slot for slot, _ in draft.tests)]
+        skipping = [slot for slot in slots if {*slot.path} - {EVERYTHING}]
+        if not skipping or any(len(slot.path) > 1 or slot.asks for slot in skipping):
+            return None
+        moved = {slot: slot._replace(path=(tier,)) for slot in skipping}
+        change = draft.change
+        if source and source in moved:
+            dearer = self._drafter.slot_cost(moved[source]) - self._drafter.slot_cost(source)
+            change = replace(change, source=moved[source], cost=round(change.cost + dearer, 2))
+        tests = sorted((moved.get(slot, slot), number) for slot, number in draft.tests)
+        return draft._replace(change=change, tests=tuple(tests))
 
     def _tiers(self, old: int, new: int) -> list[int]:
         """Return the other tiers along which such a change might be triggered, cheapest first."""
@@ -198,6 +225,8 @@ class Repairs:
                 result = Segment(terms)
                 if self._drafter.changes.inserted(result, result)[source] == new:
                     price = length.INSERTED_VOWEL + length.MAJOR_CLASS * (len(terms) - 1)
+                    if terms[0].name == "Root" and not self._vowel[new]:
+                        price = length.INSERTED_GLIDE
                     found.append(
                         Change(
                             "insertion", self._vowel[new], cost + price - length.SLOT, result, slot
@@ -245,4 +274,7 @@ class Repairs:
 
 
 def setting(terms: tuple[Feature, ...], vowel: bool) -> Change:
-    return Change("change", vowel, sum(feature_cost(term.name) for term in terms), Segment(terms))
+    cost = sum(feature_cost(term.name) for term in terms)
+    if any(term.value == "-" and standard_name(term.name) in _WEAKNESSES for term in terms):
+        cost += length.FORTITION
+    return Change("change", vowel, cost, Segment(terms))

@@ -15,14 +15,14 @@ from phonolearn.jobs.lexicon.processes.kicks import Kicker
 from phonolearn.jobs.lexicon.processes.states import Problem, State
 from phonolearn.monitor import Monitor
 
-BUDGET = 1_500_000_000
+BUDGET = 2_200_000_000
 """In the kernels' units of work, which take some nanoseconds each."""
 
 _STARTS, _CHAINS, _ROUNDS = 6, 2, 40
 # A chain meets the other after so many kicks, or its share of a round's work.
 _KICKS = 8
-# The search ends when so many kicks, and more for each process, have found nothing shorter.
-_IDLE, _IDLE_PER_PROCESS = 24, 24
+# The search ends when so many kicks or so much work, and more for each process, find nothing.
+_IDLE, _IDLE_WORK = 24, 20_000_000
 # In hundredths of a nat.
 _TEMPERATURE, _WORTH_POLISHING, _LEFT_BEHIND, _PROGRESS = 250, 800, 1_500, 100
 _STAGE = "searching for processes"
@@ -83,7 +83,13 @@ def search(
     for chain in chains:
         for other in everyone[::-1]:
             chain.learn_from(other)
-    while idle < _IDLE + _IDLE_PER_PROCESS * len(best.rules) and spent() < budget:
+    improved = spent()
+
+    def is_settled() -> bool:
+        size = len(best.rules) + 1
+        return idle >= _IDLE * size or spent() - improved >= _IDLE_WORK * size**2
+
+    while not is_settled() and spent() < budget:
         for chain in chains:
             chain.kicker.limit = chain.kicker.spent + (budget - spent()) / _CHAINS
         idle += sum(
@@ -91,7 +97,7 @@ def search(
         )
         shortest = _ranked(state for chain in chains for state in chain.met.values())[0]
         if shortest.length < best.length - _PROGRESS:
-            idle = 0
+            idle, improved = 0, spent()
         best = min(best, shortest, key=lambda state: state.length)
         for chain in chains:
             for other in chains:

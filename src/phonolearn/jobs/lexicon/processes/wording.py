@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phonolearn.jobs.lexicon.processes.classes import ANY_SEGMENT, CONSONANTS, EVERYTHING, VOWELS
+from phonolearn.jobs.lexicon.processes.classes import ANY_SEGMENT, CONSONANTS, EVERYTHING, VOWELS, C
 from phonolearn.jobs.lexicon.processes.drafts import TARGET, Draft, Rule, Slot
 from phonolearn.jobs.lexicon.processes.growth import Grower, inserted, without
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
@@ -66,10 +66,8 @@ class _Wording:
             at_once = draft._replace(direction="")
             draft = at_once if self._does_the_same(drafter.rule(at_once)) else draft
         rule = drafter.rule(draft)
-        if on_tier := self._on_tier(draft, slots, rule.process):
-            new = replace(drafter.fixed(on_tier, 0), draft=draft)
-            rule = new if self._does_the_same(new) else rule
-        return rule
+        plainer = (drafter.fixed(one, 0) for one in self._plainer(draft, rule.process))
+        return next(filter(self._does_the_same, plainer), rule)
 
     def _as_segments(self, draft: Draft) -> Draft:
         """Name the result if only one segment changes, since other features may go along."""
@@ -152,19 +150,29 @@ class _Wording:
     def _is_heard(self, segment: int) -> bool:
         return any(segment in form for form in self._grower.corpus.forms)
 
-    def _on_tier(self, draft: Draft, slots: list[Slot], process: Process) -> Process | None:
-        """Return the process with `on`, if it skips by one unusual tier alone."""
+    def _plainer(self, draft: Draft, process: Process) -> Iterator[Process]:
+        """Yield wordings of a process that skips by an unusual tier: with a list, and with `on`."""
+        slots = [*([draft.change.source] if draft.change.source else []), *dict(draft.tests)]
         tiers = {tier for slot in slots for tier in slot.path}
-        edges = any(
-            item in (Mark.MORPHEME, Mark.SYLLABLE) for item in (*process.before, *process.after)
-        )
-        if len(tiers) != 1 or edges or min(tiers) <= CONSONANTS or not process.target:
-            return None
+        if max(tiers, default=EVERYTHING) <= CONSONANTS:
+            return
+        classes, items = self._drafter.classes, (*process.before, *process.after)
 
-        def unskipped(items: tuple[ContextItem, ...]) -> tuple[ContextItem, ...]:
-            return tuple(item for item in items if not isinstance(item, Run))
+        def listed(item: ContextItem) -> ContextItem:
+            if isinstance(item, Run) and item.segment.unless:
+                return Run(Segment((C,)))
+            if isinstance(item, Segment) and item.unless:
+                return Segment((classes.symbols(classes.bits(item)), *item.variables))
+            return item
 
-        tier: Segment | None = self._drafter.classes.tiers[min(tiers)].segment
-        return replace(
-            process, before=unskipped(process.before), after=unskipped(process.after), tier=tier
-        )
+        if classes.tiers[max(tiers)].bits & classes.tiers[VOWELS].bits:
+            before, after = (tuple(map(listed, side)) for side in (process.before, process.after))
+            yield replace(process, before=before, after=after)
+        if len(tiers) == 1 and process.target and {Mark.MORPHEME, Mark.SYLLABLE}.isdisjoint(items):
+            before, after = (
+                tuple(item for item in side if not isinstance(item, Run))
+                for side in (process.before, process.after)
+            )
+            yield replace(
+                process, before=before, after=after, tier=classes.tiers[max(tiers)].segment
+            )

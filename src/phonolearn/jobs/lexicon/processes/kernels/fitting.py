@@ -119,7 +119,7 @@ def collect(
                     delta = mismatch(prices, words, word, work, new, far) - wrong
                     if probe[at.OPTIONAL]:
                         delta = min(delta, 0) + words[word, at.CHOICE]
-                    sites[count, at.DELTA] = delta + prices[at.CONSTANTS, at.APPLICATION]
+                    sites[count, at.DELTA] = delta + prices[at.APPLICATION, 0]
                     _describe(prices, slots, sets, work, size, site, past, token, sites, count)
                     hope, count = hope + min(delta, 0), count + 1
             current, errors = best[group, k, at.COST], best[group, k, at.ERRORS]

@@ -34,10 +34,9 @@ ONE, RUN, MORPHEME_EDGE, SYLLABLE_EDGE, AGREEMENT, DOMAIN = range(6)
 # kinds that may go before (consonant, vowel or edge), in affixes and then in stems. EDITS has a row
 # for each column.
 KINDS, EDGE_KIND = 3, 2
-SOUND, HIDING, CONSTANTS, STORED = range(4)
+SOUND, HIDING, IN_STEM, LISTING, FULL_EDITS, APPLICATION, STORED = range(7)
 EDITS = STORED + 2 * KINDS**2
 VOWEL, OBSTRUENT, APPROXIMANT = 1, 2, 4
-LISTING, FULL_EDITS, APPLICATION = range(3)
 
 # A word is these, then 2 · morpheme + stem for each of its parts, and then its segments.
 WEIGHT, CHOICE, PARTS, LENGTH, WORD_HEAD = range(5)

@@ -149,6 +149,8 @@ def run(
             place, hiding = token >> OWNER + 1, prices[at.HIDING, edge]
             if kind == at.CHANGE and token >> OWNER & 1:
                 hiding = prices[at.HIDING, token & SEGMENT_BITS]
+            elif kind == at.DELETION:
+                hiding *= 2
             elif kind == at.METATHESIS:
                 swapped = turn
             elif kind == at.INSERTION and 0 < site < seen:
@@ -157,7 +159,10 @@ def run(
                 if other != place:
                     work[at.HIDDEN, other] += hiding
             work[at.HIDDEN, place] += hiding
-            work[at.TALLY, at.APPLIED] += 1
+            work[at.TALLY, at.APPLIED] += prices[at.APPLICATION, 0]
+            if kind in (at.INSERTION, at.DELETION) and token >> OWNER & 1:
+                written = token & SEGMENT_BITS if kind == at.INSERTION else edge
+                work[at.TALLY, at.APPLIED] += prices[at.IN_STEM, written]
             size = edit(work, size, site, kind, token)
         options += optional
         work[at.TALLY, at.SPENT] += sites
@@ -192,7 +197,7 @@ def mismatch(prices: Table, words: Table, word: int, work: Table, size: int, roo
         same += 1
     if same == size and same == length:
         return 0
-    listing = prices[at.CONSTANTS, at.LISTING]
+    listing = prices[at.LISTING, 0]
     if listing * words[word, at.WEIGHT] // at.WHOLE_WEIGHT > room:
         return room + 1
     while (
@@ -218,7 +223,7 @@ def mismatch(prices: Table, words: Table, word: int, work: Table, size: int, roo
         crossed = work[at.FORM, same] & SEGMENT_BITS == words[word, first + same + 1]
         if crossed and work[at.FORM, same + 1] & SEGMENT_BITS == words[word, first + same]:
             distance = min(distance, prices[at.EDITS, edge])
-    distance -= max(distance - prices[at.CONSTANTS, at.FULL_EDITS], 0) // 2
+    distance -= max(distance - prices[at.FULL_EDITS, 0], 0) // 2
     return int((listing + distance) * words[word, at.WEIGHT] // at.WHOLE_WEIGHT)
 
 
@@ -236,7 +241,7 @@ def judge(
         work[at.TALLY, at.SIZE_LEFT] = size
         wrong = mismatch(prices, words, word, work, size, room)
         cost = wrong + work[at.TALLY, at.CHOICES] * words[word, at.CHOICE]
-        cost += work[at.TALLY, at.APPLIED] * prices[at.CONSTANTS, at.APPLICATION]
+        cost += work[at.TALLY, at.APPLIED]
         if cost < best:
             best, work[at.TALLY, at.DECLINED], work[at.TALLY, at.MISMATCH] = cost, declined, wrong
         declined += 1
