@@ -72,7 +72,7 @@ def test_an_observed_output_that_loses_is_told():
 
 def test_an_indexed_constraint_spares_other_morphemes():
     grammar = {"ranking": "Max/loan >> NoCoda >> Max", "classes": {"loan": ["kap"]}}
-    assert phonolearn.tableau(["kap-tat"], grammar=grammar).winners == [["k a p t a"]]
+    assert phonolearn.tableau(["kap-tat"], grammar=grammar).winners == [["k a p a"]]
 
 
 def test_probabilities_under_weights_are_those_of_enumeration():
@@ -149,8 +149,7 @@ def test_what_gen_cannot_derive_is_explained(output, more, problem):
 def test_a_lexicons_tableaux_show_what_each_constraint_is_for():
     rows = [["form", "morphemes"], ["pa", "a"], ["pat-i", "a-PL"], ["ta", "b"], ["tap-i", "b-PL"]]
     found = phonolearn.lexicon(rows, grammar=CODAS)
-    rows = [row for tableau in found.all_tableaux() for row in tableau.candidates]
-    assert all(any(row.violations[name] for row in rows) for name in CODAS["constraints"])
+    assert found.to_tableaux(1).violations.any(axis=0).all()
 
     klamath = EXAMPLES / "klamath"
     verbs = phonolearn.lexicon(klamath / "verbs.tsv", grammar=klamath / "grammar.toml")

@@ -48,7 +48,7 @@ def marks_of(constraint, *words):
         ("Agree[back]", "pitu", "piti"),
         ("Agree(place)", "anpa", "anta"),
         ("Agree(anterior, [+strident])", "saʃ", "sas"),
-        ("OCP", "atta", "atsa"),
+        ("OCP", "atta", "atka"),
         ("OCP(Labial)", "apma", "apna"),
         ("OCP(+lateral, C)", "lal", "latal"),
         ("*Coda([+nasal])", "pan", "nap"),

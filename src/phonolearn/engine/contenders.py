@@ -56,9 +56,9 @@ class VectorSets(ABC):
 
 
 class Unbeaten(VectorSets):
-    def __init__(self, lattice: Lattice, order: Order) -> None:
+    def __init__(self, lattice: Lattice, order: Order, apart: int | None) -> None:
         super().__init__(lattice)
-        self._order = order
+        self._order, self._apart = order, apart
         self.steps = Growing(np.int64, 3)
         """Each way into an entry, in order of entry: it, the entry before it, and the arc."""
 
@@ -75,7 +75,10 @@ class Unbeaten(VectorSets):
             excess = vectors[left] - vectors[leader]
             differs = excess.any(axis=1)
             kept_as[left[~differs]] = leader[~differs]
-            left = left[differs & ~self._order.beats(excess)]
+            beaten = self._order.beats(excess)
+            if self._apart is not None:
+                beaten &= excess[:, self._apart] == 0
+            left = left[differs & ~beaten]
             if len(leaders) > MAX_UNBEATEN:
                 raise _too_many()
         kept = np.concatenate(leaders)
@@ -165,8 +168,9 @@ class Derivations:
         entries, which = semiring.entries(self._nodes)
         return self._inputs[which], entries
 
-    def unbeaten(self, order: Order) -> Survivors:
-        semiring = Unbeaten(self.lattice, order)
+    def unbeaten(self, order: Order, apart: int | None = None) -> Survivors:
+        """Candidates that differ on the constraint `apart` do not compete."""
+        semiring = Unbeaten(self.lattice, order, apart)
         inputs, entries = self.ends(semiring)
         vectors = semiring.vectors.array[entries]
         return Survivors(inputs, vectors, entries, semiring, self.lattice.written)

@@ -23,7 +23,7 @@ class Row(NamedTuple):
     violations: Floats
     """Those of its best derivation. Under a partial ranking, a form may win by several."""
     telling: bool
-    """False if it is listed only for being among the most harmonic."""
+    """False if it is listed only for its harmony, or to give a constraint a mark."""
 
 
 def tableau_rows(
@@ -40,7 +40,8 @@ def tableau_rows(
 
     They are the winners, those `given` that GEN derives and, with `rivals`, the fully faithful
     candidate and for each constraint the best that it alone rules out. Under weights the `likely`
-    most harmonic are added. Up to `forms` forms are listed for one set of violations.
+    most harmonic are added, and the best violators of a constraint that no other row of any input
+    violates. Up to `forms` forms are listed for one set of violations.
     """
     known: list[dict[Form, list[Floats]]] = [{} for _ in given]
     wanted = [dict.fromkeys(own) for own in given]
@@ -66,11 +67,19 @@ def tableau_rows(
         ):
             known[index].setdefault(form, [marks])
 
-    missing = [(i, form) for i, own in enumerate(wanted) for form in own if form not in known[i]]
-    which = inputs.take(np.array([index for index, _ in missing], np.int64))
-    found = derivations_of(transducer, which, Ragged.of([form for _, form in missing]), order)
-    for (index, form), derived in zip(missing, found, strict=True):
-        known[index][form] = list(derived[:1])
+    def add(pairs: Iterable[tuple[int, Form]]) -> None:
+        missing = [(i, form) for i, form in dict.fromkeys(pairs) if form not in known[i]]
+        which = inputs.take(np.array([index for index, _ in missing], np.int64))
+        found = derivations_of(transducer, which, Ragged.of([form for _, form in missing]), order)
+        for (index, form), derived in zip(missing, found, strict=True):
+            known[index][form] = list(derived[:1])
+
+    add((index, form) for index, own in enumerate(wanted) for form in own)
+    if likely and isinstance(order, ByWeights):
+        every = [marks for own in known for parses in own.values() for marks in parses]
+        unmarked = ~np.any(every, axis=0) & transducer.violations.array.any(axis=0)
+        if unmarked.any():
+            add(_violators(transducer, inputs, order, np.flatnonzero(unmarked).tolist()))
 
     tableaux = []
     for listed, telling in zip(known, wanted, strict=True):
@@ -94,3 +103,15 @@ def _ruled_out(
         losers = losers[runs(free.input[losers])[:-1]]
         for index, own in zip(free.input[losers].tolist(), free.forms(losers, forms), strict=True):
             yield from ((index, form) for form in own)
+
+
+def _violators(
+    transducer: Transducer, inputs: Inputs, order: Order, constraints: Sequence[int]
+) -> Iterable[tuple[int, Form]]:
+    for numbers, derivations in in_batches(transducer, inputs):
+        for constraint in constraints:
+            best = derivations.unbeaten(order, apart=constraint)
+            rows = np.flatnonzero(best.violations[:, constraint])
+            rows = rows[runs(best.input[rows])[:-1]]
+            for index, (form,) in zip(numbers[best.input[rows]], best.forms(rows, 1), strict=True):
+                yield int(index), form

@@ -48,7 +48,7 @@ class DerivedForm(NamedTuple):
     probability: float
     """The sum over all its derivations."""
     telling: bool = True
-    """False if it is listed only for being among the most harmonic."""
+    """As for a `Row`: one that is not is worth showing only if it is likely."""
 
 
 @dataclass(frozen=True, eq=False)

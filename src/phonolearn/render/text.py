@@ -25,7 +25,10 @@ def run_together(form: str) -> str:
     """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""
     symbols = form.split()
     capitals = [symbol for symbol in symbols if symbol.isascii() and symbol.isupper()]
-    spelt_out = capitals == symbols or any(len(symbol) > 1 for symbol in capitals)
+    is_skeleton = set(symbols) <= {"C", "V"}
+    spelt_out = (capitals == symbols and not is_skeleton) or any(
+        len(symbol) > 1 for symbol in capitals
+    )
     return (form if spelt_out else form.replace(" ", "")) or ZERO
 
 

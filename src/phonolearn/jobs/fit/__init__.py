@@ -1,4 +1,4 @@
-"""Fit MaxEnt weights to tableaux.
+"""Fit MaxEnt weights to tableaux, or to inputs and outputs with a grammar.
 
 Example: phonolearn fit tableaux.txt --sd 10 --drop each
 """

@@ -14,6 +14,7 @@ from phonolearn.errors import InputError, some
 from phonolearn.jobs.lexicon.maxlex.hypotheses import alignment_costs
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.monitor import Monitor
+from phonolearn.notation.tree import parts_of
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.text import run_together
@@ -25,6 +26,14 @@ def check_grammar(
     """Tell of constraints that can have no effect, which is usually a slip in a feature."""
     for name, reason in idle_constraints(grammar, transducer).items():
         monitor.note(f"Nothing can violate {name}: {reason}. Its weight is only its prior's mean.")
+
+    parts = (part for tree in grammar.constraints.values() for part in parts_of(tree))
+    for index in dict.fromkeys(part.index for part in parts if part.index):
+        if glosses := [one for one in map("".join, index.forms) if one in data.labels]:
+            monitor.note(
+                f'The class "{index.name}" lists {some(glosses)}. Its members are read as '
+                "underlying forms, and not as glosses."
+            )
 
     if any({"stem", "affix"} & set(c.positions) for c in grammar.faithfulness):
         words = data.morphemes

@@ -7,7 +7,6 @@ from phonolearn.notation.tree import Constraint
 from phonolearn.plain import aside
 from phonolearn.render.blocks import Block, Records
 from phonolearn.render.tableau import Tableau
-from phonolearn.render.text import left_out
 
 _SHOWN = 20
 
@@ -25,8 +24,10 @@ class Evaluation(Result):
     constraints: dict[str, Constraint] = aside()
 
     def blocks(self, *, full: bool) -> list[Block]:
-        rest = 0 if full else len(self.tableaux[_SHOWN:])
-        return list(filter(None, [self.summary, left_out(rest, "more input")]))
+        if full or len(self.tableaux) <= _SHOWN:
+            return [self.summary]
+        cut = f"These are the first {_SHOWN} of {len(self.tableaux):,} tableaux (--full shows all)."
+        return [self.summary, cut]
 
     def records(self) -> dict[str, Records]:
         pairs = zip(self.tableaux, self.winners, strict=True)
