@@ -105,8 +105,8 @@ def _find_header(draft: Draft) -> None:
         if first is None:
             raise UnfitError(
                 f"{sheet.name}: no row names the constraints.\nHead the columns input, output and "
-                "frequency, and then a column for each constraint; or, with only inputs and outputs, "
-                "give a --grammar."
+                "frequency, and then a column for each constraint; or, with only inputs and "
+                "outputs, give a --grammar."
             )
         lines = [first]
         for line in [line for line in top if line > first][:2]:
