@@ -184,6 +184,10 @@ class Drafter:
                 for one in (other, Slot(slot.side, slot.path)):
                     variables.setdefault(one, []).append(term)
         variables, result = _relettered(variables), change.result
+        if change.kind == "insertion" and change.source and result:
+            # A vowel or a glide is copied from a vowel, and any other consonant from its like.
+            whole = result.variables[0].name == "Root"
+            variables[change.source].insert(0, C if whole and not change.vowel else V)
         before, after = (self._side(side, tests, variables) for side in (LEFT, RIGHT))
         target: list[Segment | Mark] = []
         if change.kind != "insertion":
@@ -254,7 +258,7 @@ def copying(names: Sequence[str]) -> tuple[Feature, ...]:
 
 
 def _with(segment: Segment, variables: Sequence[Feature]) -> Segment:
-    return Segment((*segment.terms, *variables), segment.unless) if variables else segment
+    return Segment(tuple(dict.fromkeys((*segment.terms, *variables))), segment.unless)
 
 
 def _relettered(variables: dict[Slot, list[Feature]]) -> dict[Slot, list[Feature]]:

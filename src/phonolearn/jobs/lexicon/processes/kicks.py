@@ -127,16 +127,24 @@ class Kicker(Grower):
             for own in (earlier, [rule for rule in earlier if rule in rules])
         )
         votes: dict[int, Counter[Form]] = defaultdict(Counter)
+        # What is inserted after a stem joins the suffix, but may as well be the stem's.
+        to_stem = self.rng.random() < 0.5
         for word in made.differs(unmade).tolist():
             morphemes = self.corpus.paradigms.words[word].morphemes
-            morphs = (own.morphs(word, len(morphemes)) for own in (made, unmade))
-            for morpheme, new, old in zip(morphemes, *morphs, strict=True):
+            news, olds = (list(own.morphs(word, len(morphemes))) for own in (made, unmade))
+            for place in range(1, len(morphemes)) if to_stem else ():
+                if (
+                    news[place][1:] == olds[place]
+                    and morphemes[place - 1] == self.corpus.pivots[word]
+                ):
+                    news[place - 1 : place + 1] = news[place - 1] + news[place][:1], olds[place]
+            for morpheme, new, old in zip(morphemes, news, olds, strict=True):
                 if new != old:
                     votes[morpheme][new] += 1
         lexicon = self._replaced(state, {m: own.most_common(1)[0][0] for m, own in votes.items()})
         self.spent += 1_000 * len(self.corpus.forms)
-        new = self.state(rules, lexicon, self.problem.pools.of(lexicon))
-        return self.grown(self._from_pinned(new, rules, {}), PATIENCE)
+        state = self.state(rules, lexicon, self.problem.pools.of(lexicon))
+        return self.grown(self._from_pinned(state, rules, {}), PATIENCE)
 
     def _with_other_affixes(self, state: State) -> State:
         way = self.rng.random()
@@ -254,14 +262,14 @@ class Kicker(Grower):
         return {m: max(forms[m], key=fullness) for m in self.corpus.layered[0] if forms[m]}
 
     def _longest_affixes(self, state: State) -> dict[int, Form]:
-        """Return each shared morpheme's usual form among the longest quarter of its morphs."""
+        """Return each shared morpheme's usual form among the longest fifth of its morphs."""
         words, found = self.corpus.paradigms.words, {}
         for m in self.corpus.shared:
             cuts = (
                 (state.division.cuts[w][1], words[w].morphemes) for w in self.corpus.words_with[m]
             )
             morphs = sorted((own[morphemes.index(m)] for own, morphemes in cuts), key=len)
-            size = len(morphs[3 * len(morphs) // 4])
+            size = len(morphs[4 * len(morphs) // 5])
             found[m] = Counter(one for one in morphs if len(one) == size).most_common(1)[0][0]
         return found
 
@@ -291,18 +299,34 @@ class Kicker(Grower):
         return self._replaced(state, forms)
 
     def _with_one_affix_changed(self, state: State) -> Table:
-        corpus, forms = self.corpus, state.division.pool.forms
-        (morpheme,) = self.rng.choices(
-            corpus.shared, [len(forms[m]) - 0.8 if forms[m] else 0.2 for m in corpus.shared]
+        """Most often take a morph that is longer or shorter, since processes mend the others."""
+        corpus, forms, rng = self.corpus, forms_of(state.lexicon), self.rng
+        shared, way = set(corpus.shared), rng.random()
+        resized = [
+            (m, morph)
+            for word, cuts in zip(corpus.paradigms.words, state.division.cuts, strict=True)
+            for m, morph in zip(word.morphemes, cuts[1], strict=True)
+            if m in shared and len(morph) != len(forms[m])
+        ]
+        if resized and way < 0.5:
+            # Squaring the counts favours a real allomorph over the many stray ones.
+            counts = Counter(resized)
+            return self._replaced(
+                state, dict(rng.choices(list(counts), [n**2 for n in counts.values()]))
+            )
+        pool = state.division.pool.forms
+        (morpheme,) = rng.choices(
+            corpus.shared, [max(len(pool[m]) - 1, 0.2) for m in corpus.shared]
         )
-        present = form_of(state.lexicon[morpheme])
-        others = [form for form in forms[morpheme] if form != present]
+        others = [form for form in pool[morpheme] if form != forms[morpheme]]
         if morpheme in corpus.listed:
-            return corpus.replaced(state.lexicon, {morpheme: self.rng.choice(others or [present])})
-        if not others or self.rng.random() < 0.2:
+            return corpus.replaced(
+                state.lexicon, {morpheme: rng.choice(others or [forms[morpheme]])}
+            )
+        if not others or way > 0.9:
             others = self.problem.segmenter.candidates(state.lexicon, morpheme)
             self.spent += 200_000
-        return self._replaced(state, {morpheme: others[int(len(others) * self.rng.random() ** 2)]})
+        return self._replaced(state, {morpheme: others[int(len(others) * rng.random() ** 2)]})
 
     def _shifted(self, state: State) -> Table:
         """Move the boundary on one side of all the stems, past the commonest segment there."""

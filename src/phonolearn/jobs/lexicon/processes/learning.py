@@ -21,7 +21,7 @@ from phonolearn.jobs.lexicon.processes.corpus import Corpus, forms_of, part_of, 
 from phonolearn.jobs.lexicon.processes.growth import Grower
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.morphology import SAMPLE, Morphs, marked
-from phonolearn.jobs.lexicon.processes.search import BUDGET, search
+from phonolearn.jobs.lexicon.processes.search import BUDGET, Search
 from phonolearn.jobs.lexicon.processes.states import Language, Problem, Rules, State
 from phonolearn.jobs.lexicon.processes.stems import open_forms
 from phonolearn.jobs.lexicon.processes.unjoinable import unjoinable
@@ -58,7 +58,7 @@ def analyse(
         lexicon = grower.problem.segmenter.segment()
         sampled = len(kept) < len(paradigms.labels)
         budget = BUDGET // 3 if sampled else BUDGET
-        found = search(grower.problem, lexicon, seed, budget, threads, monitor)
+        found = Search(grower.problem, lexicon, seed, budget, monitor).run(threads)
         state = found.states[0]
         rivals = tuple(_rivals(grower, found.states, kept))
         monitor.progress("extending the processes to every word")

@@ -40,15 +40,28 @@ class Pools:
         lexicon = self.segmenter.extended(dict(zip(corpus.shared, shared, strict=True)))
         cuts = self.segmenter.cuts(lexicon)
         seen: list[list[Form]] = [[] for _ in corpus.words_with]
+        longer: list[list[Form]] = [[] for _ in corpus.words_with]
+        forms, vowel = forms_of(lexicon), corpus.paradigms.inventory.plus("syllabic").tolist()
         for word, (first, second) in zip(corpus.paradigms.words, cuts, strict=True):
             for morpheme, one, other in zip(word.morphemes, first, second, strict=True):
                 seen[morpheme] += one, other
+            # A consonant that a suffix does not have may be the stem's, and the suffix's lost.
+            for place in range(1, len(first)):
+                start, stem = first[place][:1], word.morphemes[place - 1]
+                stray = start and not vowel[start[0]] and start != forms[word.morphemes[place]][:1]
+                if stray and not word.marked:
+                    longer[stem].append(first[place - 1] + start)
         allomorphs = [_commonest(own) for own in seen]
-        pool = corpus.pool([self._forms(tuple(own)) for own in allomorphs])
+        pool = corpus.pool(
+            [
+                self._forms(tuple(own), tuple(_commonest(more)[:1]))
+                for own, more in zip(allomorphs, longer, strict=True)
+            ]
+        )
         return Division(lexicon, cuts, allomorphs, pool)
 
-    def _composed(self, allomorphs: tuple[Form, ...]) -> list[Form]:
-        forms = [*allomorphs, *self.composites(allomorphs)]
+    def _composed(self, allomorphs: tuple[Form, ...], longer: tuple[Form, ...]) -> list[Form]:
+        forms = [*allomorphs, *self.composites(allomorphs), *longer]
         if self._plain:
             forms += [tuple([self._plain.get(one, one) for one in form]) for form in forms]
         return list(dict.fromkeys(forms))

@@ -34,6 +34,8 @@ from phonolearn.phonology.inventory import Form
 _PAIRED_FEATURES, _SOURCE_TIERS = 7, 12
 # Segments that differ in more features than this are not taken for one phoneme.
 _NEAR, _SOURCES = 3.0, 4
+# These pass only from vowel to vowel, or from consonant to consonant.
+_OF_LIKE_SOUNDS = (*dependents("Length"), *dependents("Accent"), "spread", "constricted")
 _WEAKNESSES = ("nasal", "sonorant", "approximant", "continuant")
 
 
@@ -223,7 +225,8 @@ class Repairs:
         if old == self._aligner.gap:
             for terms in self._inserted_copies():
                 result = Segment(terms)
-                if self._drafter.changes.inserted(result, result)[source] == new:
+                copies = self._vowel[source] or terms[0].name == "Root"
+                if copies and self._drafter.changes.inserted(result, result)[source] == new:
                     price = length.INSERTED_VOWEL + length.MAJOR_CLASS * (len(terms) - 1)
                     if terms[0].name == "Root" and not self._vowel[new]:
                         price = length.INSERTED_GLIDE
@@ -238,6 +241,8 @@ class Repairs:
             for term, has in self._terms.items()
             if has[new] and has[source] and not has[old]
         )
+        if self._vowel[source] != self._vowel[old]:
+            names = {name: None for name in names if standard_name(name) not in _OF_LIKE_SOUNDS}
         if not names:
             return []
         for name in [*names, *self._nodes]:

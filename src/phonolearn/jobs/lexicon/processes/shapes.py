@@ -9,6 +9,8 @@ from phonolearn.phonology.inventory import Form, Inventory
 _EDGE = -1
 # How many observations a shorter context is worth, for each kind of segment seen in the longer.
 _SMOOTHING = 2.0
+# Sizes run from no vowel to three or more. Each ending starts with so many stems of usual size.
+_SIZES, _USUAL = 4, 10
 
 
 class _Chain:
@@ -55,12 +57,21 @@ class Shapes:
         self._shares = [
             math.log((uses[s] + 0.5) / (uses.total() + 1)) for s in range(len(inventory))
         ]
+        self._sizes = Counter(map(self._size, stems))
+        self._endings = Counter(stem[-1:] for stem in stems)
+        self._both = Counter((self._size(stem), stem[-1:]) for stem in stems)
 
     def log(self, form: Form) -> float:
-        """The vowels count again as a sequence, for what that adds to their mere frequency."""
+        """Two more terms count for what they add: the vowels' order, and the size by the ending."""
         vowels = self._tier(form)
         sequence = self._vowels.log(vowels) - sum(self._shares[one] for one in vowels)
-        return self._segments.log(form) + sequence
+        size, ending = self._size(form), form[-1:]
+        share = (self._sizes[size] + 1) / (self._sizes.total() + _SIZES)
+        given = (self._both[size, ending] + _USUAL * share) / (self._endings[ending] + _USUAL)
+        return self._segments.log(form) + sequence + math.log(given / share)
+
+    def _size(self, form: Form) -> int:
+        return min(len(self._tier(form)), _SIZES - 1)
 
     def _tier(self, form: Form) -> Form:
         return tuple([one for one in form if self._vowel[one]])

@@ -55,7 +55,7 @@ def _consider(
     for word in range(groups[group, at.FIRST_WORD], groups[group + 1, at.FIRST_WORD]):
         if cost >= limit:
             return
-        cost += judge(program, prices, words, word, lexicon, work, limit - cost)
+        cost += judge(program, prices, words, at.whole(word), lexicon, work, limit - cost)
         errors += work[at.TALLY, at.MISMATCH]
         for place in range(words[word, at.PARTS]):
             if words[word, at.WORD_HEAD + place] == pivot:

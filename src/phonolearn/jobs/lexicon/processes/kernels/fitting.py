@@ -97,7 +97,8 @@ def collect(
             for i in range(lexicon.shape[1]):
                 lexicon[groups[group, at.PIVOT] >> 1, i] = best[group, k, at.ENTRY_FORM + i]
             first, hope = count, 0
-            for word in range(groups[group, at.FIRST_WORD], groups[group + 1, at.FIRST_WORD]):
+            start = at.whole(groups[group, at.FIRST_WORD])
+            for word in range(start, groups[group + 1, at.FIRST_WORD]):
                 judge(program, prices, words, word, lexicon, work, far)
                 wrong, declined = work[at.TALLY, at.MISMATCH], at.whole(work[at.TALLY, at.DECLINED])
                 size = load(words, word, lexicon, work)

@@ -160,9 +160,10 @@ def run(
                     work[at.HIDDEN, other] += hiding
             work[at.HIDDEN, place] += hiding
             work[at.TALLY, at.APPLIED] += prices[at.APPLICATION, 0]
-            if kind in (at.INSERTION, at.DELETION) and token >> OWNER & 1:
-                written = token & SEGMENT_BITS if kind == at.INSERTION else edge
-                work[at.TALLY, at.APPLIED] += prices[at.IN_STEM, written]
+            if kind == at.INSERTION and token >> OWNER & 1:
+                work[at.TALLY, at.APPLIED] += prices[at.IN_STEM, token & SEGMENT_BITS]
+            elif kind == at.DELETION and token >> OWNER & 1:
+                work[at.TALLY, at.APPLIED] += prices[at.IN_STEM, edge]
             size = edit(work, size, site, kind, token)
         options += optional
         work[at.TALLY, at.SPENT] += sites
