@@ -110,7 +110,7 @@ class Classes:
         if not one.bits & ~on.bits:
             return one.segment
         terms = tuple(dict.fromkeys((*on.segment.terms, *one.segment.terms)))
-        return Segment(terms, on.segment.unless)
+        return Segment(_major_first(terms), on.segment.unless)
 
     def _natural(self) -> list[Class]:
         """Return the cheapest conjunctions of features, and every single segment."""

@@ -1,6 +1,6 @@
 """The description length that the search for processes minimises, and all of its prices.
 
-    length = Σ processes   (PROCESS + its change + Σ tests (slot + class))
+    length = Σ processes   (PROCESS + its change + its target + Σ slots and their classes)
            + Σ morphemes   (-log P(form) + STRESS · stresses + HIDDEN · changes in all its words)
            + PHONEME · segments that the stems use often
            + Σ exceptions  (LISTING + its edits from the derived form)
@@ -30,8 +30,8 @@ PROCESS = 2.0
 MAJOR_CLASS, FEATURE, NODE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 2.3, 3.0, 3.3
 ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 2.0
 DELETION, COPYING, METATHESIS = 1.5, 1.2, 4.0
-# Consonants weaken far more often than they harden.
-FORTITION = 1.0
+# A consonant seldom hardens, or passes between the obstruents and the sonorants.
+DRASTIC = 1.0
 INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 5.6, 9.0
 
 # Each segment written in a context, besides its class and that of any tier that it skips along.
@@ -49,7 +49,7 @@ LISTING, INDEL, SUBSTITUTION, PER_FEATURE, FULL_EDITS = 5.0, 7.5, 3.5, 0.5, 10.0
 
 # Stems resist change more than affixes. Putting a true consonant into one costs about as much as
 # storing it there would.
-APPLICATION, EROSION, INTRUSION = 0.03, 0.3, 3.0
+APPLICATION, EROSION, INTRUSION = 0.03, 0.2, 3.0
 # An optional process is a coin in a cell that varies. Elsewhere it predicts a form that is missing.
 CHOICE, IDLE_CHOICE = 0.7, 3.0
 

@@ -36,7 +36,7 @@ _PAIRED_FEATURES, _SOURCE_TIERS = 7, 12
 _NEAR, _SOURCES = 3.0, 4
 # These pass only from vowel to vowel, or from consonant to consonant.
 _OF_LIKE_SOUNDS = (*dependents("Length"), *dependents("Accent"), "spread", "constricted")
-_WEAKNESSES = ("nasal", "sonorant", "approximant", "continuant")
+_SONORITY = ("nasal", "sonorant", "approximant")
 
 
 class Edit(NamedTuple):
@@ -247,7 +247,9 @@ class Repairs:
             return []
         for name in [*names, *self._nodes]:
             if self._table(copying([name]))[source][old] == new:
-                price = length.NODE if name in self._nodes else feature_cost(name)
+                price = _price(copying([name]), self._vowel[old])
+                if name in self._nodes:
+                    price = length.NODE
                 found.append(
                     Change("change", self._vowel[old], cost + price, Segment(copying([name])), slot)
                 )
@@ -279,7 +281,13 @@ class Repairs:
 
 
 def setting(terms: tuple[Feature, ...], vowel: bool) -> Change:
+    return Change("change", vowel, _price(terms, vowel), Segment(terms))
+
+
+def _price(terms: tuple[Feature, ...], vowel: bool) -> float:
     cost = sum(feature_cost(term.name) for term in terms)
-    if any(term.value == "-" and standard_name(term.name) in _WEAKNESSES for term in terms):
-        cost += length.FORTITION
-    return Change("change", vowel, cost, Segment(terms))
+    names = [(standard_name(term.name), term.value) for term in terms]
+    drastic = any(
+        name in _SONORITY or (name, value) == ("continuant", "-") for name, value in names
+    )
+    return cost + length.DRASTIC if drastic and not vowel else cost
