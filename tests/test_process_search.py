@@ -277,8 +277,9 @@ def test_concrete_forms_use_only_what_is_heard_in_each_morpheme():
     )
     spirants = "[-son,+voice] -> [+cont] / V _ V"
     data = table(language(stems, "SG= PL=-a", spirants, DEVOICING, sounds="βðɣ"))
-    assert not wrong_stems(analyse(data))
-    assert forms(analyse(data, Steering(concrete=True)))["dibo"] == "diβo"
+    given = [parse_process(spirants), parse_process(DEVOICING)]
+    assert not wrong_stems(analyse(data, Steering(given=given)))
+    assert forms(analyse(data, Steering(given=given, concrete=True)))["dibo"] == "diβo"
 
 
 def test_a_refit_forgets_what_only_the_hidden_words_showed(devoiced):

@@ -109,8 +109,8 @@ class Classes:
         assert on.segment is not None
         if not one.bits & ~on.bits:
             return one.segment
-        terms = tuple(dict.fromkeys((*on.segment.terms, *one.segment.terms)))
-        return Segment(_major_first(terms), on.segment.unless)
+        terms = (*on.segment.terms, *one.segment.terms)
+        return Segment(major_first(terms), on.segment.unless)
 
     def _natural(self) -> list[Class]:
         """Return the cheapest conjunctions of features, and every single segment."""
@@ -130,7 +130,7 @@ class Classes:
             singles.append(Class(Segment((Symbols((symbol,)),)), 1 << segment, cost))
         ranked = sorted(found.items(), key=lambda one: one[1][0])[:_MOST_CLASSES]
         return [
-            Class(Segment(_major_first(terms)), bits, cost) for bits, (cost, terms) in ranked
+            Class(Segment(major_first(terms)), bits, cost) for bits, (cost, terms) in ranked
         ] + singles
 
     def _with_edge(self, natural: list[Class]) -> Iterator[Class]:
@@ -164,8 +164,8 @@ class Classes:
         return [one for bits, one in found.items() if bits not in (vowels, self._all & ~vowels)]
 
 
-def _major_first(terms: tuple[Term, ...]) -> tuple[Term, ...]:
-    return tuple(sorted(terms, key=lambda term: term not in (C, V)))
+def major_first(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    return tuple(sorted(dict.fromkeys(terms), key=lambda term: term not in (C, V)))
 
 
 def _term_cost(term: Feature) -> float:

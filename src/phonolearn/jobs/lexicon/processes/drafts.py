@@ -23,6 +23,7 @@ from phonolearn.jobs.lexicon.processes.classes import (
     C,
     Classes,
     V,
+    major_first,
 )
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
@@ -149,7 +150,8 @@ class Drafter:
             return 0
         if slot.asks:
             return length.CONDITION - length.MAJOR_CLASS
-        return length.SLOT + self.classes.tiers[slot.path[-1]].cost
+        cost = length.SLOT + self.classes.tiers[slot.path[-1]].cost
+        return cost + length.CONDITION if slot.path[-1] > CONSONANTS else cost
 
     def _class_costs(self, kind: ProcessKind, result: Segment | None) -> Table:
         """Return each class's price in hundredths, as the target, nearby and remote."""
@@ -258,7 +260,7 @@ def copying(names: Sequence[str]) -> tuple[Feature, ...]:
 
 
 def _with(segment: Segment, variables: Sequence[Feature]) -> Segment:
-    return Segment(tuple(dict.fromkeys((*segment.terms, *variables))), segment.unless)
+    return Segment(major_first((*segment.terms, *variables)), segment.unless)
 
 
 def _relettered(variables: dict[Slot, list[Feature]]) -> dict[Slot, list[Feature]]:

@@ -28,7 +28,7 @@ PROCESS = 2.0
 # The parts of a class or a change. A context is natural if it has the value that it brings about,
 # and an accident, as a rule, if it asks for features of a segment that is not near.
 MAJOR_CLASS, FEATURE, NODE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 2.3, 3.0, 3.3
-ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 2.0
+ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 3.0
 DELETION, COPYING, METATHESIS = 1.5, 1.2, 4.0
 # A consonant seldom hardens, or passes between the obstruents and the sonorants.
 DRASTIC = 1.0
@@ -36,7 +36,7 @@ INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 5.6, 9.0
 
 # Each segment written in a context, besides its class and that of any tier that it skips along.
 SLOT = 1.3
-# A morpheme or syllable edge, a domain, agreement, a direction, or being optional.
+# A morpheme or syllable edge, a domain, agreement, an unusual tier, a direction, or being optional.
 CONDITION = 2.1
 
 # A deletion counts twice, since it hides a whole segment.
