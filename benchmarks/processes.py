@@ -29,7 +29,7 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.transcriptions import spelling_of, transcribe
 from phonolearn.jobs.lexicon.processes.learning import analyse
 from phonolearn.jobs.lexicon.processes.morphology import templates
-from phonolearn.jobs.lexicon.processes.stems import Cell, stems_under
+from phonolearn.jobs.lexicon.processes.stems import AffixedCell, stems_under
 
 HIDDEN = 0.15
 
@@ -83,7 +83,7 @@ def wug_misses(analysis, path):
     with path.open(encoding="utf-8", newline="") as file:
         for word in csv.DictReader(file, delimiter="\t"):
             parts = [number.get(label) for label in word["morphemes"].split("-")]
-            cell = Cell(
+            cell = AffixedCell(
                 tuple(None if m is None else analysis.forms[m] for m in parts),
                 tuple(m is None or bool(data.is_stem[m]) for m in parts),
             )
@@ -187,7 +187,7 @@ def hidden(options):
         for morphemes, forms in answers.items():
             stem = next((m for m in morphemes if m in analysis.open_forms), None)
             morphs = tuple(None if m == stem else analysis.forms[m] for m in morphemes)
-            cell = Cell(morphs, tuple(shown.is_stem[list(morphemes)].tolist()))
+            cell = AffixedCell(morphs, tuple(shown.is_stem[list(morphemes)].tolist()))
             guess = likeliest(cascade, cell, analysis.open_forms.get(stem, [((), 1)]))
             right += levelled(guess) in map(levelled, forms)
         sizes = len(analysis.processes), len(analysis.exceptions)

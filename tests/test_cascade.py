@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from process_samples import SMALL, random_input, random_process
 
-from phonolearn.engine.cascade import Cascade, Site
+from phonolearn.engine.cascade import Cascade, ChangedSite
 from phonolearn.engine.grammar import Grammar
 from phonolearn.errors import InputError
 from phonolearn.notation.classes import members
-from phonolearn.notation.processes import OrEdge, Run, parse_process
+from phonolearn.notation.processes import OrEdge, SkippedRun, parse_process
 from phonolearn.notation.tree import Mark, Segment
 from phonolearn.phonology.inventory import build_inventory
 from phonolearn.phonology.spelling import Spelling
@@ -87,8 +87,8 @@ def test_order_matters_and_each_step_shows_its_sites():
     derivation = cascade.derive(*read("lod-", LARGE))
     o, u, d, t = LARGE.number("oudt")
     assert [step.sites for step in derivation.steps] == [
-        (Site(1, (o,), (u,), 0),),
-        (Site(2, (d,), (t,), 0),),
+        (ChangedSite(1, (o,), (u,), 0),),
+        (ChangedSite(2, (d,), (t,), 0),),
     ]
     assert [written(derivation.before(1)), written(derivation.morphs)] == ["lud-", "lut-"]
 
@@ -179,7 +179,7 @@ def naive_side(items, tokens, gap, step, tier):
         return True
 
     def sizes(item):
-        if isinstance(item, Run) or item is Mark.SKIP:
+        if isinstance(item, SkippedRun) or item is Mark.SKIP:
             return range(len(seen) + 1)
         return [0, 1] if isinstance(item, OrEdge) else [int(isinstance(item, Segment))]
 

@@ -14,7 +14,7 @@ from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.jobs.lexicon.joint.corpus import Alignment, edit_costs
 from phonolearn.jobs.lexicon.joint.given import Given
-from phonolearn.jobs.lexicon.joint.induction import CandidateTable
+from phonolearn.jobs.lexicon.joint.induction import WordTable
 from phonolearn.jobs.lexicon.joint.kernels.rivals import EDITS, KINDS
 from phonolearn.jobs.lexicon.joint.operations import Operations
 from phonolearn.jobs.lexicon.joint.patterns import Pattern, Vocabulary
@@ -228,7 +228,7 @@ def test_patterns_count_as_the_engine_counts_their_notation(seed):
     inputs = Inputs.of(words, np.array([True, False] * len(words)))
     alignment = Alignment.of(inputs, Ragged.of(outputs), edit_costs(INVENTORY))
     gen = Operations(INVENTORY, GenRules()).infer(alignment, alignment.fits, np.arange(12), 1)
-    table = CandidateTable(vocabulary, alignment, gen, alignment.fits, np.ones(12))
+    table = WordTable(vocabulary, alignment, gen, alignment.fits, np.ones(12))
     for kept, (text, pattern) in zip(vocabulary.kept, patterns.items(), strict=True):
         used = table._used([kept, pattern])
         assert np.array_equal(*table._columns.array[used]), text

@@ -18,7 +18,7 @@ from phonolearn.jobs.lexicon.processes.corpus import Corpus, Workspace
 from phonolearn.jobs.lexicon.processes.learning import analyse, refit
 from phonolearn.jobs.lexicon.processes.morphology import segmentations, templates
 from phonolearn.jobs.lexicon.processes.programs import compile_rule, joined
-from phonolearn.jobs.lexicon.processes.stems import Cell, stems_under
+from phonolearn.jobs.lexicon.processes.stems import AffixedCell, stems_under
 from phonolearn.monitor import Monitor
 from phonolearn.notation.processes import parse_process
 from phonolearn.phonology.inventory import build_inventory
@@ -204,13 +204,13 @@ def test_a_new_stem_may_be_a_composite_of_its_words():
     )
     analysis = analyse(table(rows))
     number, spell = analysis.inventory.number, analysis.inventory.spell
-    bare, plural = Cell((None,), (True,)), Cell((None, number("a")), (True, False))
-    my = Cell((number("m"), None), (False, True))
+    bare, plural = AffixedCell((None,), (True,)), AffixedCell((None, number("a")), (True, False))
+    my = AffixedCell((number("m"), None), (False, True))
     evidence = [
         [(my, number("mkut"))],
         [
             (bare, number("hot")),
-            (Cell((number("m"), None, number("a")), (False, True, False)), number("mkoda")),
+            (AffixedCell((number("m"), None, number("a")), (False, True, False)), number("mkoda")),
         ],
         [(bare, number("lit")), (plural, number("lima"))],
     ]

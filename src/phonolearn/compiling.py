@@ -36,7 +36,8 @@ def allocating(function: F) -> F:
 
 def helper(function: F) -> F:
     """For a function that only compiled code calls. It compiles faster with no way in."""
-    return cast(F, njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, njit(**options)(function))
 
 
 def inlined(function: F) -> F:

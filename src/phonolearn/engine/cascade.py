@@ -23,7 +23,7 @@ MAX_VARIANTS = 4_096
 Morphs = tuple[Form, ...]
 
 
-class Site(NamedTuple):
+class ChangedSite(NamedTuple):
     """One application: `old` became `new`, in the morph numbered `morph`."""
 
     at: int
@@ -37,8 +37,8 @@ class Step(NamedTuple):
     """The word after one process. It has no sites if the process left it alone."""
 
     morphs: Morphs
-    sites: tuple[Site, ...] = ()
-    declined: tuple[Site, ...] = ()
+    sites: tuple[ChangedSite, ...] = ()
+    declined: tuple[ChangedSite, ...] = ()
     """Where an optional process could have applied, and did not."""
 
     @property
@@ -69,7 +69,7 @@ class _Word(NamedTuple):
     owners: tuple[int, ...]
     """Each segment's morph."""
 
-    def edited(self, at: int, site: Site) -> "_Word":
+    def edited(self, at: int, site: ChangedSite) -> "_Word":
         end = at + len(site.old)
         owners = self.owners
         if len(site.old) != len(site.new):
@@ -134,7 +134,9 @@ class Cascade:
         # From the right, an edit leaves the places still to be tried where they were.
         if direction != "left to right":
             places.reverse()
-        pending: list[tuple[int, _Word, tuple[Site, ...], tuple[Site, ...]]] = [(0, given, (), ())]
+        pending: list[tuple[int, _Word, tuple[ChangedSite, ...], tuple[ChangedSite, ...]]] = [
+            (0, given, (), ())
+        ]
         while pending:
             start, word, made, declined = pending.pop()
             for turn in range(start, len(places)):
@@ -153,7 +155,7 @@ class Cascade:
             parts = _parted(word, len(morphs)) if made else morphs
             yield Step(parts, tuple(sorted(made)), tuple(sorted(declined)))
 
-    def _site(self, rule: Rule, word: _Word, at: int, stems: Sequence[bool]) -> Site | None:
+    def _site(self, rule: Rule, word: _Word, at: int, stems: Sequence[bool]) -> ChangedSite | None:
         kind, segments = rule.process.kind, word.segments
         inserts = kind == "insertion"
         morph = _joined(rule, word, at, stems) if inserts else word.owners[at]
@@ -169,12 +171,16 @@ class Cascade:
         ):
             return None
         if kind == "deletion":
-            return Site(at, (target,), (), morph)
+            return ChangedSite(at, (target,), (), morph)
         if kind == "metathesis":
             pair = segments[at : at + 2]
-            return Site(at, pair, pair[::-1], morph) if pair[0] != pair[1] else None
+            return ChangedSite(at, pair, pair[::-1], morph) if pair[0] != pair[1] else None
         new = int(rule.results[0 if rule.source is None else matched[rule.source], target])
-        return None if new == NO_SEGMENT else Site(at, () if inserts else (target,), (new,), morph)
+        return (
+            None
+            if new == NO_SEGMENT
+            else ChangedSite(at, () if inserts else (target,), (new,), morph)
+        )
 
     def _matches(
         self, rule: Rule, word: _Word, tests: range, at: int, step: int, matched: dict[int, int]

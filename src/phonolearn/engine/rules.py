@@ -11,7 +11,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools, Ints
 from phonolearn.notation.changes import NO_SEGMENT, Changes
-from phonolearn.notation.processes import ContextItem, OrEdge, Process, Run
+from phonolearn.notation.processes import ContextItem, OrEdge, Process, SkippedRun
 from phonolearn.notation.tree import Mark, Segment
 
 
@@ -102,7 +102,7 @@ def _on_tier(
                 yield item, _reading(changes.members(item) & tier)
             case OrEdge(segment):
                 yield plain, _reading(changes.members(segment) & tier, edge=True)
-            case Run(segment):
+            case SkippedRun(segment):
                 yield plain, _reading(changes.members(segment) | ~tier, Reads.RUN)
             case Mark.SKIP:
                 yield plain, _reading(~none, Reads.RUN)

@@ -28,7 +28,7 @@ _OR_EDGE = re.compile(r"\{\s*#\s*,([^{}#]+)\}|\{([^{}#]+),\s*#\s*\}")
 
 
 @dataclass(frozen=True)
-class Run:
+class SkippedRun:
     """Any number of segments of a class, or none: C₀."""
 
     segment: Segment
@@ -47,7 +47,7 @@ class OrEdge:
         return "{" + str(self.segment).strip("{}") + ",#}"
 
 
-ContextItem = Segment | Run | OrEdge | Mark
+ContextItem = Segment | SkippedRun | OrEdge | Mark
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Process:
     def segments(self) -> Iterator[Segment]:
         """Every class that it names."""
         for item in (*self.target, self.result, *self.before, *self.after, self.tier):
-            if isinstance(item, Run | OrEdge):
+            if isinstance(item, SkippedRun | OrEdge):
                 yield item.segment
             elif isinstance(item, Segment):
                 yield item
@@ -192,15 +192,15 @@ class ProcessParser(Parser):
         symbols = [self._symbol(one, match.start()) for one in re.findall(r"[^\s,]+", inside)]
         return OrEdge(Segment((Symbols(tuple(symbols)),)))
 
-    def _class_or_run(self) -> Segment | Run | None:
+    def _class_or_run(self) -> Segment | SkippedRun | None:
         start = self.at
         if bare := self.take(r"([CV])[₀0*]"):
-            return Run(Segment((Feature(bare[1]),)))
+            return SkippedRun(Segment((Feature(bare[1]),)))
         segment = self.segment(variables=True)
         if segment and self.take(r"[₀0*]"):
             if segment.variables:
                 self.fail("a variable needs just one segment to stand for.", start)
-            return Run(segment)
+            return SkippedRun(segment)
         return segment
 
     def _with_option(self, process: Process) -> Process:

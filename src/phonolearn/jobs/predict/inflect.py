@@ -193,12 +193,12 @@ def _undone(
     if not evidence:
         return {}, set()
     from phonolearn.compiling import reporting_compilation
-    from phonolearn.jobs.lexicon.processes.stems import Cell, new_stems
+    from phonolearn.jobs.lexicon.processes.stems import AffixedCell, new_stems
 
-    def cell(stem: str, labels: Sequence[str]) -> Cell:
+    def cell(stem: str, labels: Sequence[str]) -> AffixedCell:
         own = [None if label == stem else model.lexicon[label] for label in labels]
         morphs = tuple(one.forms[0].form if one else None for one in own)
-        return Cell(morphs, tuple(one.is_stem if one else True for one in own))
+        return AffixedCell(morphs, tuple(one.is_stem if one else True for one in own))
 
     known = [m.forms[0].form for m in model.lexicon.values() if m.is_stem and len(m.forms) == 1]
     words = [[(cell(stem, one.labels), one.form) for one in own] for stem, own in evidence.items()]

@@ -18,14 +18,14 @@ from phonolearn.errors import some
 from phonolearn.jobs.lexicon.entries import Decision, InducedConstraint, NearTie
 from phonolearn.jobs.lexicon.findings import Solution
 from phonolearn.jobs.lexicon.joint.copying import reduplicants
-from phonolearn.jobs.lexicon.joint.corpus import Corpus, Lexicon
+from phonolearn.jobs.lexicon.joint.corpus import AlignedCorpus, Lexicon
 from phonolearn.jobs.lexicon.joint.exceptions import excepting
 from phonolearn.jobs.lexicon.joint.final import MAX_SEARCHED, fitted
 from phonolearn.jobs.lexicon.joint.induction import Induced
 from phonolearn.jobs.lexicon.joint.judging import Hypothesis, Judge, Listed
 from phonolearn.jobs.lexicon.joint.morphology import first_lexicon
-from phonolearn.jobs.lexicon.joint.search import Search
-from phonolearn.jobs.lexicon.joint.segmentation import Segmenter, replaced
+from phonolearn.jobs.lexicon.joint.search import JointSearch
+from phonolearn.jobs.lexicon.joint.segmentation import BoundaryFinder, replaced
 from phonolearn.jobs.lexicon.undecided import Gaps
 from phonolearn.models.lexicon import LexiconModel, Morpheme, Underlying
 from phonolearn.models.prior import Prior
@@ -49,10 +49,12 @@ class Start(NamedTuple):
 def analyse(data: Paradigms, start: Start, monitor: Monitor) -> tuple[Solution, dict[str, Any]]:
     """Also returns the fields that an `InducedResult` adds."""
     with reporting_compilation(monitor):
-        return _analyse(Corpus(data), start, monitor)
+        return _analyse(AlignedCorpus(data), start, monitor)
 
 
-def _analyse(whole: Corpus, start: Start, monitor: Monitor) -> tuple[Solution, dict[str, Any]]:
+def _analyse(
+    whole: AlignedCorpus, start: Start, monitor: Monitor
+) -> tuple[Solution, dict[str, Any]]:
     monitor.progress("finding the morphemes")
     data, corpus, copying = whole.paradigms, whole, reduplicants(whole.paradigms)
     listed = {affix: [form] for affix, form in copying.items()} | dict(start.listed)
@@ -68,7 +70,7 @@ def _analyse(whole: Corpus, start: Start, monitor: Monitor) -> tuple[Solution, d
         kind = (edits > 0).astype(int)
         corpus, kept = whole.sample(np.bincount(kind)[kind] ** -0.75, MAX_SEARCHED)
     judge = Judge(corpus, _renumbered(listed, kept), start.grammar)
-    search = Search(judge, monitor.progress, concrete=start.concrete)
+    search = JointSearch(judge, monitor.progress, concrete=start.concrete)
     found = search.run(tuple(lexicon[m] for m in kept))
     rivals = [one for one in search.ranked[1:] if one.length < found.length + _TIED][:_MAX_TIED]
     others = [_model(judge, one) for one in rivals]
@@ -79,7 +81,7 @@ def _analyse(whole: Corpus, start: Start, monitor: Monitor) -> tuple[Solution, d
         lexicon = best.lexicon
     else:
         monitor.progress("extending the analysis to every stem")
-        lexicon = Segmenter(whole, {*kept, *listed}).restemmed(lexicon, None)
+        lexicon = BoundaryFinder(whole, {*kept, *listed}).restemmed(lexicon, None)
         judge, best, lexicon = _extended(judge, found, judge.on(whole, listed), lexicon)
 
     monitor.progress("fitting the weights")

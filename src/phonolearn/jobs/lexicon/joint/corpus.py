@@ -1,4 +1,4 @@
-"""The words that the joint search works on (`Corpus`), and a lexicon's `Alignment` with them."""
+"""The joint search's words (`AlignedCorpus`), and a lexicon's `Alignment` with them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -133,7 +133,7 @@ def _others(keys: Ints) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class AlignedCorpus:
     """Words keep the boundaries that the user has marked; the others' follow the lexicon."""
 
     paradigms: Paradigms
@@ -186,7 +186,7 @@ class Corpus:
             set(range(len(uses))) - set(self.pivots.tolist()), key=lambda m: (-uses[m], m)
         )
 
-    def sample(self, odds: Floats, words: int) -> tuple["Corpus", list[int]]:
+    def sample(self, odds: Floats, words: int) -> tuple["AlignedCorpus", list[int]]:
         """Draw whole paradigms, by their stems' odds. Also returns the morphemes kept."""
         data, stems = self.paradigms, np.unique(self.pivots)
         draws = np.random.default_rng(0).exponential(size=len(stems)) / odds[stems]
@@ -204,7 +204,7 @@ class Corpus:
             for w in compress(data.words, chosen)
         ]
         labels = tuple(data.labels[m] for m in kept)
-        return Corpus(
+        return AlignedCorpus(
             Paradigms(data.inventory, labels, data.is_stem[kept], tuple(own)), self.edits
         ), kept
 

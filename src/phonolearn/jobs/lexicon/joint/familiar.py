@@ -16,7 +16,7 @@ from phonolearn.jobs.lexicon.joint.kernels.rivals import (
     TARGET,
     VOWELS,
 )
-from phonolearn.jobs.lexicon.joint.patterns import Test, Vocabulary
+from phonolearn.jobs.lexicon.joint.patterns import PatternTest, Vocabulary
 from phonolearn.notation.tree import Feature, Symbols
 
 # Each has its segments and edges, and perhaps a feature in which the last two differ or agree.
@@ -92,41 +92,45 @@ def register(vocabulary: Vocabulary) -> None:
             vocabulary.familiar.setdefault(pattern, (name, cost))
 
 
-def _schemas(vocabulary: Vocabulary) -> Iterator[tuple[str, int, list[Test]]]:
+def _schemas(vocabulary: Vocabulary) -> Iterator[tuple[str, int, list[PatternTest]]]:
     for kind, listed in [
         (SURFACE, _MARKEDNESS),
         (VOWELS, _ON_VOWELS),
         (CONSONANTS, _ON_CONSONANTS),
     ]:
         yield from ((name, kind, list(_tests(text, kind))) for name, text in listed)
-    for base in (Test("Max"), Test("Ident", term=Feature("Place"))):
-        yield "", EDITS, [base, Test("class", NEXT, Feature("V"))]
+    for base in (PatternTest("Max"), PatternTest("Ident", term=Feature("Place"))):
+        yield "", EDITS, [base, PatternTest("class", NEXT, Feature("V"))]
     for base in (vocabulary.tests[EDITS][i] for i in vocabulary.bases):
-        classes = [Test("class", TARGET, Feature(name)) for name in "CV" if base.what != "Ident"]
+        classes = [
+            PatternTest("class", TARGET, Feature(name)) for name in "CV" if base.what != "Ident"
+        ]
         for tests in ([base], *([base, one] for one in classes)):
             yield "", EDITS, tests
             yield from (
-                ("", EDITS, [*tests, Test("flag", flag)])
+                ("", EDITS, [*tests, PatternTest("flag", flag)])
                 for flag in (IN_STEM, IN_FIRST, IN_ONSET)
                 if base.what != "Dep"
             )
 
 
-def _tests(text: str, kind: int) -> Iterator[Test]:
+def _tests(text: str, kind: int) -> Iterator[PatternTest]:
     field, parts = 2, text.split()
     for i, part in reversed(list(enumerate(parts))):
         if part[0] in "=≠":
-            yield Test("agree" if part[0] == "=" else "differ", 1, Feature(part[1:]))
+            yield PatternTest("agree" if part[0] == "=" else "differ", 1, Feature(part[1:]))
         elif part in "#.":
             yield (
-                Test("flag", FINAL if part == "#" else ENDS_SYLLABLE) if i else Test("edge", field)
+                PatternTest("flag", FINAL if part == "#" else ENDS_SYLLABLE)
+                if i
+                else PatternTest("edge", field)
             )
         else:
             for term in part.split(","):
                 if term[0] == "^":
-                    yield Test("except", field, Symbols((term[1:],)))
+                    yield PatternTest("except", field, Symbols((term[1:],)))
                 elif kind != VOWELS or term != "V":
-                    yield Test(
+                    yield PatternTest(
                         "class", field, Feature(term.lstrip("+-"), term[0] * (term[0] in "+-"))
                     )
             field -= 1

@@ -11,7 +11,7 @@ from phonolearn.arrays import Bools
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
 from phonolearn.engine.transducer import Transducer
-from phonolearn.jobs.lexicon.joint.corpus import Corpus, Lexicon
+from phonolearn.jobs.lexicon.joint.corpus import AlignedCorpus, Lexicon
 from phonolearn.jobs.lexicon.joint.judging import conceivable
 from phonolearn.jobs.lexicon.maxlex.hypotheses import Hypotheses
 from phonolearn.jobs.lexicon.maxlex.search import WRONG, Learned
@@ -30,7 +30,7 @@ def refitted(
     data: Paradigms, rough: LexiconModel, prior: Prior, found: Learned
 ) -> tuple[LexiconModel, Learned]:
     """Keep the likeliest of the forms that MaxLex `found` for each morpheme."""
-    lexicon, corpus = tuple(forms[0].form for forms in found.lexicon), Corpus(data)
+    lexicon, corpus = tuple(forms[0].form for forms in found.lexicon), AlignedCorpus(data)
     excepted = corpus.copies
     if len(data.words) <= MAX_SEARCHED:
         mappings = Mappings(rough.transducer)
@@ -50,7 +50,7 @@ def fitted(
     data: Paradigms, lexicon: Lexicon, rough: LexiconModel, prior: Prior, excepted: Bools
 ) -> tuple[LexiconModel, Learned]:
     """Fit the weights exactly, to the words that GEN can derive and that are not `excepted`."""
-    grammar, corpus = rough.grammar, Corpus(data)
+    grammar, corpus = rough.grammar, AlignedCorpus(data)
     mappings = Mappings(Transducer(grammar, data.inventory))
     ratios = mappings.ratios(mappings.add(corpus.inputs(lexicon), data.surface.segments))
     rows = np.flatnonzero((ratios.offset > IMPOSSIBLE / 2) & ~excepted)

@@ -27,7 +27,7 @@ _GAIN, _FIRST_WEIGHT, _FAMILIAR_ROUNDS = 0.03, 2.0, 4
 Induced = Grown[Pattern]
 
 
-class CandidateTable:
+class WordTable:
     """The words that GEN can derive, each with its near rivals and any `extra` ones."""
 
     def __init__(
@@ -104,9 +104,7 @@ def _key(column: int) -> int:
     return random.Random(column).getrandbits(56)
 
 
-def induce(
-    table: CandidateTable, start: Induced, scale: float, *, hopeless: float = np.inf
-) -> Induced:
+def induce(table: WordTable, start: Induced, scale: float, *, hopeless: float = np.inf) -> Induced:
     """`scale` multiplies the constraints' costs. Give up if `hopeless` is clearly out of reach."""
     growth, kept = _Growth(table, scale), table.vocabulary.kept
     patterns, weights, _ = start if start.patterns else Induced(kept, np.ones(len(kept)))
@@ -120,7 +118,7 @@ def induce(
 
 
 class _Growth(Growth[Pattern]):
-    def __init__(self, table: CandidateTable, scale: float) -> None:
+    def __init__(self, table: WordTable, scale: float) -> None:
         super().__init__(len(table.vocabulary.kept), MAX_CONSTRAINTS, scale, _GAIN)
         self._table, self._vocabulary = table, table.vocabulary
 

@@ -9,9 +9,9 @@ import numpy as np
 from phonolearn.arrays import Bools, Floats, Ints, Ragged, add_by
 from phonolearn.engine.grammar import Grammar
 from phonolearn.jobs.lexicon.joint import familiar
-from phonolearn.jobs.lexicon.joint.corpus import Alignment, Corpus, Lexicon
+from phonolearn.jobs.lexicon.joint.corpus import AlignedCorpus, Alignment, Lexicon
 from phonolearn.jobs.lexicon.joint.costs import COSTS
-from phonolearn.jobs.lexicon.joint.induction import CandidateTable, Induced, induce
+from phonolearn.jobs.lexicon.joint.induction import Induced, WordTable, induce
 from phonolearn.jobs.lexicon.joint.kernels.aligning import FAR
 from phonolearn.jobs.lexicon.joint.operations import Inferred, Operations
 from phonolearn.jobs.lexicon.joint.patterns import Vocabulary
@@ -49,7 +49,7 @@ def conceivable(inventory: Inventory) -> Bools:
 class Judge:
     """Morphemes in `listed` keep to those forms, and the `grammar` is kept and added to."""
 
-    def __init__(self, corpus: Corpus, listed: Listed, grammar: Grammar) -> None:
+    def __init__(self, corpus: AlignedCorpus, listed: Listed, grammar: Grammar) -> None:
         inventory = corpus.paradigms.inventory
         self.vocabulary = Vocabulary(inventory, grammar)
         self._operations = Operations(inventory, grammar.gen)
@@ -60,13 +60,13 @@ class Judge:
         self.work = 0
         """Counted, not timed, so that a result does not depend on the machine."""
 
-    def on(self, corpus: Corpus, listed: Listed) -> "Judge":
+    def on(self, corpus: AlignedCorpus, listed: Listed) -> "Judge":
         """Return a judge of other words that understands this one's grammars."""
         other = copy(self)
         other._take(corpus, listed)
         return other
 
-    def _take(self, corpus: Corpus, listed: Listed) -> None:
+    def _take(self, corpus: AlignedCorpus, listed: Listed) -> None:
         self.corpus, self.listed = corpus, listed
         stems = len(np.unique(corpus.pivots))
         self.large = stems > PROBLEM_SET
@@ -91,7 +91,7 @@ class Judge:
         self.work += table.work
         return Hypothesis(lexicon, alignment, gen, grammar, fixed + grammar.length)
 
-    def table(self, hypothesis: Hypothesis) -> CandidateTable:
+    def table(self, hypothesis: Hypothesis) -> WordTable:
         return self._table(*self._outline(hypothesis.lexicon)[:3])
 
     def fails(self, hypothesis: Hypothesis) -> bool:
@@ -128,9 +128,9 @@ class Judge:
                 best[morpheme] = forms[int(np.argmin(losses + GAIN * (np.arange(len(forms)) > 0)))]
         return replaced(lexicon, best)
 
-    def _table(self, alignment: Alignment, gen: Inferred, fits: Bools) -> CandidateTable:
+    def _table(self, alignment: Alignment, gen: Inferred, fits: Bools) -> WordTable:
         counts, far = self.misfit * self.corpus.weights, self._far_rivals(alignment, gen)
-        return CandidateTable(self.vocabulary, alignment, gen, fits, counts, far)
+        return WordTable(self.vocabulary, alignment, gen, fits, counts, far)
 
     def _outline(self, lexicon: Lexicon) -> tuple[Alignment, Inferred, Bools, float]:
         """Return the alignment, GEN, the words that it derives, and the cost of all these."""
@@ -179,7 +179,7 @@ class Judge:
             hypothesis.gen,
         )
         fits = alignment.derivable(gen.edits, anywhere=gen.anywhere)
-        table = CandidateTable(self.vocabulary, alignment, gen, fits, corpus.weights[words])
+        table = WordTable(self.vocabulary, alignment, gen, fits, corpus.weights[words])
         misfit = self.misfit * table.chances(hypothesis.grammar)[1]
         self.work += table.work
         each = (misfit + self._surcharges(alignment, fits, corpus.shares[words])) * corpus.weights[

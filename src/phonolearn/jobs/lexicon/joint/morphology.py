@@ -6,15 +6,15 @@ import numpy as np
 
 from phonolearn.arrays import Bools
 from phonolearn.data.paradigms import Paradigms, Word
-from phonolearn.jobs.lexicon.joint.corpus import Corpus, Lexicon
-from phonolearn.jobs.lexicon.joint.segmentation import Segmenter, replaced
+from phonolearn.jobs.lexicon.joint.corpus import AlignedCorpus, Lexicon
+from phonolearn.jobs.lexicon.joint.segmentation import BoundaryFinder, replaced
 from phonolearn.phonology.inventory import Form
 
 _SAMPLE = 1_500
 PREFIX = ".PREFIX"
 
 
-def first_lexicon(corpus: Corpus, listed: Mapping[int, Sequence[Form]]) -> Lexicon:
+def first_lexicon(corpus: AlignedCorpus, listed: Mapping[int, Sequence[Form]]) -> Lexicon:
     """Start from what the user has marked or listed, and find the rest."""
     data = corpus.paradigms
     known = {m: forms[0] for m, forms in listed.items()}
@@ -30,12 +30,12 @@ def first_lexicon(corpus: Corpus, listed: Mapping[int, Sequence[Form]]) -> Lexic
     fixed = {*known, *(m for m in corpus.shared if marked.allomorphs[m])}
     if len(data.words) > _SAMPLE:
         sample, kept = corpus.sample(np.ones(len(data.labels)), _SAMPLE)
-        inner = Segmenter(sample, [i for i, m in enumerate(kept) if m in fixed])
+        inner = BoundaryFinder(sample, [i for i, m in enumerate(kept) if m in fixed])
         found = inner.segment(tuple(lexicon[m] for m in kept))
-        return Segmenter(corpus, fixed).restemmed(
+        return BoundaryFinder(corpus, fixed).restemmed(
             replaced(lexicon, dict(zip(kept, found, strict=True))), None
         )
-    return Segmenter(corpus, fixed).segment(lexicon)
+    return BoundaryFinder(corpus, fixed).segment(lexicon)
 
 
 def segmentations(
@@ -43,7 +43,9 @@ def segmentations(
 ) -> list[Paradigms]:
     """Return the likely ways to mark the boundaries, given GEN; for a large lexicon, just one."""
     found = {}
-    for corpus in (Corpus(data, edits), Corpus(data))[: 1 if len(data.words) > _SAMPLE else 2]:
+    for corpus in (AlignedCorpus(data, edits), AlignedCorpus(data))[
+        : 1 if len(data.words) > _SAMPLE else 2
+    ]:
         lexicon = first_lexicon(corpus, listed)
         for to_stem in (True, False):
             marked = corpus.segmented(lexicon, corpus.align(lexicon), to_stem=to_stem)
@@ -63,7 +65,9 @@ def templates(data: Paradigms, unplaced: Collection[str]) -> dict[str, tuple[lis
     ]
     labels = (*data.labels, *(data.labels[m] + PREFIX for m in cells))
     is_stem = np.append(data.is_stem, np.zeros(len(cells), bool))
-    lexicon = first_lexicon(Corpus(Paradigms(data.inventory, labels, is_stem, tuple(words))), {})
+    lexicon = first_lexicon(
+        AlignedCorpus(Paradigms(data.inventory, labels, is_stem, tuple(words))), {}
+    )
     found = {}
     for m in cells:
         label, before, after = data.labels[m], lexicon[prefix[m]], lexicon[m]

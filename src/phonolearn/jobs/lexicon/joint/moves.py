@@ -12,7 +12,7 @@ import numpy as np
 from phonolearn.arrays import Ragged, first_best
 from phonolearn.jobs.lexicon.joint.corpus import Alignment, Lexicon
 from phonolearn.jobs.lexicon.joint.judging import Hypothesis, Judge
-from phonolearn.jobs.lexicon.joint.segmentation import Segmenter, replaced
+from phonolearn.jobs.lexicon.joint.segmentation import BoundaryFinder, replaced
 from phonolearn.jobs.lexicon.maxlex.hypotheses import Hypotheses
 from phonolearn.jobs.lexicon.maxlex.moves import propose
 from phonolearn.notation.faithfulness import Inputs
@@ -24,7 +24,7 @@ _ALLOMORPHS, _SHIFTS, _UNACCENTED = 6, 4, 8
 class Moves:
     def __init__(self, judge: Judge) -> None:
         self._judge, self._corpus = judge, judge.corpus
-        self._segmenter = Segmenter(judge.corpus, judge.listed)
+        self._segmenter = BoundaryFinder(judge.corpus, judge.listed)
         self._marked = all(word.marked for word in judge.corpus.paradigms.words)
         self._plain = judge.corpus.paradigms.inventory.unaccented()
 

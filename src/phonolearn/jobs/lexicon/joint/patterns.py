@@ -66,7 +66,7 @@ class Pattern(NamedTuple):
     tests: tuple[int, ...]
 
 
-class Test(NamedTuple):
+class PatternTest(NamedTuple):
     """`what` is class, except, edge, flag, agree, differ, Ident, Max or Dep; or always."""
 
     what: str
@@ -88,42 +88,49 @@ class Vocabulary:
         self.accents = np.zeros(len(inventory), np.int64)
         if accent := inventory.accent:
             self.accents += inventory.values[:, inventory.column(accent)]
-        window = [(Test("always"), 0.0)]
+        window = [(PatternTest("always"), 0.0)]
         window += [
-            (Test(w, f, t), cost + COSTS.far * (f == 0))
+            (PatternTest(w, f, t), cost + COSTS.far * (f == 0))
             for f in (2, 1, 0)
             for w, t, cost in classes
         ]
-        window += [(Test("edge", 1), COSTS.edge), (Test("edge", 0), COSTS.edge + COSTS.far)]
         window += [
-            (Test("flag", event.FINAL), COSTS.edge),
-            (Test("flag", event.ENDS_SYLLABLE), COSTS.test),
+            (PatternTest("edge", 1), COSTS.edge),
+            (PatternTest("edge", 0), COSTS.edge + COSTS.far),
+        ]
+        window += [
+            (PatternTest("flag", event.FINAL), COSTS.edge),
+            (PatternTest("flag", event.ENDS_SYLLABLE), COSTS.test),
         ]
         flags = (event.EDGE_BEFORE, event.EDGE_AFTER, event.EDGE_BEFORE_MIDDLE)
-        window += [(Test("flag", flag), COSTS.morpheme_edge) for flag in flags]
+        window += [(PatternTest("flag", flag), COSTS.morpheme_edge) for flag in flags]
         window += [
-            (Test(what, field, term), COSTS.agreement + extra + COSTS.far * (field == 0))
+            (PatternTest(what, field, term), COSTS.agreement + extra + COSTS.far * (field == 0))
             for field in (1, 0)
             for what, extra in [("differ", 0), ("agree", COSTS.far)]
             for term in features
         ]
-        edit = [(Test("always"), 0.0), (Test("Max"), 0.0), (Test("Dep"), 0.0)]
+        edit = [(PatternTest("always"), 0.0), (PatternTest("Max"), 0.0), (PatternTest("Dep"), 0.0)]
         edit += [
-            (Test("Ident", term=term), COSTS.test * (term.name == "Root")) for term in features
+            (PatternTest("Ident", term=term), COSTS.test * (term.name == "Root"))
+            for term in features
         ]
         self.bases = range(1, len(edit))
-        edit += [(Test(what, event.TARGET, term), cost) for what, term, cost in classes]
+        edit += [(PatternTest(what, event.TARGET, term), cost) for what, term, cost in classes]
         edit += [
-            (Test("flag", flag), COSTS.position + COSTS.far * (flag == event.IN_AFFIX))
+            (PatternTest("flag", flag), COSTS.position + COSTS.far * (flag == event.IN_AFFIX))
             for flag in _POSITIONS
         ]
-        edit += [(Test("flag", flag), COSTS.input_edge) for flag in flags[:2]]
+        edit += [(PatternTest("flag", flag), COSTS.input_edge) for flag in flags[:2]]
         for i, sign in enumerate("+-+-" if accent else ""):
-            edit += [(Test("flag", event.ACCENT_BEFORE + i, Feature(accent, sign)), COSTS.test)]
-        for field in (event.NEXT, event.PREVIOUS):
-            edit += [(Test("edge", field), COSTS.input_edge)]
             edit += [
-                (Test(what, field, term), cost + COSTS.context) for what, term, cost in classes
+                (PatternTest("flag", event.ACCENT_BEFORE + i, Feature(accent, sign)), COSTS.test)
+            ]
+        for field in (event.NEXT, event.PREVIOUS):
+            edit += [(PatternTest("edge", field), COSTS.input_edge)]
+            edit += [
+                (PatternTest(what, field, term), cost + COSTS.context)
+                for what, term, cost in classes
             ]
 
         self.tests = [
@@ -147,7 +154,7 @@ class Vocabulary:
         if self._onsets != _ONSETS:
             # Events know only syllables whose onsets are single consonants.
             for kind, flag in _SYLLABIC:
-                self.prices[kind, self.tests[kind].index(Test("flag", flag))] = np.inf
+                self.prices[kind, self.tests[kind].index(PatternTest("flag", flag))] = np.inf
         self.familiar: dict[Pattern, tuple[str, float]] = {}
         self.cost, self.prices_under = cache(self._cost), cache(self._prices_under)
         self._numbers, self._truth = KeyNumbering(), Growing(np.int8, self.width)
@@ -178,14 +185,14 @@ class Vocabulary:
         """Whether the notation can say it: one complement to a segment, and no onset for a gap."""
         tests = [self.tests[pattern.kind][i] for i in pattern.tests]
         excepted = [test.field for test in tests if test.what == "except"]
-        gap_in_onset = Test("Dep") in tests and Test("flag", event.IN_ONSET) in tests
+        gap_in_onset = PatternTest("Dep") in tests and PatternTest("flag", event.IN_ONSET) in tests
         variables = sum(test.what in ("agree", "differ") for test in tests)
         edge = max((test.field for test in tests if test.what == "edge"), default=-1)
         if pattern.kind != EDITS and sum(t.what != "flag" and t.field <= edge for t in tests) > 1:
             return False
         return len(set(excepted)) == len(excepted) and not gap_in_onset and variables <= 2
 
-    def find(self, kind: int, *tests: Test) -> Pattern | None:
+    def find(self, kind: int, *tests: PatternTest) -> Pattern | None:
         """Return the pattern with these tests, or with others that pass the same segments."""
         numbers = []
         for test in tests:
@@ -261,7 +268,7 @@ class Vocabulary:
             plain += COSTS.blank * len(set(range(min(used, default=2), 3)) - used)
         return min(plain, self.familiar[pattern][1]) if pattern in self.familiar else plain
 
-    def _alike(self, one: Test, other: Test) -> bool:
+    def _alike(self, one: PatternTest, other: PatternTest) -> bool:
         if one.what not in ("class", "except") or one.term is None or other.term is None:
             return _same_name(one.term, other.term)
         if isinstance(other.term, Symbols):
@@ -327,7 +334,7 @@ def _same_name(one: Term | None, other: Term | None) -> bool:
 
 
 def _faithfulness(
-    tests: list[Test], segments: list[Segment], flags: set[int], edges: set[int]
+    tests: list[PatternTest], segments: list[Segment], flags: set[int], edges: set[int]
 ) -> Faithfulness:
     def side(field: int, flag: int) -> list[Segment | Mark]:
         first = event.ACCENT_BEFORE if field == event.PREVIOUS else event.ACCENT_AFTER

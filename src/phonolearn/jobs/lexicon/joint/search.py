@@ -1,4 +1,4 @@
-"""Searching lexicons for the shortest description: `Search`."""
+"""Searching lexicons for the shortest description: `JointSearch`."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -22,7 +22,7 @@ _COMPARED = 3
 _COLD, _REGROWN, _TRIES, _FAILURE = 8, 12, 30, 10
 
 
-class Search:
+class JointSearch:
     def __init__(self, judge: Judge, progress: Callable[[str], None], *, concrete: bool) -> None:
         self._judge, self._moves, self._progress = judge, Moves(judge), progress
         self._concrete, self._longer = concrete, dict[int, Form]()

@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 
 from phonolearn.arrays import Floats, Ragged, add_by, runs
-from phonolearn.jobs.lexicon.joint.corpus import Corpus, Lexicon
+from phonolearn.jobs.lexicon.joint.corpus import AlignedCorpus, Lexicon
 from phonolearn.jobs.lexicon.joint.kernels.aligning import choose_stems
 from phonolearn.phonology.inventory import Form
 
@@ -18,8 +18,8 @@ STORED = 1.0
 _REACH, _CANDIDATES, _ROUNDS = 7, 10, 6
 
 
-class Segmenter:
-    def __init__(self, corpus: Corpus, fixed: Collection[int] = ()) -> None:
+class BoundaryFinder:
+    def __init__(self, corpus: AlignedCorpus, fixed: Collection[int] = ()) -> None:
         """The `fixed` morphemes keep whatever forms they are given."""
         self._corpus, self._fixed = corpus, set(fixed)
         data = corpus.paradigms

@@ -30,7 +30,7 @@ class Steering:
     """Words that are stored whole, and so are evidence for nothing."""
 
 
-class Weighted(NamedTuple):
+class OpenForm(NamedTuple):
     form: Form
     probability: float
 
@@ -43,7 +43,7 @@ class Unjoinable(NamedTuple):
     """The part of it that is always the same."""
 
 
-class Rival(NamedTuple):
+class RivalCascade(NamedTuple):
     """Another analysis, which is nearly as short."""
 
     longer: float
@@ -59,7 +59,7 @@ class ProcessAnalysis:
     """The same words, with their boundaries, over an inventory that may have gained vowels."""
     forms: tuple[Form, ...]
     """Each morpheme's underlying form."""
-    open_forms: Mapping[int, tuple[Weighted, ...]]
+    open_forms: Mapping[int, tuple[OpenForm, ...]]
     """For a stem that a missing cell would decide, all that fit. The first is that in `forms`."""
     processes: tuple[Process, ...]
     """In order. Some are optional, if words vary."""
@@ -69,7 +69,7 @@ class ProcessAnalysis:
     """The words that are not derived, or were marked."""
     unjoinable: Mapping[int, Unjoinable]
     length: Length
-    rivals: tuple[Rival, ...]
+    rivals: tuple[RivalCascade, ...]
     settled: bool
     """The search stopped because it had long found nothing shorter, and not for want of time."""
     steering: Steering

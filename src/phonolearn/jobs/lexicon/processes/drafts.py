@@ -36,7 +36,7 @@ from phonolearn.notation.processes import (
     OrEdge,
     Process,
     ProcessKind,
-    Run,
+    SkippedRun,
 )
 from phonolearn.notation.tree import Feature, Mark, Segment
 from phonolearn.phonology.inventory import Inventory
@@ -68,7 +68,7 @@ TARGET = Slot(0)
 
 
 @dataclass(frozen=True)
-class Change:
+class DraftChange:
     kind: ProcessKind
     vowel: bool
     """It affects vowels, or else consonants: no process treats some of each alike."""
@@ -96,8 +96,8 @@ class Change:
         return "left to right" if self.source.side == LEFT else "right to left"
 
 
-class Draft(NamedTuple):
-    change: Change
+class ProcessDraft(NamedTuple):
+    change: DraftChange
     tests: tuple[tuple[Slot, int], ...] = ()
     """Sorted, each with its class."""
     direction: Direction = ""
@@ -105,13 +105,13 @@ class Draft(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rule:
+class DraftRule:
     """A process that is ready to run. One that the user gave has no draft, and costs nothing."""
 
     process: Process
     cost: int = field(compare=False)
     compiled: Compiled = field(compare=False)
-    draft: Draft | None = field(compare=False, default=None)
+    draft: ProcessDraft | None = field(compare=False, default=None)
     given: bool = field(compare=False, default=False)
 
 
@@ -122,17 +122,17 @@ class Drafter:
         self.rule = lru_cache(4_096)(self._rule)
         self.class_costs = cache(self._class_costs)
 
-    def fixed(self, process: Process, cost: float | None = None) -> Rule:
+    def fixed(self, process: Process, cost: float | None = None) -> DraftRule:
         """Return a rule that is not to be reworded. With no cost, it is never removed."""
         compiled = compile_rule(resolve(process, self.changes))
-        return Rule(process, length.hundredths(cost or 0), compiled, given=cost is None)
+        return DraftRule(process, length.hundredths(cost or 0), compiled, given=cost is None)
 
-    def _rule(self, draft: Draft) -> Rule:
+    def _rule(self, draft: ProcessDraft) -> DraftRule:
         process = self._process(draft)
         compiled = compile_rule(resolve(process, self.changes))
-        return Rule(process, length.hundredths(self._cost(draft)), compiled, draft)
+        return DraftRule(process, length.hundredths(self._cost(draft)), compiled, draft)
 
-    def _cost(self, draft: Draft) -> float:
+    def _cost(self, draft: ProcessDraft) -> float:
         change = draft.change
         cost = length.PROCESS + change.cost
         costs = self.class_costs(change.kind, change.result)
@@ -171,7 +171,7 @@ class Drafter:
             target[NO_TEST] = 0
         return np.asarray(np.rint(100 * np.array([target, context, remote])), np.int32)
 
-    def _process(self, draft: Draft) -> Process:
+    def _process(self, draft: ProcessDraft) -> Process:
         change, tests = draft.change, dict(draft.tests)
         variables: dict[Slot, list[Feature]] = {}
         if change.source:
@@ -220,7 +220,7 @@ class Drafter:
             if steps:
                 tier, number = path[steps - 1], tests.get(slot, ANY_SEGMENT)
                 if tier != EVERYTHING:
-                    items.append(Run(self._off(tier)))
+                    items.append(SkippedRun(self._off(tier)))
                 # Only the outermost class may be the edge, and only if nothing more is asked of it.
                 last = slot not in variables and all(
                     other == slot or len(other.path) < steps for other in slots

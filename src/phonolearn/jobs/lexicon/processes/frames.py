@@ -14,7 +14,7 @@ from phonolearn.jobs.lexicon.processes.drafts import (
     LEFT,
     RIGHT,
     TARGET,
-    Change,
+    DraftChange,
     Drafter,
     Slot,
     priced_as,
@@ -62,7 +62,7 @@ class Frames:
         self._sets: Table = np.array([*drafter.classes.tier_masks, *values], np.int32)
         self._blank = cache(self._made)
 
-    def of(self, change: Change, tiers: Sequence[int]) -> Frame:
+    def of(self, change: DraftChange, tiers: Sequence[int]) -> Frame:
         """`tiers` are the other tiers to look along. They include that of the change's source."""
         source = change.source
         if source and source.path[0] > CONSONANTS:

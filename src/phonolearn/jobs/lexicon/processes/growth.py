@@ -11,7 +11,7 @@ import numpy as np
 
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import CONSONANTS
-from phonolearn.jobs.lexicon.processes.drafts import TARGET, Change, Draft, Rule
+from phonolearn.jobs.lexicon.processes.drafts import TARGET, DraftChange, DraftRule, ProcessDraft
 from phonolearn.jobs.lexicon.processes.frames import OTHER_TIERS, Frame
 from phonolearn.jobs.lexicon.processes.kernels import fitting
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
@@ -31,8 +31,8 @@ _SLACK, _HOPE = 300, 800
 _DIRECTIONS: tuple[Direction, ...] = ("", "left to right", "right to left")
 
 
-class Option(NamedTuple):
-    change: Change
+class ContextOption(NamedTuple):
+    change: DraftChange
     errors: list[int]
     """For each word that it helps, a hash of what is derived and what should be."""
     edit: Edit
@@ -47,15 +47,15 @@ class Grower(Scorer):
         """The work after which nothing more is added."""
         self.goal = math.inf
         """The length to beat. Growth stops if mending every word would not be enough."""
-        self.library: dict[Change, dict[Draft, float]] = {}
+        self.library: dict[DraftChange, dict[ProcessDraft, float]] = {}
         """The drafts that have helped, each with how far down the cascade it stood."""
-        self._failures: dict[Change, Counter[int]] = defaultdict(Counter)
+        self._failures: dict[DraftChange, Counter[int]] = defaultdict(Counter)
         self._fails = np.zeros(_MOST_SITES, np.int64)
         self._sites: dict[int, Table] = {}
         member = self.language.drafter.classes.member
         self._sums = np.zeros((fitting.SUMS, max(member.shape)), np.int32)
 
-    def grown(self, state: State, patience: int, avoid: Sequence[Change] = ()) -> State:
+    def grown(self, state: State, patience: int, avoid: Sequence[DraftChange] = ()) -> State:
         """Add the best of a few proposals, until so many batches in a row have failed.
 
         The first to be added is none of the changes to `avoid`.
@@ -186,7 +186,7 @@ class Grower(Scorer):
                 )
         return best
 
-    def _options(self, state: State, shortlists: Table) -> list[Option]:
+    def _options(self, state: State, shortlists: Table) -> list[ContextOption]:
         """Return the changes that would mend some of the wrong words."""
         corpus, rng, repairs = self.corpus, self.rng, self.language.repairs
         # Under a stem's other forms, the changes run the other way.
@@ -195,7 +195,7 @@ class Grower(Scorer):
         for group in np.flatnonzero(shortlists[:, 0, at.ERRORS]).tolist():
             rank = min(1 + int(rng.expovariate(0.8)), sizes[group] - 1)
             other[layer.morphemes[group]] = shortlists[group, rank, at.ENTRY_FORM :]
-        options: dict[Change, Option] = {}
+        options: dict[DraftChange, ContextOption] = {}
         edits = []
         for derived in (state.derived, self.derive(state.program, state.prices, other)):
             wrong = np.flatnonzero(derived.mismatches).tolist()
@@ -206,17 +206,19 @@ class Grower(Scorer):
                     edits.append((edit, hash(error)))
                     for change in edit.changes:
                         if (option := options.get(change)) is None:
-                            option = options[change] = Option(change, [], edit, varies)
+                            option = options[change] = ContextOption(change, [], edit, varies)
                         option.errors.append(edits[-1][1])
         for _ in range(min(len(edits) - 1, 3)):
             (first, _), (second, _) = rng.sample(edits, 2)
             for change in repairs.merged(first[:2], second[:2]):
                 errors = [own for edit, own in edits if edit[:2] in (first[:2], second[:2])]
-                options.setdefault(change, Option(change, errors, first, False))
+                options.setdefault(change, ContextOption(change, errors, first, False))
         self.spent += 150_000
         return list(options.values())
 
-    def _drawn(self, options: list[Option], avoid: Sequence[Change]) -> list[Option]:
+    def _drawn(
+        self, options: list[ContextOption], avoid: Sequence[DraftChange]
+    ) -> list[ContextOption]:
         """Draw a batch, by how many words each would mend and by its price."""
         drawn = []
         for option in options:
@@ -229,17 +231,19 @@ class Grower(Scorer):
         return [option for _, option in sorted(drawn, key=lambda pair: pair[0])[:_BATCH]]
 
     def _proposed(
-        self, state: State, shortlists: Table, option: Option
+        self, state: State, shortlists: Table, option: ContextOption
     ) -> Iterator[tuple[State, int]]:
         rng, change = self.rng, option.change
         place = len(state.rules) if rng.random() < 0.4 else rng.randint(0, len(state.rules))
-        bare = Draft(change, (), change.direction, bool(option.varies and rng.random() < 0.7))
+        bare = ProcessDraft(
+            change, (), change.direction, bool(option.varies and rng.random() < 0.7)
+        )
         tiers = self.language.repairs.tiers(*option.edit[:2])
         for draft in self._fitted(state, state.rules, place, shortlists, bare, tiers, _HOPE):
             yield from self._added(state, place, self.language.drafter.rule(draft))
 
     def _recalled(
-        self, state: State, options: list[Option], avoid: Sequence[Change]
+        self, state: State, options: list[ContextOption], avoid: Sequence[DraftChange]
     ) -> Iterator[tuple[State, int]]:
         """Try drafts that have helped before, which is far quicker than fitting new ones."""
         present = [rule.draft for rule in state.rules]
@@ -255,7 +259,7 @@ class Grower(Scorer):
             for place in dict.fromkeys((round(depth * size), self.rng.randint(0, size))):
                 yield from self._added(state, place, rule)
 
-    def _added(self, state: State, place: int, rule: Rule) -> Iterator[tuple[State, int]]:
+    def _added(self, state: State, place: int, rule: DraftRule) -> Iterator[tuple[State, int]]:
         """Yield the analysis with a rule, if that helps so much that others might now go."""
         slack = min(_HOPE, rule.cost - _SLACK)
         new = self.if_near(state, inserted(state.rules, place, rule), slack, doubt=_SLACK // 2)
@@ -274,10 +278,10 @@ class Grower(Scorer):
         rules: Rules,
         place: int,
         shortlists: Table,
-        draft: Draft,
+        draft: ProcessDraft,
         tiers: Sequence[int],
         worst: int = at.FAR,
-    ) -> list[Draft]:
+    ) -> list[ProcessDraft]:
         """Return contexts for a draft's change, from its own and from some sites that it mends."""
         drafter, change = self.language.drafter, draft.change
         slots = [*([change.source] if change.source else []), *(slot for slot, _ in draft.tests)]
@@ -289,7 +293,7 @@ class Grower(Scorer):
         probe = drafter.rule(draft._replace(tests=()))
         sites, candidates = self.sites(state, rules, place, probe, shortlists, frame)
         costs = drafter.class_costs(change.kind, change.result)
-        found: dict[Draft, int] = {}
+        found: dict[ProcessDraft, int] = {}
         for seed, tests in self._starts(draft, frame, sites):
             classes = (frame.table, frame.ties, drafter.classes.member, costs)
             score = fitting.fit(
@@ -304,7 +308,9 @@ class Grower(Scorer):
         least = min(found.values(), default=0)
         return [draft for draft, score in found.items() if score <= least + _HOPE]
 
-    def _starts(self, draft: Draft, frame: Frame, sites: Table) -> Iterator[tuple[int, Table]]:
+    def _starts(
+        self, draft: ProcessDraft, frame: Frame, sites: Table
+    ) -> Iterator[tuple[int, Table]]:
         """Yield contexts to descend from, each with a site that it must go on matching, or -1."""
         rng, classes = self.rng, self.language.drafter.classes
         tests = np.zeros(len(frame.slots), np.int32)
@@ -326,7 +332,13 @@ class Grower(Scorer):
             yield seed, tests
 
     def sites(
-        self, state: State, rules: Rules, place: int, probe: Rule, shortlists: Table, frame: Frame
+        self,
+        state: State,
+        rules: Rules,
+        place: int,
+        probe: DraftRule,
+        shortlists: Table,
+        frame: Frame,
     ) -> tuple[Table, Table]:
         """Return the sites of a rule at a place among others, and the forms that have them."""
         layer, width = self.corpus.layers[0], at.SITE_HEAD + len(frame.slots)
@@ -344,7 +356,7 @@ class Grower(Scorer):
         return sites[: candidates[count, at.FIRST_SITE]], candidates[: count + 1]
 
 
-def _union(one: Draft, other: Draft) -> Draft | None:
+def _union(one: ProcessDraft, other: ProcessDraft) -> ProcessDraft | None:
     """Return a first draft of a process that might do the work of both."""
     if one.change == other.change:
         return one._replace(tests=tuple(test for test in one.tests if test in other.tests))
@@ -362,5 +374,5 @@ def without(rules: Rules, number: int) -> Rules:
     return rules[:number] + rules[number + 1 :]
 
 
-def inserted(rules: Rules, place: int, rule: Rule) -> Rules:
+def inserted(rules: Rules, place: int, rule: DraftRule) -> Rules:
     return (*rules[:place], rule, *rules[place:])

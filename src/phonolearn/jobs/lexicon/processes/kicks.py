@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from phonolearn.jobs.lexicon.processes.corpus import form_of, forms_of
-from phonolearn.jobs.lexicon.processes.drafts import Change, Draft
+from phonolearn.jobs.lexicon.processes.drafts import DraftChange, ProcessDraft
 from phonolearn.jobs.lexicon.processes.growth import Grower, inserted
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.jobs.lexicon.processes.length import ATTESTED
@@ -101,7 +101,7 @@ class Kicker(Grower):
         with self.holding(pinned=True):
             new = self.state(state.rules, self._replaced(state, forms), state.division)
             shortlists = self.shortlists(new, new.rules)
-            drafts = self._fitted(new, new.rules, 0, shortlists, Draft(change), ())
+            drafts = self._fitted(new, new.rules, 0, shortlists, ProcessDraft(change), ())
         rules = ((self.language.drafter.rule(draft), *new.rules) for draft in drafts)
         found = (self.state(own, new.lexicon, new.division) for own in rules)
         return min(found, key=lambda one: one.length, default=None)
@@ -211,7 +211,9 @@ class Kicker(Grower):
             new = self.grown(new, PATIENCE)
         return self.with_rules(new, new.rules, deep=True)
 
-    def _thinned(self, state: State, about: list[int] | None = None) -> tuple[Rules, list[Change]]:
+    def _thinned(
+        self, state: State, about: list[int] | None = None
+    ) -> tuple[Rules, list[DraftChange]]:
         """Remove a process and some that are related to it, or to the morphemes it is `about`."""
         learned = [rule for rule in state.rules if not rule.given]
         if not learned:

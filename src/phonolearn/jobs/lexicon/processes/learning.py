@@ -16,13 +16,18 @@ from phonolearn.compiling import reporting_compilation
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.engine.cascade import Cascade
 from phonolearn.errors import InputError, TooLargeError
-from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Rival, Steering, Unjoinable
+from phonolearn.jobs.lexicon.processes.analysis import (
+    ProcessAnalysis,
+    RivalCascade,
+    Steering,
+    Unjoinable,
+)
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, forms_of, part_of, sample
 from phonolearn.jobs.lexicon.processes.growth import Grower
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.morphology import SAMPLE, Morphs, marked
 from phonolearn.jobs.lexicon.processes.search import BUDGET, Search
-from phonolearn.jobs.lexicon.processes.states import Language, Problem, Rules, State
+from phonolearn.jobs.lexicon.processes.states import Problem, Rules, SearchedLanguage, State
 from phonolearn.jobs.lexicon.processes.stems import open_forms
 from phonolearn.jobs.lexicon.processes.unjoinable import unjoinable
 from phonolearn.jobs.lexicon.processes.wording import reworded
@@ -103,7 +108,7 @@ class _Task:
     """All the words, of which some are set aside."""
 
     def __init__(self, paradigms: Paradigms, steering: Steering, seed: int) -> None:
-        self.language, self._seed = Language(paradigms.inventory, steering), seed
+        self.language, self._seed = SearchedLanguage(paradigms.inventory, steering), seed
         self._unjoinable: dict[int, Unjoinable] = {}
         if not steering.given:
             self._unjoinable = {
@@ -206,7 +211,7 @@ def _carried(
     return grower.with_rules(state, rules, deep=True)
 
 
-def _rivals(grower: Grower, states: list[State], kept: list[int]) -> Iterator[Rival]:
+def _rivals(grower: Grower, states: list[State], kept: list[int]) -> Iterator[RivalCascade]:
     """Yield the analyses that are nearly as short, and differ in more than a context."""
     best, seen = states[0], set[object]()
     for state in states:
@@ -221,7 +226,7 @@ def _rivals(grower: Grower, states: list[State], kept: list[int]) -> Iterator[Ri
                 zip([kept[m] for m in differ], forms_of(state.lexicon[differ]), strict=True)
             )
             processes = tuple(rule.process for rule in reworded(grower, state))
-            yield Rival((state.length - best.length) / 100, processes, forms)
+            yield RivalCascade((state.length - best.length) / 100, processes, forms)
 
 
 def _check(paradigms: Paradigms) -> None:

@@ -20,9 +20,9 @@ from phonolearn.jobs.lexicon.processes.classes import (
 from phonolearn.jobs.lexicon.processes.drafts import (
     LEFT,
     RIGHT,
-    Change,
-    Draft,
+    DraftChange,
     Drafter,
+    ProcessDraft,
     Slot,
     copying,
 )
@@ -44,7 +44,7 @@ class Edit(NamedTuple):
 
     old: int
     new: int
-    changes: tuple[Change, ...]
+    changes: tuple[DraftChange, ...]
     """Each would make it."""
 
 
@@ -78,7 +78,7 @@ class Repairs:
             i, j = differing
             if j == i + 1 and (derived[i], derived[j]) == (real[j], real[i]):
                 second = Slot(RIGHT, (EVERYTHING,))
-                swap = Change(
+                swap = DraftChange(
                     "metathesis", self._vowel[derived[i]], length.METATHESIS, None, second
                 )
                 return [Edit(gap, gap, (swap,))]
@@ -87,7 +87,7 @@ class Repairs:
         for at, (old, new) in enumerate(zip(above, below, strict=True)):
             if new == gap:
                 edits.append(
-                    Edit(old, new, (Change("deletion", self._vowel[old], length.DELETION),))
+                    Edit(old, new, (DraftChange("deletion", self._vowel[old], length.DELETION),))
                 )
             elif old != new:
                 changes = [self._insertion(new)] if old == gap else list(self.settings(old, new))
@@ -97,17 +97,17 @@ class Repairs:
                 edits.append(Edit(old, new, tuple(dict.fromkeys(changes))))
         return edits
 
-    def _insertion(self, new: int) -> Change:
+    def _insertion(self, new: int) -> DraftChange:
         inventory, cost = self._inventory, length.INSERTED_GLIDE
         if self._vowel[new]:
             cost = length.INSERTED_VOWEL
         elif self._true_consonant[new]:
             cost = length.INSERTED_CONSONANT
-        return Change(
+        return DraftChange(
             "insertion", self._vowel[new], cost, Segment((Symbols((inventory.symbols[new],)),))
         )
 
-    def _settings(self, old: int, new: int) -> tuple[Change, ...]:
+    def _settings(self, old: int, new: int) -> tuple[DraftChange, ...]:
         """Return the changes of one or two features that do it, and that to the segment itself."""
         gained = [term for term, has in self._terms.items() if has[new] and not has[old]]
         singles = [term for term in gained if self._table((term,))[0][old] == new]
@@ -119,10 +119,12 @@ class Repairs:
         ]
         cost = length.SYMBOL + length.MAJOR_CLASS
         vowel = self._vowel[old]
-        whole = Change("change", vowel, cost, Segment((Symbols((self._inventory.symbols[new],)),)))
+        whole = DraftChange(
+            "change", vowel, cost, Segment((Symbols((self._inventory.symbols[new],)),))
+        )
         return (*(setting(terms, vowel) for terms in (*zip(singles), *pairs)), whole)
 
-    def _merged(self, first: tuple[int, int], second: tuple[int, int]) -> list[Change]:
+    def _merged(self, first: tuple[int, int], second: tuple[int, int]) -> list[DraftChange]:
         """Return the changes of two features that make two edits, if neither feature does alone."""
         edits = (first, second)
         if any(self._aligner.gap in edit for edit in edits):
@@ -173,7 +175,7 @@ class Repairs:
                         found.setdefault(other, old)
         return found
 
-    def retiered(self, draft: Draft, tier: int) -> Draft | None:
+    def retiered(self, draft: ProcessDraft, tier: int) -> ProcessDraft | None:
         """Return the draft with its skips along another tier, if it has only simple ones."""
         source = draft.change.source
         slots = [*([source] if source else []), *(slot for slot, _ in draft.tests)]
@@ -219,7 +221,7 @@ class Repairs:
                 if tier <= CONSONANTS:
                     found.append(source)
 
-    def _find_copies(self, old: int, new: int, slot: Slot, source: int) -> list[Change]:
+    def _find_copies(self, old: int, new: int, slot: Slot, source: int) -> list[DraftChange]:
         cost = length.COPYING + self._drafter.slot_cost(slot)
         found = []
         if old == self._aligner.gap:
@@ -231,7 +233,7 @@ class Repairs:
                     if terms[0].name == "Root" and not self._vowel[new]:
                         price = length.INSERTED_GLIDE
                     found.append(
-                        Change(
+                        DraftChange(
                             "insertion", self._vowel[new], cost + price - length.SLOT, result, slot
                         )
                     )
@@ -251,7 +253,9 @@ class Repairs:
                 if name in self._nodes:
                     price = length.NODE
                 found.append(
-                    Change("change", self._vowel[old], cost + price, Segment(copying([name])), slot)
+                    DraftChange(
+                        "change", self._vowel[old], cost + price, Segment(copying([name])), slot
+                    )
                 )
         # Two features of a vowel often spread together, as backness and rounding do.
         if self._vowel[new] and slot.path == (VOWELS,):
@@ -259,7 +263,7 @@ class Repairs:
                 if self._table(copying(pair))[source][old] == new:
                     price = sum(map(feature_cost, pair))
                     found.append(
-                        Change(
+                        DraftChange(
                             "change", self._vowel[old], cost + price, Segment(copying(pair)), slot
                         )
                     )
@@ -280,8 +284,8 @@ class Repairs:
         return table
 
 
-def setting(terms: tuple[Feature, ...], vowel: bool) -> Change:
-    return Change("change", vowel, _price(terms, vowel), Segment(terms))
+def setting(terms: tuple[Feature, ...], vowel: bool) -> DraftChange:
+    return DraftChange("change", vowel, _price(terms, vowel), Segment(terms))
 
 
 def _price(terms: tuple[Feature, ...], vowel: bool) -> float:

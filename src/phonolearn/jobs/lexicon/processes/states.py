@@ -9,7 +9,7 @@ import numpy as np
 
 from phonolearn.jobs.lexicon.processes.analysis import Steering
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, Derived, Pool, Workspace
-from phonolearn.jobs.lexicon.processes.drafts import Drafter, Rule
+from phonolearn.jobs.lexicon.processes.drafts import Drafter, DraftRule
 from phonolearn.jobs.lexicon.processes.frames import Frames
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
@@ -21,7 +21,7 @@ from phonolearn.jobs.lexicon.processes.repairs import Repairs
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Inventory
 
-Rules = tuple[Rule, ...]
+Rules = tuple[DraftRule, ...]
 
 # Under the last lexicon's prices a change may look this much worse than it is, in hundredths.
 _DOUBT = 400
@@ -29,7 +29,7 @@ _BANNED = 3_000
 _SHORTLIST, _SHORTLIST_MARGIN = 5, 400
 
 
-class Language:
+class SearchedLanguage:
     """What depends on the inventory and the steering alone."""
 
     def __init__(self, inventory: Inventory, steering: Steering) -> None:
@@ -45,13 +45,13 @@ class Language:
 class Problem:
     """A language and some of its words. Threads share it."""
 
-    def __init__(self, language: Language, corpus: Corpus) -> None:
+    def __init__(self, language: SearchedLanguage, corpus: Corpus) -> None:
         self.language, self.corpus = language, corpus
         self.segmenter = Segmenter(corpus)
         self.pools = Pools(self.segmenter, concrete=language.steering.concrete)
 
 
-def program_of(rules: Sequence[Rule]) -> Table:
+def program_of(rules: Sequence[DraftRule]) -> Table:
     return joined([rule.compiled for rule in rules])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.engine.rules import resolve
-from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Weighted
+from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, Pool, Workspace, forms_of
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels import running
@@ -32,7 +32,7 @@ _MARGIN = 1_200
 _LEAST_PROBABILITY = 0.005
 
 
-class Cell(NamedTuple):
+class AffixedCell(NamedTuple):
     """The make-up of a word but for its stem."""
 
     morphs: tuple[Form | None, ...]
@@ -41,13 +41,13 @@ class Cell(NamedTuple):
 
 
 class NewStem(NamedTuple):
-    forms: tuple[Weighted, ...]
+    forms: tuple[OpenForm, ...]
     """The likeliest first. There is always one."""
     fits: bool
     """They derive all its words. If not, they are those that come nearest."""
 
 
-def cells_of(paradigms: Paradigms, forms: Sequence[Form]) -> list[Cell]:
+def cells_of(paradigms: Paradigms, forms: Sequence[Form]) -> list[AffixedCell]:
     """Return the commonest cells of some words, given each morpheme's underlying form."""
     corpus = Corpus(paradigms, {})
     return _cells(corpus, forms)[0]
@@ -57,8 +57,8 @@ def new_stems(
     inventory: Inventory,
     processes: Sequence[Process],
     known: Sequence[Form],
-    cells: Sequence[Cell],
-    evidence: Sequence[Sequence[tuple[Cell, Form]]],
+    cells: Sequence[AffixedCell],
+    evidence: Sequence[Sequence[tuple[AffixedCell, Form]]],
     *,
     concrete: bool = False,
 ) -> list[NewStem]:
@@ -112,7 +112,7 @@ def new_stems(
 
 
 def stems_under(
-    analysis: ProcessAnalysis, evidence: Sequence[Sequence[tuple[Cell, Form]]]
+    analysis: ProcessAnalysis, evidence: Sequence[Sequence[tuple[AffixedCell, Form]]]
 ) -> list[NewStem]:
     """As `new_stems`, with all else taken from an analysis."""
     data = analysis.paradigms
@@ -138,7 +138,7 @@ def open_forms(
     pool: Pool,
     *,
     concrete: bool,
-) -> dict[int, tuple[Weighted, ...]]:
+) -> dict[int, tuple[OpenForm, ...]]:
     """Return the forms of each stem that a cell which it lacks would tell apart."""
     forms, data = forms_of(lexicon), corpus.paradigms
     cells, filled = _cells(corpus, forms)
@@ -153,7 +153,7 @@ def open_forms(
     return {m: _weighted(own, shapes) for m, own in doubtful.items()}
 
 
-def _cells(corpus: Corpus, forms: Sequence[Form]) -> tuple[list[Cell], Counter[int]]:
+def _cells(corpus: Corpus, forms: Sequence[Form]) -> tuple[list[AffixedCell], Counter[int]]:
     """Also returns how many of the cells each stem has a word in."""
     data = corpus.paradigms
     words = dict.fromkeys(
@@ -163,7 +163,7 @@ def _cells(corpus: Corpus, forms: Sequence[Form]) -> tuple[list[Cell], Counter[i
     )
     common = dict(Counter(cell for _, cell in words).most_common(_MOST_CELLS))
     cells = [
-        Cell(
+        AffixedCell(
             tuple(None if m < 0 else forms[m] for m in cell),
             tuple(m < 0 or bool(data.is_stem[m]) for m in cell),
         )
@@ -172,14 +172,14 @@ def _cells(corpus: Corpus, forms: Sequence[Form]) -> tuple[list[Cell], Counter[i
     return cells, Counter(pivot for pivot, cell in words if cell in common)
 
 
-def _weighted(answers: list[list[Form]], shapes: Shapes) -> tuple[Weighted, ...]:
+def _weighted(answers: list[list[Form]], shapes: Shapes) -> tuple[OpenForm, ...]:
     logs = [[shapes.log(form) for form in forms] for forms in answers]
     top = max(map(max, logs))
     odds = np.array([sum(math.exp(log - top) for log in own) for own in logs])
     odds[odds < _LEAST_PROBABILITY * odds.sum()] = 0
     chances = (odds / odds.sum()).tolist()
     found = [
-        Weighted(forms[0], chance) for forms, chance in zip(answers, chances, strict=True) if chance
+        OpenForm(forms[0], chance) for forms, chance in zip(answers, chances, strict=True) if chance
     ]
     return tuple(sorted(found, key=lambda one: -one.probability))
 
@@ -217,7 +217,7 @@ class _Finder(Workspace):
         return found
 
     def answers(
-        self, forms: Mapping[int, list[Form]], cells: Sequence[Cell]
+        self, forms: Mapping[int, list[Form]], cells: Sequence[AffixedCell]
     ) -> dict[int, list[list[Form]]]:
         """Group each stem's forms by what they give in the cells."""
         stems = list(dict.fromkeys(form for own in forms.values() for form in own))
@@ -231,7 +231,7 @@ class _Finder(Workspace):
             found[morpheme] = list(groups.values())
         return found
 
-    def _outputs(self, stems: list[Form], cell: Cell) -> list[bytes]:
+    def _outputs(self, stems: list[Form], cell: AffixedCell) -> list[bytes]:
         morphs = [morph or () for morph in cell.morphs]
         longest = max(map(len, (*stems, *morphs)))
         lexicon = np.array(

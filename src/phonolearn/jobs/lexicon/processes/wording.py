@@ -11,11 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from phonolearn.jobs.lexicon.processes.classes import ANY_SEGMENT, CONSONANTS, EVERYTHING, VOWELS, C
-from phonolearn.jobs.lexicon.processes.drafts import TARGET, Draft, Rule, Slot
+from phonolearn.jobs.lexicon.processes.drafts import TARGET, DraftRule, ProcessDraft, Slot
 from phonolearn.jobs.lexicon.processes.growth import Grower, inserted, without
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.states import Rules, State, program_of
-from phonolearn.notation.processes import ContextItem, Process, Run
+from phonolearn.notation.processes import ContextItem, Process, SkippedRun
 from phonolearn.notation.tree import Feature, Mark, Segment
 
 # A target's members are each seen to change, which is better evidence than standing nearby.
@@ -46,7 +46,7 @@ class _Wording:
         self._grower, self._state, self._number = grower, state, number
         self._rest, self._drafter = without(rules, number), grower.language.drafter
 
-    def best(self, draft: Draft) -> Rule:
+    def best(self, draft: ProcessDraft) -> DraftRule:
         drafter, source = self._drafter, draft.change.source
         slots = [*([source] if source else []), *(slot for slot, _ in draft.tests)]
         steps = [step for slot in slots for step in slot.way if not step.asks]
@@ -69,7 +69,7 @@ class _Wording:
         plainer = (drafter.fixed(one, 0) for one in self._plainer(draft, rule.process))
         return next(filter(self._does_the_same, plainer), rule)
 
-    def _as_segments(self, draft: Draft) -> Draft:
+    def _as_segments(self, draft: ProcessDraft) -> ProcessDraft:
         """Name the result if only one segment changes, since other features may go along."""
         pairs = self._drafter.rule(draft).compiled.undo
         if draft.change.kind != "change" or len(pairs) != 1:
@@ -82,7 +82,7 @@ class _Wording:
         named = draft._replace(change=change, tests=tuple(sorted(tests.items())))
         return named if self._does_the_same(self._drafter.rule(named)) else draft
 
-    def _without_idle_tests(self, draft: Draft) -> Draft:
+    def _without_idle_tests(self, draft: ProcessDraft) -> ProcessDraft:
         """A narrower target may do the work of a test in the context."""
         for test in draft.tests[::-1]:
             new = draft._replace(tests=tuple(one for one in draft.tests if one != test))
@@ -90,13 +90,13 @@ class _Wording:
                 draft = new
         return draft
 
-    def _does_the_same(self, rule: Rule) -> bool:
+    def _does_the_same(self, rule: DraftRule) -> bool:
         state, program = self._state, program_of(inserted(self._rest, self._number, rule))
         return not len(
             self._grower.derive(program, state.prices, state.lexicon).differs(state.derived)
         )
 
-    def _evidence(self, draft: Draft, tiers: list[int]) -> dict[Slot, list[int]]:
+    def _evidence(self, draft: ProcessDraft, tiers: list[int]) -> dict[Slot, list[int]]:
         """Return the different segments that stand in each slot where the process applies."""
         grower, state = self._grower, self._state
         others = list(dict.fromkeys(tier for tier in tiers if tier > CONSONANTS))
@@ -110,7 +110,7 @@ class _Wording:
             slot: np.unique(own).tolist() for slot, own in zip(frame.slots, columns, strict=True)
         }
 
-    def _narrower(self, draft: Draft, slot: Slot, seen: list[int]) -> Iterator[Draft]:
+    def _narrower(self, draft: ProcessDraft, slot: Slot, seen: list[int]) -> Iterator[ProcessDraft]:
         classes, tests, result = self._drafter.classes, dict(draft.tests), draft.change.result
         present, size = tests.get(slot, ANY_SEGMENT), len(classes.inventory)
         counted = classes.tier_masks[slot.path[-1] if slot.path else draft.change.tier].copy()
@@ -150,7 +150,7 @@ class _Wording:
     def _is_heard(self, segment: int) -> bool:
         return any(segment in form for form in self._grower.corpus.forms)
 
-    def _plainer(self, draft: Draft, process: Process) -> Iterator[Process]:
+    def _plainer(self, draft: ProcessDraft, process: Process) -> Iterator[Process]:
         """Yield wordings of a process that skips by an unusual tier: with a list, and with `on`."""
         slots = [*([draft.change.source] if draft.change.source else []), *dict(draft.tests)]
         tiers = {tier for slot in slots for tier in slot.path}
@@ -159,8 +159,8 @@ class _Wording:
         classes, items = self._drafter.classes, (*process.before, *process.after)
 
         def listed(item: ContextItem) -> ContextItem:
-            if isinstance(item, Run) and item.segment.unless:
-                return Run(Segment((C,)))
+            if isinstance(item, SkippedRun) and item.segment.unless:
+                return SkippedRun(Segment((C,)))
             if isinstance(item, Segment) and item.unless:
                 return Segment((classes.symbols(classes.bits(item)), *item.variables))
             return item
@@ -170,7 +170,7 @@ class _Wording:
             yield replace(process, before=before, after=after)
         if len(tiers) == 1 and process.target and {Mark.MORPHEME, Mark.SYLLABLE}.isdisjoint(items):
             before, after = (
-                tuple(item for item in side if not isinstance(item, Run))
+                tuple(item for item in side if not isinstance(item, SkippedRun))
                 for side in (process.before, process.after)
             )
             yield replace(

@@ -28,7 +28,7 @@ from phonolearn.induction.faithful import (
 from phonolearn.jobs.lexicon.strata.operations import bare, edits_of, listed, other_repairs, own_gen
 from phonolearn.notation.classes import members
 from phonolearn.notation.parser import parse_constraint
-from phonolearn.notation.processes import ContextItem, OrEdge, Process, Run
+from phonolearn.notation.processes import ContextItem, OrEdge, Process, SkippedRun
 from phonolearn.notation.tree import (
     Constraint,
     Faithfulness,
@@ -189,17 +189,17 @@ def _markedness(
     for site, cost in _offenders(process, edits, inventory):
         items: list[ContextItem | Item] = [*process.before, *site, *process.after]
         # A run at the outer end of a context says nothing.
-        while items and (isinstance(items[0], Run) or items[0] is Mark.SKIP):
+        while items and (isinstance(items[0], SkippedRun) or items[0] is Mark.SKIP):
             items.pop(0)
-        while items and (isinstance(items[-1], Run) or items[-1] is Mark.SKIP):
+        while items and (isinstance(items[-1], SkippedRun) or items[-1] is Mark.SKIP):
             items.pop()
-        runs = {item.segment for item in items if isinstance(item, Run)}
+        runs = {item.segment for item in items if isinstance(item, SkippedRun)}
         if (
             len(runs) == 1
             and process.tier is None
             and (tier := _tier(min(runs, key=str), inventory))
         ):
-            solid = [item for item in items if not isinstance(item, Run)]
+            solid = [item for item in items if not isinstance(item, SkippedRun)]
             seen = members(tier, inventory)
             if all((members(i, inventory) & seen).any() for i in solid if isinstance(i, Segment)):
                 yield from _wordings(solid, tier, cost)
@@ -225,7 +225,7 @@ def _wordings(
         match item:
             case OrEdge(segment):
                 choices.append([((Mark.SYLLABLE,), 0), ((Mark.WORD,), 0.2), ((segment,), 0.2)])
-            case Run(segment):
+            case SkippedRun(segment):
                 lengths = (1, 0, *range(2, _LONGEST_RUN))
                 choices.append([((Mark.SKIP,), -1), *(((segment,) * n, 0) for n in lengths)])
             case _:
