@@ -26,18 +26,20 @@ COMMAND = [sys.executable, "-m", "phonolearn"]
 CODAS = EXAMPLES / "tableaux/codas.txt"
 KERNEL = """
 from phonolearn.compiling import compiled, reporting_compilation
+from phonolearn.monitor import Monitor
 
 @compiled
 def square(number):
     return number * number
 
-with reporting_compilation(print):
+with reporting_compilation(Monitor(print)):
     print(square(12))
 """
 # A command that stays in compiled code, or in a callback that cannot raise, until it is stopped.
 STUCK = """
 import ctypes, os, time
-from phonolearn.cli.main import app, main
+from cyclopts import App
+from phonolearn.cli import main as cli
 from phonolearn.compiling import compiled
 
 @compiled
@@ -48,6 +50,9 @@ def spin(number):
 def wait():
     print("ready")
     time.sleep(600)
+
+app = App()
+cli._app = lambda arguments: app
 
 @app.command
 def stuck(place: str):
@@ -66,7 +71,7 @@ def stuck(place: str):
         open("tidied", "w")
         raise SystemError("returned a result with an exception set")
 
-raise SystemExit(main())
+raise SystemExit(cli.main())
 """
 
 
