@@ -122,7 +122,7 @@ def kernel(write, tmp_path):
     return kernel
 
 
-UNCACHED = "compiling, which every run needs while no cache folder can be written\n144\n"
+UNCACHED = "compiling, since no cache folder can be written\n144\n"
 
 
 def test_code_runs_uncached_where_no_folder_can_be_made(kernel, write):
