@@ -154,7 +154,7 @@ class Space:
         seen = members(tree.tier or Segment(), self.inventory)
         tier = next((i for i, one in enumerate(self.tiers) if (one.mask == seen).all()), None)
         size = len(tree.items)
-        if tier is None or tree.rewards or size > 3:
+        if tier is None or tree.rewards or tree.slope or size > 3:
             return None
         first = 0 if size == 3 or (size == 2 and tree.items[0] is Mark.WORD) else 1
         classes = [WILD] * 3

@@ -7,8 +7,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from phonolearn.notation.classes import Binding, bindings, members
-from phonolearn.notation.tree import Mark, Markedness, Segment, Syllable
+from phonolearn.notation.tree import Mark, Markedness, Segment, Slope, Syllable
 from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.sonority import LEVELS, sonority
 
 # The edges at one point in a word, as bits. A word's edges are morpheme and syllable edges too.
 MORPHEME_EDGE, SYLLABLE_EDGE, _START, _END = 1, 2, 4, 8
@@ -67,6 +68,8 @@ class Matcher:
     def __init__(self, constraint: Markedness, inventory: Inventory) -> None:
         self._inventory = inventory
         self._steps = list(self._flatten(constraint))
+        if constraint.slope:
+            self._tie_sonority(constraint.slope)
         self._tier = members(constraint.tier or Segment(), inventory).tolist()
         self.edges = sum({step.bit for step in self._steps if isinstance(step, _Edge)})
         """The kinds of edge that this constraint can see."""
@@ -205,6 +208,15 @@ class Matcher:
         if not syllable.right:
             yield _Loop.SYLLABLE_END
         yield _Edge(SYLLABLE_EDGE)
+
+    def _tie_sonority(self, slope: Slope) -> None:
+        """Bind a variable to one segment's level. The next must differ from each that won't do."""
+        *_, first, second = (step for step in self._steps if isinstance(step, _Read))
+        levels = sonority(self._inventory).tolist()
+        first.variables.append(("↗", True, [((), bytes([own])) for own in levels]))
+        for level in range(len(LEVELS)):
+            barred = [b"" if slope.holds(level, own) else bytes([level]) for own in levels]
+            second.variables.append(("↗", False, [((), value) for value in barred]))
 
     def _read(self, segment: Segment) -> _Read:
         variables = [

@@ -28,6 +28,7 @@ from phonolearn.notation.tree import (
     Markedness,
     MorphemeClass,
     Segment,
+    Slope,
     Syllable,
     Symbols,
     Term,
@@ -44,6 +45,7 @@ _NAME = r"[^\[\]{},^()]{0,60}?[^\s\[\]{},^()]"
 _TERM = re.compile(rf"({_VALUE})?\s*({_NAME})(?=\s*[,\]^]|\s+{_VALUE}|\s*$|\s*[\[{{()])")
 _SYMBOLS = re.compile(f"(?:(?!ˈ[σ(])[^{RESERVED}]){{1,40}}")
 _TIER = re.compile(r"(?<=\s)on\s+(?=\S)")
+_SLOPE = re.compile(r"(?<=\s)if\s+(rise|fall)")
 _DOMAIN = re.compile(r"(?<=\s)in\s+(\S{4,}|σ)\s*$")
 _POSITIONS = {name: name for name in POSITIONS} | {
     "s1": "σ1",
@@ -204,7 +206,8 @@ class Parser:
             return Segment((self._listed(),))
         start = self.at
         ends = self._conjoins and (self.text[start:][:1] == "&" or _DOMAIN.match(self.text, start))
-        run = None if ends or _TIER.match(self.text, start) else self.take(_SYMBOLS)
+        ends = ends or _TIER.match(self.text, start) or _SLOPE.match(self.text, start)
+        run = None if ends else self.take(_SYMBOLS)
         if not run:
             return None
         symbol, *rest = self._spelling.scan(run[0])
@@ -268,6 +271,11 @@ class Parser:
             if term.variable not in bound:
                 self.fail(f"{term.value} needs a plain {term.variable} to differ from.", at)
         markedness = Markedness(tuple(items), tier, rewards)
+        if slope := self.take(_SLOPE):
+            steps = int(self.expect(r"<\s*(-?\d)", "< and a number of steps, as in rise<2")[1])
+            if len(markedness.segments) < 2 or Syllable() in items or Syllable(head=True) in items:
+                self.fail(f"a {slope[1]} needs two segments, and no bare σ.", slope.start())
+            markedness = replace(markedness, slope=Slope(slope[1], steps))
         if max(len(items), len(markedness.segments)) > MAX_ITEMS:
             self.fail(f"a pattern has at most {MAX_ITEMS} parts. Shorten it.", 0)
         return markedness

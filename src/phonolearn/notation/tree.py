@@ -117,17 +117,35 @@ class MorphemeClass:
 
 
 @dataclass(frozen=True)
+class Slope:
+    """Sonority rises, or falls, by fewer than `steps` from one segment to another."""
+
+    direction: str
+    """Either "rise" or "fall"."""
+    steps: int
+
+    def holds(self, first: int, second: int) -> bool:
+        change = second - first if self.direction == "rise" else first - second
+        return change < self.steps
+
+    def __str__(self) -> str:
+        return f"{self.direction}<{self.steps}"
+
+
+@dataclass(frozen=True)
 class Markedness:
     """Violated once for each placement of `items` in the output, or on its `tier`.
 
     One that `rewards` its placements has negative violations. One with an `index` counts only
-    the placements that take in a segment of such a morpheme (Pater 2007).
+    the placements that take in a segment of such a morpheme (Pater 2007). One with a `slope` counts
+    only those whose last two segments have it.
     """
 
     items: tuple[Item, ...]
     tier: Segment | None = None
     rewards: bool = False
     index: MorphemeClass | None = None
+    slope: Slope | None = None
 
     @property
     def segments(self) -> list[Segment]:
@@ -148,6 +166,7 @@ class Markedness:
             ("Reward " if self.rewards else "*")
             + _sequence(self.items)
             + (f" on {self.tier}" if self.tier else "")
+            + (f" if {self.slope}" if self.slope else "")
             + (f"/{self.index.name}" if self.index else "")
         )
 

@@ -9,6 +9,7 @@ from phonolearn.notation.tree import (
     Mark,
     Markedness,
     Segment,
+    Slope,
     Syllable,
     Symbols,
 )
@@ -70,9 +71,22 @@ def _markedness(constraint: Markedness) -> str:
             else f"segments {' and '.join(places)}"
         )
         text += f", if {which} {verb} in [{own[0].name}]" if own[1:] else f", with [{own[0].name}]"
+    if constraint.slope:
+        text += f", if sonority {slope_in_words(constraint.slope)}"
+        if len(constraint.segments) > 2:
+            text += " between the last two"
     if constraint.tier:
         text += f". It skips whatever is not {_segment(constraint.tier)}"
     return f"{'Rewards' if constraint.rewards else 'Penalises'} {text}."
+
+
+def slope_in_words(slope: Slope) -> str:
+    if slope.steps == 1:
+        return f"does not {slope.direction}"
+    if slope.steps > 1:
+        return f"does not {slope.direction} by {slope.steps} steps or more"
+    opposite = "falls" if slope.direction == "rise" else "rises"
+    return f"{opposite} by {1 - slope.steps} steps or more" if slope.steps else opposite
 
 
 def _faithfulness(constraint: Faithfulness) -> str:
