@@ -14,7 +14,8 @@ import phonolearn
 from phonolearn import InputError
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.transducer import Transducer
-from phonolearn.formats.grammars import grammar_text, read_grammar
+from phonolearn.formats.grammar_writing import grammar_text
+from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.reader import Reader
 from phonolearn.notation import library
 from phonolearn.notation.parser import parse_constraint

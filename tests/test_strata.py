@@ -16,7 +16,8 @@ import phonolearn
 from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.engine.cascade import Cascade
 from phonolearn.engine.gen import build_gen, parse_insertion
-from phonolearn.formats.grammars import grammar_text, read_grammar
+from phonolearn.formats.grammar_writing import grammar_text
+from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.models import read_model, write_model
 from phonolearn.formats.reader import Reader
 from phonolearn.induction.candidates import Counting

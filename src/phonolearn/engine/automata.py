@@ -5,6 +5,7 @@ a syllabification that is not the grammar's, and an insertion outside its contex
 """
 
 from collections.abc import Callable, Hashable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Event(NamedTuple):
     segment: int
     """The segment written; or SILENT for a deletion or an empty gap; or END."""
     edges: int = 0
-    """The edges just before it."""
+    """The edges just before it, and the shape of any syllable that it begins."""
     rules: int = 0
     """If it is inserted, a bit for each rule that could insert it here."""
     extra: bool = False
@@ -95,11 +96,31 @@ def widened(table: Any, rows: int, columns: int, fill: int) -> Any:
 
 
 def counting(matcher: Matcher, class_flag: int = 0) -> tuple[Hashable, Step]:
+    # Most events differ only in ways that this constraint cannot see.
+    known: dict[Hashable, tuple[Hashable, int]] = {}
+    kind = cache(lambda segment: segment if segment < 0 else matcher.kind(segment))
+
     def step(state: Any, event: Event) -> tuple[Hashable, int]:
-        after, earlier, here = _located(matcher, class_flag, state, event)
-        return after, earlier + here
+        key = state, event.edges & matcher.edges, kind(event.segment), event.flags & class_flag
+        if key not in known:
+            after, earlier, here = _located(matcher, class_flag, state, event)
+            known[key] = after, earlier + here
+        return known[key]
 
     return matcher.start, step
+
+
+def requiring(matcher: Matcher) -> tuple[Hashable, Step]:
+    """The state is None once there has been a match."""
+    start, count = counting(matcher)
+
+    def step(state: Any, event: Event) -> tuple[Hashable, int]:
+        found = None if state is None else count(state, event)
+        if found is None or found[1]:
+            return None, 0
+        return found[0], int(event.segment == END)
+
+    return start, step
 
 
 def _located(

@@ -27,7 +27,7 @@ def owners(transducer: Transducer, inputs: Inputs, outputs: Ragged, weights: Flo
         slot = slots.starts[row[going]] + step
         arc, which = transducer.arcs(state[going], slots.values[slot])
         path, written = going[which], transducer.output.array[arc]
-        fits = (written == SILENT) | (written == spelt.values[cursor[path]])
+        fits = transducer.spells(written, spelt.values[cursor[path]])
         arc, path, written, slot = arc[fits], path[fits], written[fits], slot[which[fits]]
         costs = cost[path] + (transducer.violations.array @ weights)[transducer.marks.array[arc]]
         after, target = cursor[path] + (written != SILENT), transducer.target.array[arc]

@@ -56,6 +56,10 @@ class GenRules:
     insert: tuple[Insertion, ...] | None = None
     max_insertions: int = 1
     """The most segments inserted between two input segments."""
+    stress: bool | None = None
+    """Whether any vowel may take any level of stress, with one main stress in a word."""
+    feet: bool | None = None
+    """Whether it builds feet. Both of these are implied by the markedness constraints."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +109,10 @@ def build_gen(
     inventory: Inventory,
     native: int | None = None,
 ) -> Gen:
-    """Apply the rules to an inventory. Segments from number `native` on are never produced."""
+    """Apply the rules to an inventory. Segments from number `native` on are never produced.
+
+    In a `stress_blind` inventory, whatever may become a vowel may become it at any stress.
+    """
     size = len(inventory)
     edits = np.zeros((size + 1, size + 1), bool)
     producible = np.arange(size) < (size if native is None else native)
@@ -130,6 +137,8 @@ def build_gen(
             if constraint.kind == "Dep" and not constraint.features
         )
     edits[size, :size] = _union((rule.segment for rule in insertions), inventory) & producible
+    if inventory.unstressed is not None and rules.stress is not False:
+        edits[:, :size] = edits[:, :size] @ inventory.same
     return Gen(edits, tuple(dict.fromkeys(insertions)), rules.max_insertions)
 
 

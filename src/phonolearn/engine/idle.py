@@ -5,23 +5,30 @@ from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import some
 from phonolearn.notation.classes import members
 from phonolearn.notation.faithfulness import unfaithful
-from phonolearn.notation.tree import Faithfulness, parts_of
+from phonolearn.notation.tree import Faithfulness, Markedness, Sum, parts_of
 
 
 def idle_constraints(grammar: Grammar, transducer: Transducer) -> dict[str, str]:
     """Return the reason why nothing can violate each."""
-    inventory, reasons = transducer.inventory, {}
+    reasons = {}
     for name, constraint in grammar.constraints.items():
-        for part in parts_of(constraint):
-            if isinstance(part, Faithfulness):
-                if not (unfaithful(part, inventory) & transducer.gen.edits).any():
-                    reasons[name] = "GEN makes no such change"
-                continue
-            classes = filter(None, [*part.segments, part.tier])
-            if empty := [str(one) for one in classes if not members(one, inventory).any()]:
-                reasons[name] = f"no segment is {some(empty)}"
-            terms = [term for segment in part.segments for term in segment.variables]
-            bound = {(term.variable, *inventory.columns(term.name)) for term in terms}
-            if len(bound) > len({term.variable for term in terms}):
-                reasons[name] = "a variable cannot stand for two different features"
+        idle = [_why_idle(part, transducer) for part in parts_of(constraint)]
+        if all(idle) if isinstance(constraint, Sum) else any(idle):
+            reasons[name] = [reason for reason in idle if reason][-1]
     return reasons
+
+
+def _why_idle(part: Markedness | Faithfulness, transducer: Transducer) -> str:
+    inventory = transducer.inventory
+    if isinstance(part, Faithfulness):
+        can_fail = (unfaithful(part, inventory) & transducer.gen.edits).any()
+        return "" if can_fail else "GEN makes no such change"
+    if part.required:
+        return ""
+    terms = [term for segment in part.segments for term in segment.variables]
+    bound = {(term.variable, *inventory.columns(term.name)) for term in terms}
+    if len(bound) > len({term.variable for term in terms}):
+        return "a variable cannot stand for two different features"
+    classes = filter(None, [*part.segments, part.tier])
+    empty = [str(one) for one in classes if not members(one, inventory).any()]
+    return f"no segment is {some(empty)}" if empty else ""

@@ -120,7 +120,7 @@ class LatticeStore:
             at = group
             if outputs:
                 written, at = transducer.output.array[arc], cursor[entry]
-                fits = (written == SILENT) | (written == outputs.values[at])
+                fits = transducer.spells(written, outputs.values[at])
                 at = at + (written != SILENT)
                 # Too few slots may be left to spell the rest.
                 fits &= (outputs.starts[rows + 1] - lengths[rows] + step)[group] < at

@@ -14,12 +14,15 @@ from phonolearn.engine import automata
 from phonolearn.engine.automata import END, MAX_STATES, REFUSED, SILENT, Automaton, Event, widened
 from phonolearn.engine.gen import build_gen
 from phonolearn.engine.grammar import Grammar
+from phonolearn.engine.metrical import metrical_guard
 from phonolearn.errors import TooLargeError
 from phonolearn.notation.classes import members
 from phonolearn.notation.faithfulness import Inputs, Positions, unfaithful
 from phonolearn.notation.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
-from phonolearn.notation.tree import Conjunction, Faithfulness, Markedness, parts_of
+from phonolearn.notation.tree import Conjunction, Faithfulness, Markedness, Sum, parts_of
+from phonolearn.phonology import feet
 from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.stress import stress_levels
 
 MAX_POSITIONS = 48
 MAX_TRANSITIONS = 20_000_000
@@ -30,10 +33,22 @@ _CELLS_AT_ONCE = 4_000_000
 
 class Transducer:
     """Maps inputs to candidates. Arc i leads to `target[i]`, writes `output[i]` (a segment,
-    SILENT or END), and incurs row `marks[i]` of `violations`; row 0 is all zeros."""
+    SILENT or END), and incurs row `marks[i]` of `violations`; row 0 is all zeros.
 
-    def __init__(self, grammar: Grammar, inventory: Inventory, native: int | None = None) -> None:
-        self.inventory = inventory
+    Feet are hidden, unless it is `footed`. It then writes footed forms, and an output that it must
+    spell may be one, or be plain and stand for all its footings.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        inventory: Inventory,
+        native: int | None = None,
+        *,
+        footed: bool = False,
+    ) -> None:
+        self.inventory = inventory = grammar.view_of(inventory)
+        self.footed = footed and grammar.has_feet
         self.gen = build_gen(grammar.gen, grammar.faithfulness, inventory, native)
         self.syllabifier = grammar.syllabifier(inventory)
         self._width = len(grammar.constraints)
@@ -50,16 +65,23 @@ class Transducer:
         named = [*grammar.constraints.items(), *grammar.inviolable.items()]
         self._columns = len(named)
         for column, (name, constraint) in enumerate(named):
-            if isinstance(constraint, Faithfulness):
-                self._faithfulness.append((column, *self._violating(constraint)))
-            else:
-                self._tables.append(
-                    (Automaton(name, *self._counter(constraint), self._events), column)
-                )
+            for term in constraint.parts if isinstance(constraint, Sum) else [constraint]:
+                if isinstance(term, Faithfulness):
+                    self._faithfulness.append((column, *self._violating(term)))
+                else:
+                    table = Automaton(name, *self._counter(term), self._events)
+                    self._tables.append((table, column))
         guards = {"GEN's insertion": automata.inserting(self.gen, inventory)}
-        if self.edges & SYLLABLE_EDGE:
+        self._syllables = [0]
+        """What GEN may guess at a segment: nothing, or that some syllable begins."""
+        if grammar.shapes_seen or grammar.assigns_stress or grammar.has_feet:
+            guards["Syllabification"] = self._metrical(grammar)
+        elif self.edges & SYLLABLE_EDGE:
             guards["Syllabification"] = automata.syllabifying(self.syllabifier)
-        self._tables += [
+            self._syllables.append(SYLLABLE_EDGE)
+        # Guards come first, so that nothing is counted on the arcs that they refuse.
+        self._guards = len(guards)
+        self._tables[:0] = [
             (Automaton(name, *guard, self._events), None) for name, guard in guards.items()
         ]
 
@@ -79,6 +101,14 @@ class Transducer:
     @property
     def states(self) -> int:
         return len(self._states)
+
+    def spells(self, written: Ints, wanted: Ints) -> Bools:
+        """Say whether each symbol that an arc writes will do for the next one of an output."""
+        if self.footed:
+            written = np.where(
+                (written > 0) & (wanted <= feet.SEGMENT_BITS), written & feet.SEGMENT_BITS, written
+            )
+        return np.asarray((written == SILENT) | (written == wanted))
 
     def slots(self, inputs: Inputs) -> Ragged:
         positions = Positions(inputs, self.inventory, self.syllabifier)
@@ -123,12 +153,15 @@ class Transducer:
         moves, pair = self._moves.rows.locate(slots)
         events = self._moves.rows.values[moves]
         vectors = self._states.array[states[pair]]
+        for i, (table, _) in enumerate(self._tables[: self._guards]):
+            vectors[:, i], _ = table.step(vectors[:, i], events)
+        kept = (vectors[:, : self._guards] != REFUSED).all(axis=1)
+        moves, pair, events, vectors = moves[kept], pair[kept], events[kept], vectors[kept]
         marks = self._move_marks.array[moves]
-        for i, (table, column) in enumerate(self._tables):
+        for i, (table, column) in enumerate(self._tables[self._guards :], self._guards):
             vectors[:, i], counts = table.step(vectors[:, i], events)
-            if column is not None:
-                marks[:, column] = counts
-        kept = (vectors != REFUSED).all(axis=1) & ~marks[:, self._width :].any(axis=1)
+            marks[:, column] += counts
+        kept = ~marks[:, self._width :].any(axis=1)
         outputs = self._move_output.array[moves[kept]]
         vectors = vectors[kept]
         # All derivations of a word end in one state.
@@ -158,6 +191,21 @@ class Transducer:
         self.violations.extend(marks[new])
         return numbers
 
+    def _metrical(self, grammar: Grammar) -> tuple[Hashable, automata.Step]:
+        seen, has_feet, assigns = grammar.shapes_seen, grammar.has_feet, grammar.assigns_stress
+        weight, stress = (
+            bool(seen & feet.HEAVY),
+            bool(seen & feet.STRESS_BITS) or has_feet or assigns,
+        )
+        shapes = feet.syllable_shapes(weight=weight, stress=stress, feet=has_feet)
+        self._syllables += [SYLLABLE_EDGE | shape for shape in shapes]
+        return metrical_guard(
+            self.syllabifier,
+            stress_levels(self.inventory).tolist() if stress else None,
+            grammar.heavy_rhymes(self.inventory) if weight else [],
+            culminative=assigns,
+        )
+
     def _counter(self, constraint: Markedness | Conjunction) -> tuple[Hashable, automata.Step]:
         conjuncts = []
         for part, needed in Counter(parts_of(constraint)).items():
@@ -165,13 +213,15 @@ class Transducer:
             if isinstance(part, Faithfulness):
                 flag = self._flag(*self._violating(part))
             else:
-                matcher = Matcher(part, self.inventory)
+                matcher = Matcher(part, self.inventory, in_lattice=True)
                 self.edges |= matcher.edges
                 if part.index:
                     violates, needs = self._violating(Faithfulness("Max", index=part.index))
                     # The flag is up for whatever an input segment of the class becomes.
                     flag = self._flag(violates[:, -1:].repeat(len(violates), axis=1), needs)
             if matcher and isinstance(constraint, Markedness):
+                if constraint.required:
+                    return automata.requiring(matcher)
                 return automata.counting(matcher, flag)
             conjuncts.append(automata.Conjunct(matcher, flag, needed))
         assert isinstance(constraint, Conjunction)
@@ -206,12 +256,15 @@ class Transducer:
             written = np.where(outputs < 0, len(self.inventory), outputs)
             for column, violates, needs in self._faithfulness:
                 if holds & needs == needs:
-                    marks[:, column] = violates[segment, written]
+                    marks[:, column] += violates[segment, written]
             for bit, (mappings, needs) in enumerate(self._flags):
                 if holds & needs == needs:
                     for i in np.flatnonzero(mappings[segment, written]).tolist():
                         events[i] = events[i]._replace(flags=events[i].flags | 1 << bit)
             self._moves.extend(Ragged.of([[self._event(event) for event in events]]))
+            if self.footed:
+                begun = [e.edges & SYLLABLE_EDGE and feet.foot_mark(e.edges) for e in events]
+                outputs = outputs | np.array(begun)
             self._move_output.extend(outputs)
             self._move_marks.extend(marks)
         return self._slot_numbers[key]
@@ -234,8 +287,8 @@ class Transducer:
         for output in np.flatnonzero(self.gen.edits[segment, :nothing]).tolist():
             rules = sum(1 << i for i, mask in enumerate(insertable) if mask[output])
             if rules or kind == _SEGMENT:
-                for syllable_edge in sorted({0, self.edges & SYLLABLE_EDGE}):
-                    yield Event(output, edges | syllable_edge, rules, kind == _EXTRA_GAP)
+                for syllable in self._syllables:
+                    yield Event(output, edges | syllable, rules, kind == _EXTRA_GAP)
 
     def _event(self, event: Event) -> int:
         if event not in self._event_numbers:

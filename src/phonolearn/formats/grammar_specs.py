@@ -20,6 +20,8 @@ class GenSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     change: Lines | None = None
     insert: Lines | None = None
     max_insertions: Annotated[int, msgspec.Meta(ge=0, le=MAX_INSERTIONS)] = 1
+    stress: bool | None = None
+    feet: bool | None = None
 
 
 class LexiconSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -61,6 +63,7 @@ class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     weights: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]] | None = None
     classes: dict[str, Lines] = {}
     """For each class of morphemes, their underlying forms."""
+    heavy: Lines | None = None
 
 
 KEYS = [

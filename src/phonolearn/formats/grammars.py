@@ -1,5 +1,6 @@
 """Grammar files: `read_grammar` gives a `GrammarFile`, which `build` applies to an inventory."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,7 +10,6 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
-import tomli_w
 
 from phonolearn.engine.gen import GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
@@ -25,22 +25,20 @@ from phonolearn.formats.grammar_sections import (
 )
 from phonolearn.formats.grammar_specs import (
     KEYS,
-    ForbiddenSpec,
     GenSpec,
     GrammarSpec,
     Lines,
-    PriorSpec,
-    StratumSpec,
 )
 from phonolearn.formats.grammar_specs import LexiconSpec as LexiconSpec
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, is_file, name_of
 from phonolearn.models.prior import Prior
 from phonolearn.models.strata import Stratum
+from phonolearn.notation.classes import members
 from phonolearn.notation.parser import NotationError, Parser
 from phonolearn.notation.processes import Process, ProcessParser
 from phonolearn.notation.rankings import Ranking, parse_ranking
-from phonolearn.notation.tree import Constraint, Markedness, Segment, parts_of
+from phonolearn.notation.tree import Constraint, Markedness, Segment
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
@@ -75,9 +73,13 @@ class GrammarFile:
             part._processes(part.spec.processes, spelling, named)
         return self.segments + named
 
+    def assigns_stress(self, spelling: Spelling) -> bool:
+        """Say whether GEN will need each vowel at every level of stress."""
+        return any(part._built(spelling, math.inf)[0].assigns_stress for part in self.parts)
+
     @property
     def parts(self) -> list["GrammarFile"]:
-        """Each stratum, as a grammar of its own. The file's onsets and priors hold in all."""
+        """Each stratum, as a grammar of its own. The file's syllables and priors hold in all."""
         spec = self.spec
         if not spec.strata:
             return [self]
@@ -106,6 +108,7 @@ class GrammarFile:
                 processes=one.processes,
                 inviolable=one.inviolable,
                 classes=spec.classes,
+                heavy=spec.heavy,
             )
             for one in spec.strata
         )
@@ -146,7 +149,7 @@ class GrammarFile:
             )
         return self.parts[0]._built(inventory, most)
 
-    def _built(self, inventory: Inventory, most: float) -> tuple[Grammar, Prior]:
+    def _built(self, inventory: Spelling | Inventory, most: float) -> tuple[Grammar, Prior]:
         spec, place = self.spec, partial(self.place, last=True)
         lines = named_lines(spec.constraints)
         if not lines:
@@ -156,7 +159,8 @@ class GrammarFile:
                 f"{self.name} has {len(lines):,} constraints; the limit is {MAX_CONSTRAINTS}."
             )
         constraints: dict[str, Constraint] = {}
-        classes = classes_of(spec, inventory.spelling, place)
+        spelling = inventory.spelling if isinstance(inventory, Inventory) else inventory
+        classes = classes_of(spec, spelling, place)
         phrase = partial(Parser.constraint, defined=constraints, classes=classes)
         for name, notation in lines:
             if name in constraints:
@@ -174,16 +178,33 @@ class GrammarFile:
                     f'{self.place(notation)}: "{name}" rewards, and so cannot be inviolable.\n'
                     "Write what is forbidden, with *."
                 )
-        onsets = self._rules(self.spec.onsets, inventory, _parse_onset, [])
+        onsets = self._rules(self.spec.onsets, inventory, _parse_sequence, [])
         grammar = Grammar(
             constraints,
             self._gen(inventory, []),
             onsets,
+            heavy=self._rules(spec.heavy, inventory, _parse_sequence, []),
             inviolable=inviolable,
             ranking=self._ranking(list(constraints)),
             weights=weights_of(spec, list(constraints), place),
         )
+        if spec.gen.feet is False and grammar.has_feet:
+            raise InputError(
+                f"{place('feet')}: GEN is to build no feet, but some constraints are about feet.\n"
+                "Remove this line, or those constraints."
+            )
+        if isinstance(inventory, Inventory):
+            self._check_rhymes(grammar, inventory)
         return grammar, self._prior(constraints)
+
+    def _check_rhymes(self, grammar: Grammar, inventory: Inventory) -> None:
+        for line, rhyme in zip(lines_of(self.spec.heavy or ""), grammar.heavy or (), strict=True):
+            first = members(rhyme[0], inventory)
+            if first.any() and not (first & inventory.plus("syllabic")).any():
+                raise InputError(
+                    f'{self.place(line)}: the heavy rhyme "{line}" does not begin with a vowel.\n'
+                    'To make codas count, write heavy = ["Vː", "VC"].'
+                )
 
     def own_priors(self, grammar: Grammar) -> dict[str, tuple[float, float]]:
         """Return the mean and variance of each constraint that the file gives a prior."""
@@ -225,6 +246,8 @@ class GrammarFile:
             self._rules(gen.change, known, parse_change, named),
             self._rules(gen.insert, known, parse_insertion, named),
             gen.max_insertions,
+            gen.stress,
+            gen.feet,
         )
 
     def _processes(
@@ -317,79 +340,7 @@ def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar
     return GrammarFile(spec, name, text)
 
 
-def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
-    """Return what to write so that `build` gives this grammar back."""
-
-    def written(rules: tuple[object, ...] | None) -> list[str] | None:
-        return None if rules is None else list(map(str, rules))
-
-    gen, onsets = grammar.gen, grammar.onsets
-    moments = np.column_stack((prior.mean, prior.variance)).tolist() if prior else []
-    priors = zip(grammar.constraints, moments, strict=False)
-    trees = [*grammar.constraints.values(), *grammar.inviolable.values()]
-    classes = [part.index for tree in trees for part in parts_of(tree) if part.index]
-    # A learner may have added constraints to those that were weighted, or dropped some.
-    is_weighted = (grammar.weights or {}).keys() == grammar.constraints.keys()
-    return GrammarSpec(
-        {name: str(constraint) for name, constraint in grammar.constraints.items()},
-        "",
-        None if onsets is None else [" ".join(map(str, onset)) for onset in onsets],
-        GenSpec(written(gen.delete), written(gen.change), written(gen.insert), gen.max_insertions),
-        {name: PriorSpec(mean, variance=variance) for name, (mean, variance) in priors},
-        inviolable={name: str(tree) for name, tree in grammar.inviolable.items()} or "",
-        ranking=grammar.ranking.among(list(grammar.constraints)).lines or "",
-        weights=grammar.weights if is_weighted else None,
-        classes={one.name: [" ".join(form) for form in one.forms] for one in classes},
-    )
-
-
-def strata_spec(strata: Sequence[Stratum]) -> GrammarSpec:
-    """As `spec_of`. One stratum is written without [[strata]]."""
-    specs = [spec_of(one.grammar, one.prior) for one in strata]
-    for spec, stratum in zip(specs, strata, strict=True):
-        spec.processes = list(map(str, stratum.processes)) or ""
-    if len(specs) == 1 and not strata[0].applied:
-        return specs[0]
-    parts = [
-        StratumSpec(one.processes, one.constraints or "", one.gen, one.priors, one.inviolable)
-        for one in specs
-    ]
-    classes = {name: forms for one in specs for name, forms in one.classes.items()}
-    return GrammarSpec(onsets=specs[-1].onsets, strata=parts, classes=classes)
-
-
-def grammar_text(
-    grammar: Grammar | Sequence[Stratum],
-    prior: Prior | None,
-    segments: Sequence[str],
-    lexicon: LexiconSpec | None = None,
-    forbidden: ForbiddenSpec | None = None,
-) -> str:
-    """Return a grammar file. Strata have their own priors."""
-    spec = spec_of(grammar, prior) if isinstance(grammar, Grammar) else strata_spec(grammar)
-    spec.segments, spec.lexicon = " ".join(segments), lexicon or spec.lexicon
-    spec.forbidden = forbidden or spec.forbidden
-    parts: Sequence[GrammarSpec | StratumSpec] = spec.strata or [spec]
-    for part in parts:
-        if isinstance(part.constraints, dict):
-            named = part.constraints.items()
-            part.constraints = [name if name == own else f"{name} = {own}" for name, own in named]
-    priors = [one for part in parts for one in part.priors.values()]
-    if priors and all(one == priors[0] for one in priors):
-        for part in parts:
-            part.priors = {}
-        spec.priors = dict.fromkeys(DEFAULT_PRIORS, priors[0])
-    data = msgspec.to_builtins(spec)
-    for own in (data, *data.get("strata", ())):
-        if own.get("gen") == {}:
-            del own["gen"]
-    # Each stratum gets its heading, however short it is.
-    strata = [tomli_w.dumps({"strata": one}) for one in data.pop("strata", ())]
-    headed = [text.replace("[strata]", "[[strata]]", 1) for text in strata]
-    return "\n".join(filter(None, [tomli_w.dumps(data), *headed]))
-
-
-def _parse_onset(parser: Parser) -> tuple[Segment, ...]:
+def _parse_sequence(parser: Parser) -> tuple[Segment, ...]:
     segments = [parser.one_class()]
     while segment := parser.segment():
         segments.append(segment)

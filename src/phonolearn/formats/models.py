@@ -13,7 +13,8 @@ import numpy as np
 from phonolearn.data.paradigms import Templates
 from phonolearn.errors import InputError
 from phonolearn.formats.grammar_specs import GrammarSpec
-from phonolearn.formats.grammars import GrammarFile, spec_of, strata_spec
+from phonolearn.formats.grammar_writing import spec_of, strata_spec
+from phonolearn.formats.grammars import GrammarFile
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, FilePath, is_file, name_of
 from phonolearn.formats.writing import write_file

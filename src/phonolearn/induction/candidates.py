@@ -22,9 +22,9 @@ _EDGES = (MORPHEME_EDGE | SYLLABLE_EDGE) + 1
 
 
 def is_countable(constraint: Constraint) -> bool:
-    """Conjunctions, and markedness that is indexed to morphemes, need the lattice."""
+    """Conjunctions, and markedness that is indexed or metrical, need the lattice."""
     if isinstance(constraint, Markedness):
-        return constraint.index is None
+        return constraint.index is None and constraint.is_plain
     return isinstance(constraint, Faithfulness)
 
 

@@ -169,6 +169,7 @@ Progress = Annotated[
     Monitor | Callable[[str], None] | None,
     Option("A Monitor; or a function, to be called often with a line on what is being done."),
 ]
+Feet = Annotated[bool, Option("Show the feet, as in (ˈta.ta)ta.")]
 Features = Annotated[Source | None, Option("A feature chart, which overrides the built-in one.")]
 Pairs = Annotated[
     AnyFile | None,

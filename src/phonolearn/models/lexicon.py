@@ -129,7 +129,7 @@ class LexiconModel(NotatedModel):
                 tree = stratum.grammar.constraints[name]
                 if isinstance(tree, Markedness) and name not in stratum.opaque:
                     trees[name], weights[name] = tree, weight
-        grammar = Grammar(dict(trees), onsets=self.grammar.onsets)
+        grammar = Grammar(dict(trees), onsets=self.grammar.onsets, heavy=self.grammar.heavy)
         heavy = np.array(list(weights.values()))
         return NotatedModel(self.inventory, grammar, None, heavy, native=self.native)
 

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from phonolearn.arrays import Floats, add_by
+from phonolearn.arrays import Floats, Ragged, add_by
+from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.store import ROOT, LatticeStore
@@ -14,6 +15,7 @@ from phonolearn.engine.transducer import Transducer
 from phonolearn.models.prior import Prior
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.tree import Constraint
+from phonolearn.phonology.feet import without_feet
 from phonolearn.phonology.inventory import Form, Inventory
 
 
@@ -39,6 +41,7 @@ class NotatedModel:
         """Return the model on an extended inventory. Words with no new segment are not affected."""
         if len(inventory) == len(self.inventory):
             return self
+        inventory = self.grammar.covered(inventory)
         return replace(self, inventory=inventory, native=self.native or len(self.inventory))
 
     def tempered(self, temperature: float) -> Self:
@@ -46,9 +49,12 @@ class NotatedModel:
         return replace(self, weights=self.weights / temperature)
 
     def violations(self, words: Sequence[Sequence[Form]]) -> Floats:
-        """Return the markedness violations of surface words, each a list of morphs."""
+        """Return the markedness violations of surface words, each a list of morphs.
+
+        Any feet are those of the most harmonic footing.
+        """
         inputs = Inputs.of(words, np.ones(sum(map(len, words)), bool))
-        return Surface(self.grammar, self.inventory).violations(inputs)
+        return Surface(self.grammar, self.inventory).violations(inputs, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +73,36 @@ class EvolvedModel(NotatedModel):
 
 
 class Surface:
-    """Counts the markedness violations of words as they stand."""
+    """Counts the markedness violations of words as they stand, with any stresses or none."""
 
     def __init__(self, grammar: Grammar, inventory: Inventory) -> None:
-        self._as_is = Transducer(
-            replace(grammar, gen=GenRules((), (), ()), inviolable={}), inventory
-        )
+        gen = GenRules((), (), (), stress=False, feet=grammar.has_feet)
+        as_is = replace(grammar, gen=gen, inviolable={})
+        self.transducer = Transducer(as_is, grammar.view_of(inventory), footed=True)
         self._width = len(grammar.constraints)
 
-    def violations(self, words: Inputs) -> Floats:
-        store = LatticeStore(self._as_is)
-        factors = store.add(words).nodes.ended(ROOT)
+    def violations(self, words: Inputs, weights: Floats | None = None) -> Floats:
+        """With feet, they are those of the best footing under the weights, or under equal ones."""
+        if not (self.transducer.footed and len(words)):
+            return self._counted(words, None)
+        weights = np.ones(self._width) if weights is None else weights
+        return best_candidates(self.transducer, words, weights, 1).violations
+
+    def of_footed(self, forms: Sequence[Form], words: Inputs | None = None) -> Floats:
+        """Count in footed forms, which may have any number of feet and of main stresses.
+
+        `words` are the same without their feet, if their morphemes matter.
+        """
+        if words is None:
+            words = Inputs.of([[without_feet(form)] for form in forms], np.ones(len(forms), bool))
+        return self._counted(words, Ragged.of(forms) if self.transducer.footed else None)
+
+    def _counted(self, words: Inputs, footed: Ragged | None) -> Floats:
+        store = LatticeStore(self.transducer)
+        found = store.add(words, footed)
+        if not found.possible.all():
+            raise ValueError("each foot must have one stress, and each stress be in a foot")
+        factors = found.nodes.ended(ROOT)
         lattice, nodes = store.lattice(factors.values)
         # Each word has one derivation, so what is expected of it is what it has.
         expected = lattice.sums(np.zeros(self._width)).expected

@@ -13,6 +13,7 @@ from phonolearn.notation.tree import (
     Mark,
     Markedness,
     Segment,
+    Sum,
     Symbols,
     Term,
 )
@@ -33,7 +34,7 @@ def members(segment: Segment, inventory: Inventory) -> Bools:
 
 def listed_members(constraint: Constraint, inventory: Inventory) -> dict[str, list[str]]:
     """Return the symbols in each class that a constraint names; on a tier, only the tier's."""
-    if isinstance(constraint, Conjunction):
+    if isinstance(constraint, Conjunction | Sum):
         listed = [listed_members(part, inventory) for part in constraint.parts]
         return {name: symbols for own in listed for name, symbols in own.items()}
     classes: list[Segment | Mark | None]
@@ -66,7 +67,8 @@ def _all_of(terms: tuple[Term, ...], inventory: Inventory) -> Bools:
 def _meets(term: Term, inventory: Inventory) -> Bools:
     if isinstance(term, Symbols):
         listed = [inventory.find(symbol) for symbol in term.symbols]
-        return np.array([segment in listed for segment in range(len(inventory))], bool)
+        mask = np.array([segment in listed for segment in range(len(inventory))], bool)
+        return mask if inventory.unstressed is None else mask | mask[inventory.unstressed]
     column = inventory.column(term.name)
     if term.variable:
         return inventory.bearers(term.name)

@@ -62,7 +62,7 @@ def unfaithful(constraint: Faithfulness, inventory: Inventory) -> Bools:
 
     features = constraint.features
     if constraint.kind == "Ident" and not features:
-        table[:size, :size] = ~np.eye(size, dtype=bool)
+        table[:size, :size] = ~inventory.same
     if constraint.kind != "Ident" and not features:
         table[:size, size] = True
     for feature in features:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from phonolearn.errors import InputError
 from phonolearn.notation.classes import Binding, bindings, members
-from phonolearn.notation.tree import Mark, Markedness, Segment, Slope, Syllable
+from phonolearn.notation.tree import PROPERTIES, Foot, Mark, Markedness, Segment, Slope, Syllable
+from phonolearn.phonology.feet import FOOT_FINAL, FOOT_INITIAL, FOOTED, IN_HEAD_FOOT
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.sonority import LEVELS, sonority
 
 # The edges at one point in a word, as bits. A word's edges are morpheme and syllable edges too.
+# The higher bits have the shape of a syllable that begins there.
 MORPHEME_EDGE, SYLLABLE_EDGE, _START, _END = 1, 2, 4, 8
 _INNER_EDGES = MORPHEME_EDGE | SYLLABLE_EDGE
 
@@ -53,6 +56,7 @@ class _Loop(Enum):
     ANYWHERE = auto()
     SYLLABLE_START = auto()
     SYLLABLE_END = auto()
+    FOOT_END = auto()
 
 
 _Step = _Edge | _Read | _Loop | _Head
@@ -62,17 +66,25 @@ class Matcher:
     """Counts a constraint's distinct placements, given a word one segment at a time.
 
     What stands before `...` is a condition: each placement of the last part counts once,
-    however many ways the rest can be placed. That keeps the states finite.
+    however many ways the rest can be placed. That keeps the states finite. Alignment counts every
+    way, so its states grow with the length of the word.
     """
 
-    def __init__(self, constraint: Markedness, inventory: Inventory) -> None:
-        self._inventory = inventory
+    def __init__(
+        self, constraint: Markedness, inventory: Inventory, *, in_lattice: bool = False
+    ) -> None:
+        """Only a lattice gives the shapes of syllables, and bounds the length of words."""
+        if not in_lattice:
+            check_plain(constraint)
+        self._inventory, self._gradient = inventory, constraint.aligns is not None
         self._steps = list(self._flatten(constraint))
         if constraint.slope:
             self._tie_sonority(constraint.slope)
         self._tier = members(constraint.tier or Segment(), inventory).tolist()
         self.edges = sum({step.bit for step in self._steps if isinstance(step, _Edge)})
         """The kinds of edge that this constraint can see."""
+        if _Loop.FOOT_END in self._steps:
+            self.edges |= SYLLABLE_EDGE | FOOTED | FOOT_INITIAL
         # Facts about a variable that is not used again would only multiply the states.
         used = [step.variables if isinstance(step, _Read) else [] for step in self._steps]
         self._needed = [
@@ -134,13 +146,18 @@ class Matcher:
                 for facts, count in here.items():
                     if all(known >= _STRESSED for known in facts):
                         waiting[index + 1][frozenset(known - _STRESSED for known in facts)] += count
-            elif step is _Loop.ANYWHERE:
+            elif step is _Loop.FOOT_END:
+                if edges & SYLLABLE_EDGE and edges & (FOOTED | FOOT_INITIAL) != FOOTED:
+                    waiting[index + 1].update(here)
+                else:
+                    moved.update({(index, facts): count for facts, count in here.items()})
+            elif step is _Loop.ANYWHERE and not self._gradient:
                 merged = frozenset().union(*here)
                 waiting[index + 1][merged] += 1
                 moved[index, merged] = 1
             elif isinstance(step, _Loop):
                 waiting[index + 1].update(here)
-                if step is _Loop.SYLLABLE_START or not edges & SYLLABLE_EDGE:
+                if step is not _Loop.SYLLABLE_END or not edges & SYLLABLE_EDGE:
                     moved.update({(index, facts): count for facts, count in here.items()})
             elif segment is not None and step.members[segment]:
                 for facts, count in here.items():
@@ -179,15 +196,14 @@ class Matcher:
 
     def _flatten(self, constraint: Markedness) -> Iterator[_Step]:
         for i, item in enumerate(constraint.items):
+            is_last = i == len(constraint.items) - 1
             match item:
                 case Segment():
                     yield self._read(item)
                 case Syllable():
-                    steps = list(self._flatten_syllable(item))
-                    # Every syllable ends somewhere, so the match need not wait for that.
-                    if i == len(constraint.items) - 1 and not (item.right or item.head):
-                        steps = steps[:-2]
-                    yield from [*steps, _Head(len(steps) - 1)] if item.head else steps
+                    yield from self._whole_syllable(item, is_last=is_last)
+                case Foot():
+                    yield from self._flatten_foot(item, is_last=is_last)
                 case Mark.SKIP:
                     yield _Loop.ANYWHERE
                 case Mark.WORD:
@@ -195,10 +211,32 @@ class Matcher:
                 case _:
                     yield _Edge(MORPHEME_EDGE if item is Mark.MORPHEME else SYLLABLE_EDGE)
 
+    def _flatten_foot(self, foot: Foot, *, is_last: bool) -> Iterator[_Step]:
+        yield _Edge(FOOT_INITIAL)
+        if foot.main is not None:
+            yield _Edge(IN_HEAD_FOOT, foot.main)
+        if not foot.syllables:
+            yield self._read(Segment())
+            if not is_last:
+                yield _Loop.FOOT_END
+        for place, syllable in enumerate(foot.syllables, 1):
+            ends_foot = place == len(foot.syllables)
+            yield _Edge(FOOT_FINAL, ends_foot)
+            yield from self._whole_syllable(syllable, is_last=is_last and ends_foot)
+
+    def _whole_syllable(self, syllable: Syllable, *, is_last: bool) -> list[_Step]:
+        steps = list(self._flatten_syllable(syllable))
+        if syllable.head:
+            return [*steps, _Head(len(steps) - 1)]
+        # Every syllable ends somewhere, so the match need not wait for that.
+        return steps[:-2] if is_last and not syllable.right else steps
+
     def _flatten_syllable(self, syllable: Syllable) -> Iterator[_Step]:
         # A bare syllable matches once, as its first segment does.
         first, *others = syllable.segments or [Segment()]
         yield _Edge(SYLLABLE_EDGE)
+        for name in syllable.properties:
+            yield _Edge(*PROPERTIES[name])
         if syllable.segments and not syllable.left:
             yield _Loop.SYLLABLE_START
         yield self._read(first)
@@ -224,6 +262,14 @@ class Matcher:
             for term in segment.variables
         ]
         return _Read(members(segment, self._inventory).tolist(), variables)
+
+
+def check_plain(constraint: Markedness) -> None:
+    if not constraint.is_plain:
+        raise InputError(
+            f"{constraint} is counted only among the candidates that a grammar generates.\n"
+            "Leave it out here; or write stress as ˈσ, and length as a feature."
+        )
 
 
 def _consistent(facts: _Facts) -> bool:

@@ -1,9 +1,9 @@
 """Constraints as immutable partial trees; `str` prints any of them in the notation.
 
-`Markedness` is a partial word: syllables, segments and the edges between them. `Faithfulness`
-describes an input segment and what becomes of it. Both are built from `Segment`, a class of
-segments. `Conjunction` joins
-constraints within a domain. A tree names features and symbols only, so it applies to any inventory.
+`Markedness` is a partial word: feet, syllables, segments and the edges between them.
+`Faithfulness` describes an input segment and what becomes of it. Both are built from `Segment`, a
+class of segments. `Conjunction` joins constraints within a domain, and `Sum` adds their violations.
+A tree names features and symbols only, so it applies to any inventory.
 """
 
 import re
@@ -11,11 +11,28 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
+from phonolearn.phonology import feet
+
 VARIABLES = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ"}
 _SYLLABLE_POSITIONS = ("σ1", "σfinal", "onset", "coda")
 POSITIONS = (*_SYLLABLE_POSITIONS, "stem", "affix", "long", "stressed")
 
 DOMAINS = ("segment", "syllable", "morpheme", "word")
+
+PROPERTIES = {
+    "heavy": (feet.HEAVY, True),
+    "light": (feet.HEAVY, False),
+    "stressed": (feet.STRESSED, True),
+    "unstressed": (feet.STRESSED, False),
+    "main": (feet.MAIN, True),
+    "nonmain": (feet.MAIN, False),
+    "secondary": (feet.SECONDARY, True),
+    "footed": (feet.FOOTED, True),
+    "unfooted": (feet.FOOTED, False),
+    "foot-initial": (feet.FOOT_INITIAL, True),
+    "foot-final": (feet.FOOT_FINAL, True),
+}
+"""What a pattern may ask of a syllable: a bit of its shape, and whether that is set."""
 
 # Characters that mean something in the notation, and so end a bare symbol.
 RESERVED = r"\s\[\](){}#+.…,^/_*~=<>→σ∅-"
@@ -98,14 +115,30 @@ class Syllable:
     right: bool = False
     head: bool = False
     """It must be stressed."""
+    properties: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         left, right = "." if self.left else "", "." if self.right else ""
         text = f"({left}{_sequence(self.segments)}{right})" if self.segments else "σ"
+        if self.properties:
+            text += f"<{','.join(self.properties)}>"
         return "ˈ" + text if self.head else text
 
 
-Item = Segment | Syllable | Mark
+@dataclass(frozen=True)
+class Foot:
+    """A foot of just these syllables; with none, any foot."""
+
+    syllables: tuple[Syllable, ...] = ()
+    main: bool | None = None
+    """Whether it must be the head foot, or must not."""
+
+    def __str__(self) -> str:
+        kind = {None: "", True: "<main>", False: "<secondary>"}[self.main]
+        return f"Ft{kind}({_sequence(self.syllables)})" if self.syllables else f"Ft{kind}"
+
+
+Item = Segment | Syllable | Foot | Mark
 
 
 @dataclass(frozen=True)
@@ -138,7 +171,11 @@ class Markedness:
 
     One that `rewards` its placements has negative violations. One with an `index` counts only
     the placements that take in a segment of such a morpheme (Pater 2007). One with a `slope` counts
-    only those whose last two segments have it.
+    only those whose last two segments have it. One that is `required` is violated once if it has
+    no placement.
+
+    One that `aligns` has two items with a skip between, and counts every pair of them: for each
+    unit to be aligned, each of the units that part it from that edge.
     """
 
     items: tuple[Item, ...]
@@ -146,12 +183,16 @@ class Markedness:
     rewards: bool = False
     index: MorphemeClass | None = None
     slope: Slope | None = None
+    required: bool = False
+    aligns: Literal["Left", "Right"] | None = None
 
     @property
     def segments(self) -> list[Segment]:
         found: list[Segment] = []
         for item in self.items:
-            if isinstance(item, Syllable):
+            if isinstance(item, Foot):
+                found += [segment for one in item.syllables for segment in one.segments]
+            elif isinstance(item, Syllable):
                 found += item.segments
             elif isinstance(item, Segment):
                 found.append(item)
@@ -159,11 +200,40 @@ class Markedness:
 
     @property
     def sees_syllables(self) -> bool:
-        return any(item is Mark.SYLLABLE or isinstance(item, Syllable) for item in self.items)
+        items = self.items
+        return any(item is Mark.SYLLABLE or isinstance(item, Syllable | Foot) for item in items)
+
+    @property
+    def shapes_seen(self) -> int:
+        """The bits of a syllable's shape that it asks about."""
+        bits, syllables = 0, [item for item in self.items if isinstance(item, Syllable)]
+        for item in self.items:
+            if isinstance(item, Foot):
+                bits |= feet.FOOTED
+                syllables += item.syllables
+        for name in (name for one in syllables for name in one.properties):
+            bits |= PROPERTIES[name][0]
+        return bits
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it just counts a pattern of segments and syllables, which needs no lattice."""
+        return not (self.required or self.aligns or self.shapes_seen)
+
+    @property
+    def alignment(self) -> tuple[Item, Item]:
+        """What it aligns, and what it counts."""
+        first, _, last = self.items
+        return (last, first) if self.aligns == "Left" else (first, last)
 
     def __str__(self) -> str:
+        if self.aligns:
+            aligned, counted = self.alignment
+            units = "" if counted == Syllable() else f",{counted}"
+            return f"Align({aligned},{self.aligns}{units})"
+        sign = "Require " if self.required else "*"
         return (
-            ("Reward " if self.rewards else "*")
+            ("Reward " if self.rewards else sign)
             + _sequence(self.items)
             + (f" on {self.tier}" if self.tier else "")
             + (f" if {self.slope}" if self.slope else "")
@@ -232,15 +302,31 @@ class Conjunction:
         return f"{' & '.join(map(str, self.parts))} in {self.domain}"
 
 
-Constraint = Markedness | Faithfulness | Conjunction
+@dataclass(frozen=True)
+class Sum:
+    """Has the violations of all its parts together."""
+
+    parts: tuple[Markedness | Faithfulness, ...]
+
+    @property
+    def sees_syllables(self) -> bool:
+        return any(part.sees_syllables for part in self.parts)
+
+    def __str__(self) -> str:
+        return " or ".join(map(str, self.parts))
+
+
+Constraint = Markedness | Faithfulness | Conjunction | Sum
 
 
 def parts_of(constraint: Constraint) -> tuple[Markedness | Faithfulness, ...]:
-    return constraint.parts if isinstance(constraint, Conjunction) else (constraint,)
+    return constraint.parts if isinstance(constraint, Conjunction | Sum) else (constraint,)
 
 
 def is_faithfulness(constraint: Constraint) -> bool:
     """Whether the fully faithful candidate always satisfies it."""
+    if isinstance(constraint, Sum):
+        return all(isinstance(part, Faithfulness) for part in constraint.parts)
     return any(isinstance(part, Faithfulness) for part in parts_of(constraint))
 
 
@@ -249,9 +335,8 @@ def _sequence(items: tuple[Item, ...]) -> str:
     text = ""
     for part in map(str, items):
         touching = text[-1:] + part[0]
-        if touching == ".." or (
-            re.fullmatch(f"[^{RESERVED}]{{2}}", touching) and touching.strip("CV")
-        ):
+        runs_on = re.fullmatch(f"[^{RESERVED}]{{2}}", touching) and touching.strip("CV")
+        if runs_on or touching == ".." or (text.endswith((">", "Ft")) and part[0] not in "#+."):
             text += " "
         text += part
     return text

@@ -10,7 +10,7 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from phonolearn.arrays import Bools
+from phonolearn.arrays import Bools, Ints
 from phonolearn.errors import InputError, TooLargeError, some, suggest
 from phonolearn.phonology import ipa
 from phonolearn.phonology.features import (
@@ -49,6 +49,8 @@ class Inventory:
     """1, -1 or 0 (unspecified), shape (segments, features)."""
     chart_only: bool = False
     """The user's chart replaces the built-in features, rather than amending them."""
+    unstressed: Ints | None = None
+    """Each segment without its stress, if a plain vowel's symbol is to stand for all its levels."""
 
     def __len__(self) -> int:
         return len(self.symbols)
@@ -127,6 +129,12 @@ class Inventory:
         plain = {rest[s].tobytes(): s for s in np.flatnonzero(~marked).tolist()[::-1]}
         keys = {s: rest[s].tobytes() for s in np.flatnonzero(marked).tolist()}
         return {s: plain[key] for s, key in keys.items() if key in plain}
+
+    @cached_property
+    def same(self) -> Bools:
+        """Which pairs count as one segment: each with itself, or with its `unstressed` twins."""
+        plain = np.arange(len(self)) if self.unstressed is None else self.unstressed
+        return np.asarray(plain[:, None] == plain)
 
     @cached_property
     def distances(self) -> NDArray[np.float64]:

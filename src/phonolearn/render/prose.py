@@ -5,17 +5,24 @@ from phonolearn.notation.tree import (
     Constraint,
     Faithfulness,
     Feature,
+    Foot,
     Item,
     Mark,
     Markedness,
     Segment,
     Slope,
+    Sum,
     Syllable,
     Symbols,
 )
 
 _NOUNS = {"C": "consonant", "V": "vowel"}
 _MARKS = {Mark.MORPHEME: "a morpheme edge", Mark.SYLLABLE: "a syllable edge", Mark.SKIP: "anything"}
+_STRESSES = {
+    "main": "main-stressed",
+    "nonmain": "non-main-stressed",
+    "secondary": "secondary-stressed",
+}
 _WITHIN = {
     (False, False): "contains",
     (True, False): "begins with",
@@ -35,6 +42,8 @@ _POSITIONS = {
 
 
 def meaning(constraint: Constraint) -> str:
+    if isinstance(constraint, Sum):
+        return " ".join(map(meaning, constraint.parts))
     if isinstance(constraint, Conjunction):
         parts = " and ".join(map(str, constraint.parts))
         if len(set(constraint.parts)) == 1:
@@ -50,6 +59,10 @@ def meaning(constraint: Constraint) -> str:
 
 
 def _markedness(constraint: Markedness) -> str:
+    if constraint.aligns:
+        aligned, counted = (_item(one, "segment") for one in constraint.alignment)
+        side = "start" if constraint.aligns == "Left" else "end"
+        return f"Penalises each case of {counted} between {aligned} and the {side} of the word."
     items = constraint.items
     noun = _NOUNS.get(str(constraint.tier), "segment")
     text = ", then ".join(_item(item, noun) for item in items if item is not Mark.WORD)
@@ -77,6 +90,8 @@ def _markedness(constraint: Markedness) -> str:
             text += " between the last two"
     if constraint.tier:
         text += f". It skips whatever is not {_segment(constraint.tier)}"
+    if constraint.required:
+        return f"Penalises a word that lacks {text}."
     return f"{'Rewards' if constraint.rewards else 'Penalises'} {text}."
 
 
@@ -104,8 +119,15 @@ def _faithfulness(constraint: Faithfulness) -> str:
 
 
 def _item(item: Item, noun: str) -> str:
+    if isinstance(item, Foot):
+        text = {None: "a foot", True: "the head foot", False: "a secondary foot"}[item.main]
+        inside = " and ".join(_item(one, noun) for one in item.syllables)
+        return f"{text} of just {inside}" if inside else text
     if isinstance(item, Syllable):
-        text = "a stressed syllable" if item.head else "a syllable"
+        names = dict.fromkeys(("stressed", *item.properties) if item.head else item.properties)
+        kinds = [_STRESSES.get(name, name) for name in names]
+        text = f"{', '.join(kinds)} syllable".strip()
+        text = f"an {text}" if text.startswith("un") else f"a {text}"
         if item.segments:
             inside = " and ".join(map(_segment, item.segments))
             text += f" that {_WITHIN[item.left, item.right]} {inside}"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from phonolearn.notation.tree import Feature, Mark, Markedness, Segment, Syllable
+from phonolearn.notation.tree import Feature, Foot, Mark, Markedness, Segment, Syllable
 from phonolearn.phonology.features import GEOMETRY, node_name, standard_name
 
 _PARENT = {child: node for node, children in GEOMETRY.items() for child in children}
@@ -22,9 +22,12 @@ def tree_of(constraint: Markedness) -> Node:
     tier = f", on the {constraint.tier} tier" if constraint.tier else ""
     word = Node(_anchored("PrWd", left, right) + tier)
     for item in items:
-        if isinstance(item, Syllable):
-            label = _anchored("σ", item.left, item.right) + (" (head)" if item.head else "")
-            word.children.append(Node(label, list(map(_segment, item.segments))))
+        if isinstance(item, Foot):
+            word.children.append(
+                Node(str(Foot(main=item.main)), list(map(_syllable, item.syllables)))
+            )
+        elif isinstance(item, Syllable):
+            word.children.append(_syllable(item))
         elif isinstance(item, Segment):
             word.children.append(_segment(item))
         elif item is not Mark.WORD:
@@ -43,6 +46,13 @@ def draw(node: Node) -> str:
 
 def _anchored(label: str, left: bool, right: bool) -> str:
     return ("L " if left else "") + label + (" R" if right else "")
+
+
+def _syllable(syllable: Syllable) -> Node:
+    label = _anchored("σ", syllable.left, syllable.right)
+    if kinds := ("head", *syllable.properties) if syllable.head else syllable.properties:
+        label += f" ({', '.join(kinds)})"
+    return Node(label, list(map(_segment, syllable.segments)))
 
 
 def _segment(segment: Segment) -> Node:

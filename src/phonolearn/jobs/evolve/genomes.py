@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from phonolearn.arrays import Bools, Ints, Ragged
 from phonolearn.errors import InputError
 from phonolearn.jobs.evolve.geometry import ABSENT, MINUS, PLUS, ROOT, VARIABLE, Geometry
+from phonolearn.notation.markedness import check_plain
 from phonolearn.notation.tree import (
     VARIABLES,
     Feature,
@@ -119,11 +120,12 @@ def _segment(states: list[int], geometry: Geometry) -> Segment:
 
 
 def _rows(constraint: Markedness, geometry: Geometry) -> Iterator[tuple[int, NDArray[np.int8]]]:
+    check_plain(constraint)
     items = constraint.items
     if constraint.tier or Mark.MORPHEME in items or items.count(Mark.SKIP) > MAX_SKIPS:
         raise _not_a_subtree(f"a tier, a morpheme edge or over {MAX_SKIPS} skips")
     for i, item in enumerate(items):
-        if isinstance(item, Mark):
+        if not isinstance(item, Segment | Syllable):
             continue
         before, after = _marks(items[:i][::-1]), _marks(items[i + 1 :])
         flags = OPENS | SKIP if Mark.SKIP in before else OPENS

@@ -23,14 +23,15 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, Source
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs import options
+from phonolearn.jobs.inspect.footings import marks_by_footing
 from phonolearn.jobs.inspect.pairs import inspected_pairs
 from phonolearn.jobs.inspect.result import InspectedWord, Inspection, Matches
 from phonolearn.jobs.options import Option, command
-from phonolearn.models.notated import Surface
 from phonolearn.notation.classes import listed_members
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.library import entries
 from phonolearn.notation.tree import Markedness, is_faithfulness
+from phonolearn.phonology.feet import unbracketed
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.render.prose import meaning
 
@@ -40,7 +41,9 @@ _SIGNS = {1: "+", -1: "-", 0: "0"}
 
 @command(full="List every word and feature.")
 def inspect(
-    *words: Annotated[str, Option("Transcriptions, in which violations are counted.")],
+    *words: Annotated[
+        str, Option("Transcriptions, in which violations are counted. Feet go in brackets.")
+    ],
     constraint: Annotated[
         str | Sequence[str], Option("A constraint in the notation, in quotes.", many=True)
     ] = (),
@@ -75,7 +78,7 @@ def inspect(
     chart, written = read_chart(reader, features), read_grammar(reader, grammar or [])
     tables = []
     if words:
-        rows = [["Form"], *([word] for word in words)]
+        rows = [["Form"], *([unbracketed(word)] for word in words)]
         tables.append(read_word_list(reader, rows, "the words", chart, main=False))
         reader.reading.layouts.pop()  # That table is ours, and not the user's.
     if data is not None:
@@ -94,17 +97,23 @@ def inspect(
         spelling = replace(spelling, question_is_glottal=True)
         if not chart:
             others = _COMMON.split()
-    inventory, columns = transcribe(reader, spelling, tables, [*others, *written.symbols(spelling)])
+    more = read_grammar(reader, constraint, "--constraint")
+    stressed = written.assigns_stress(spelling) or more.assigns_stress(spelling)
+    others = [*others, *written.symbols(spelling)]
+    inventory, columns = transcribe(reader, spelling, tables, others, stressed=stressed)
     built, _ = written.build(inventory)
-    own, _ = read_grammar(reader, constraint, "--constraint").build(inventory)
+    own, _ = more.build(inventory)
     built = replace(built, constraints=built.constraints | own.constraints)
 
     shown: list[InspectedWord] = []
     values: dict[str, dict[str, str]] = {}
     if columns[len(sides) :] and (words or not built.constraints):
-        shown, values = _words(columns[0], inventory, built), _features(columns[0], inventory)
+        shown, values = (
+            _words(columns[0], inventory, built, words),
+            _features(columns[0], inventory),
+        )
     matches = [
-        Matches(name, str(tree), meaning(tree), listed_members(tree, inventory))
+        Matches(name, str(tree), meaning(tree), listed_members(tree, built.view_of(inventory)))
         for name, tree in built.constraints.items()
     ]
     mapped = []
@@ -121,26 +130,30 @@ def inspect(
     )
 
 
-def _words(column: Transcriptions, inventory: Inventory, grammar: Grammar) -> list[InspectedWord]:
+def _words(
+    column: Transcriptions, inventory: Inventory, grammar: Grammar, typed: Sequence[str]
+) -> list[InspectedWord]:
     syllabifier = grammar.syllabifier(inventory)
     if grammar.sees_syllables:
         column.check_syllables(inventory, syllabifier)
     words, begins = column.syllabified(inventory, syllabifier)
     morphs = column.morphs(inventory)
     inputs = Inputs.of(morphs, np.ones(sum(map(len, morphs)), bool))
-    marks = Surface(grammar, inventory).violations(inputs).tolist()
+    as_typed = typed if len(typed) == len(inputs) else column.entries.forms
+    counted = marks_by_footing(as_typed, inputs, grammar, inventory)
     found = []
-    for typed, form, start, own in zip(
-        column.entries.forms, words.tuples(), words.starts[:-1], marks, strict=True
+    for word, form, start, footings in zip(
+        as_typed, words.tuples(), words.starts[:-1], counted, strict=True
     ):
         cuts = [*np.flatnonzero(begins[start : start + len(form)]), len(form)]
         syllables = [inventory.spell(form[a:b]) for a, b in pairwise(cuts)]
-        violations = {
-            name: count
-            for (name, tree), count in zip(grammar.constraints.items(), own, strict=True)
-            if not is_faithfulness(tree)
-        }
-        found.append(InspectedWord(typed, inventory.spell(form), syllables, violations))
+        for feet, own in footings.items():
+            violations = {
+                name: count
+                for (name, tree), count in zip(grammar.constraints.items(), own, strict=True)
+                if not is_faithfulness(tree)
+            }
+            found.append(InspectedWord(feet or word, inventory.spell(form), syllables, violations))
     return found
 
 

@@ -42,11 +42,15 @@ def inspected_pairs(
         for output in one.counts:
             used = Segment((Symbols(tuple(inventory.symbols[i] for i in dict.fromkeys(output))),))
             gen = GenRules(
-                (Segment(),), (Change((Segment(),), used),), (Insertion(used),), MAX_INSERTIONS
+                (Segment(),),
+                (Change((Segment(),), used),),
+                (Insertion(used),),
+                MAX_INSERTIONS,
+                stress=False,
             )
             free = replace(grammar, constraints=constraints, inviolable={}, gen=gen)
             (rows,) = derivations_of(
-                Transducer(free, inventory),
+                Transducer(free, grammar.view_of(inventory)),
                 as_inputs([one]),
                 Ragged.of([output]),
                 ByWeights(weights, heeded),

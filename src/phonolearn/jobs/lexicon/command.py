@@ -142,6 +142,7 @@ def _read(
     if underlying is not None:
         tables.append(read_listed(reader, underlying).as_forms(Role.UNDERLYING))
     try:
-        return transcribe(reader, spelling, tables, written.symbols(spelling), check=check_labels)
+        more, stressed = written.symbols(spelling), written.assigns_stress(spelling)
+        return transcribe(reader, spelling, tables, more, check=check_labels, stressed=stressed)
     except UnchartedError as error:
         raise InputError(f"{written.place(error.symbol)}: {error}") from None

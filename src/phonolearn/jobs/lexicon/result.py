@@ -8,7 +8,8 @@ import numpy as np
 
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.data.tableaux import Tableaux
-from phonolearn.formats.grammars import LexiconSpec, grammar_text
+from phonolearn.formats.grammar_writing import grammar_text
+from phonolearn.formats.grammars import LexiconSpec
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.tableaux.files import write_tableaux
 from phonolearn.formats.writing import write_file

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from phonolearn.formats.grammars import grammar_text
+from phonolearn.formats.grammar_writing import grammar_text
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import write_file
 from phonolearn.jobs.phonotactics.counts import TokenCounting

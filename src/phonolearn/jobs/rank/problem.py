@@ -64,6 +64,8 @@ class RankingProblem:
         if self.setting is None:
             return label
         form, bracket, parse = label.partition(" (")
+        if parse and self.setting.grammar.has_feet:
+            return parse[:-1]
         return compact(form) + bracket + parse
 
     def fixed_conditions(self) -> list[Dominance]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from phonolearn import jobs
 from phonolearn.errors import InputError, some
-from phonolearn.formats.grammars import grammar_text
+from phonolearn.formats.grammar_writing import grammar_text
 from phonolearn.formats.models import write_model
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import write_file

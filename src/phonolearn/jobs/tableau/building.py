@@ -13,9 +13,11 @@ from phonolearn.engine.mappings import Mappings
 from phonolearn.engine.orders import ByRanking, ByWeights, Order
 from phonolearn.engine.rows import Row, tableau_rows
 from phonolearn.formats.reader import Reader
+from phonolearn.jobs.tableau.footings import with_feet_shown
 from phonolearn.jobs.tableau.generated import contender_parses
 from phonolearn.jobs.tableau.setting import Setting
 from phonolearn.notation.rankings import Ranking
+from phonolearn.phonology.feet import shows_feet
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.tableau import LIKELY, SIZE, Candidate, Tableau, ranked
 from phonolearn.render.text import run_together
@@ -25,12 +27,16 @@ MOST_FORMS = 12
 Rows = Literal["telling", "contenders", "mine"]
 
 
-def by_ranking(reader: Reader, setting: Setting, ranking: Ranking, rows: Rows) -> Iterator[Tableau]:
+def by_ranking(
+    reader: Reader, setting: Setting, ranking: Ranking, rows: Rows, *, feet: bool = False
+) -> Iterator[Tableau]:
     names = list(setting.grammar.constraints)
     dominates = ranking.dominates(names)
     pairs = [(names[high], names[low]) for high, low in np.argwhere(dominates).tolist()]
     domination = Domination.of_pairs(names, pairs)
-    found = _rows(reader, setting, ByRanking.of(dominates), rows)
+    order = ByRanking.of(dominates)
+    setting = with_feet_shown(setting, order) if feet else setting
+    found = _rows(reader, setting, order, rows)
     for given, own in zip(setting.given, found, strict=True):
         candidates = [_candidate(setting, given, alike) for alike in _outcomes(own)]
         one = ranked(given.name, candidates, domination, morphs=_morphs(setting, given))
@@ -41,10 +47,12 @@ def by_ranking(reader: Reader, setting: Setting, ranking: Ranking, rows: Rows) -
 
 
 def by_weights(
-    reader: Reader, setting: Setting, weights: dict[str, float], rows: Rows
+    reader: Reader, setting: Setting, weights: dict[str, float], rows: Rows, *, feet: bool = False
 ) -> Iterator[Tableau]:
     vector = np.array(list(weights.values()))
-    found = _rows(reader, setting, ByWeights.of(vector), rows)
+    order = ByWeights.of(vector)
+    setting = with_feet_shown(setting, order) if feet else setting
+    found = _rows(reader, setting, order, rows)
     mappings = Mappings(setting.transducer)
     inputs = np.arange(len(found)).repeat(list(map(len, found)))
     outputs = Ragged.of([row.form for own in found for row in own])
@@ -87,6 +95,8 @@ def _rows(reader: Reader, setting: Setting, order: Order, rows: Rows) -> list[li
         forms=MOST_FORMS,
         rivals=rows == "telling",
     )
+    if setting.footed:
+        found = [[row for row in own if shows_feet(row.form)] for own in found]
     if not all(found):
         raise setting.no_candidate(found.index([]))
     return found
@@ -102,7 +112,7 @@ def _outcomes(rows: Sequence[Row]) -> list[list[Row]]:
 def _candidate(setting: Setting, given: GivenInput, alike: Sequence[Row]) -> Candidate:
     """Make one row of forms with equal violations, the user's own first."""
     forms = sorted((row.form for row in alike), key=lambda form: form not in given.counts)
-    first, *others = map(setting.inventory.spell, forms)
+    first, *others = map(setting.spell, forms)
     tokens, total = sum(given.counts.get(form, 0) for form in forms), sum(given.counts.values())
     varies = sum(count > 0 for count in given.counts.values()) > 1
     return Candidate(

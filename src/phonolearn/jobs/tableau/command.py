@@ -45,6 +45,7 @@ def tableau(
         Option("The constraints to show, with commas; by default, the violated ones.", many=True),
     ] = (),
     style: Annotated[TableauStyle, Option("Marks with ! and shading, or W and L.")] = "classic",
+    feet: options.Feet = False,
     features: options.Features = None,
     roles: options.Roles = (),
     encoding: options.Encoding = None,
@@ -69,9 +70,9 @@ def tableau(
     if built.ranking and built.weights and not ranking:
         reader.note("The grammar has both a ranking and weights. The ranking is used.")
     if weights is None:
-        found = list(by_ranking(reader, setting, order, rows))
+        found = list(by_ranking(reader, setting, order, rows, feet=feet))
     else:
-        found = list(by_weights(reader, setting, weights, rows))
+        found = list(by_weights(reader, setting, weights, rows, feet=feet))
     found = [replace(one, style=style, columns=shown) for one in found]
     return Evaluation(
         settings={"rows": rows, "style": style},

@@ -19,6 +19,7 @@ from phonolearn.errors import located
 from phonolearn.formats.grammars import GrammarSource
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
+from phonolearn.jobs.tableau.footings import named_footings
 from phonolearn.jobs.tableau.setting import Setting, read_setting
 from phonolearn.notation.tree import is_faithfulness
 from phonolearn.phonology.inventory import Form
@@ -113,9 +114,7 @@ def as_tableaux(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Ta
         for one, own in zip(setting.given, found, strict=True)
         for form in own
     ]
-    described = [
-        _parse(names, marks) if len(parses) > 1 else "" for _, parses in outputs for marks in parses
-    ]
+    described = _described(setting, found)
     return Tableaux(
         setting.name,
         names,
@@ -130,6 +129,21 @@ def as_tableaux(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Ta
         reading=reader.reading,
         morphs=[list(map(spell, one.morphs)) for one in setting.given],
     )
+
+
+def _described(setting: Setting, found: Sequence[Parses]) -> list[str]:
+    """Name each derivation by its feet; or by its marks, where it has others to be told from."""
+    pairs = [(index, form) for index, own in enumerate(found) for form in own]
+    names, feet, described = list(setting.grammar.constraints), named_footings(setting, pairs), []
+    for index, form in pairs:
+        parses = found[index][form]
+        footings = [feet.get((index, form, marks), "") for marks in parses]
+        for marks, footing in zip(parses, footings, strict=True):
+            if len(parses) == 1 or (footing and footings.count(footing) == 1):
+                described.append(footing)
+            else:
+                described.append(f"{footing} {_parse(names, marks)}".lstrip())
+    return described
 
 
 def _parse(names: Sequence[str], marks: Sequence[float]) -> str:

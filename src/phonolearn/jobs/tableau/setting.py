@@ -25,6 +25,7 @@ from phonolearn.jobs.tableau.underived import why_not_derived
 from phonolearn.models.notated import NotatedModel
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.tree import parts_of
+from phonolearn.phonology.feet import write_feet
 from phonolearn.phonology.inventory import Form, Inventory
 
 _FAULTS_TOLD = 10
@@ -40,10 +41,15 @@ class Setting:
     """The mean and variance of each constraint that the file gives a prior."""
     native: int | None = None
     """Segments from this number on are borrowed, and GEN never makes them."""
+    footed: bool = False
+    """Its candidates are footed forms, so that each footing of an output is apart."""
 
     @cached_property
     def transducer(self) -> Transducer:
-        return Transducer(self.grammar, self.inventory, self.native)
+        return Transducer(self.grammar, self.inventory, self.native, footed=self.footed)
+
+    def spell(self, form: Form) -> str:
+        return write_feet(form, self.inventory) if self.footed else self.inventory.spell(form)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -103,7 +109,9 @@ def read_setting(
         chart = SKELETAL
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     more = [*others, *written.symbols(spelling)]
-    inventory, columns = transcribe(reader, spelling, tables, more, optional=True)
+    inventory, columns = transcribe(
+        reader, spelling, tables, more, optional=True, stressed=written.assigns_stress(spelling)
+    )
     built, _ = written.build(inventory)
     if not built.constraints:
         raise InputError(f"{written.name} has no constraints.\nList some.")
@@ -118,6 +126,7 @@ def setting_for(reader: Reader, source: Source, model: NotatedModel) -> Setting:
     """Read new inputs for a saved grammar."""
     tables = read_mappings(reader, source, model.inventory.spelling.chart, with_outputs=False)
     inventory, columns = transcribe(reader, model.inventory, tables, optional=True)
+    inventory = model.grammar.covered(inventory)
     given, native = given_inputs(columns, inventory), len(model.inventory)
     setting = Setting(tables[0].name, model.grammar, inventory, given, native=native)
     _check_syllables(setting, columns)

@@ -53,6 +53,7 @@ def typology(
         str | Sequence[str],
         Option('List only the languages with an output, as in "pat -> pa".', many=True),
     ] = (),
+    feet: options.Feet = False,
     fixed: problems.FixedRankings = (),
     a_priori: problems.APriori = None,
     pairs: options.Pairs = None,
@@ -76,6 +77,10 @@ def typology(
         reader, *sources, weighted=framework == "hg", with_outputs=False
     )
     data, names = problem.data, problem.data.constraints
+    if feet:
+        from phonolearn.jobs.tableau.footings import check_has_feet
+
+        check_has_feet(problem.setting)
     real = {} if attested is None else read_languages(reader, attested, data)
     wanted = [_wanted(data, text) for text in where]
 
@@ -120,6 +125,7 @@ def typology(
         never_win=survey.losers() if grammar is None else [],
         telling=survey.telling_inputs(_INPUTS_SHOWN),
         generated=grammar is not None,
+        feet=feet,
     )
 
 

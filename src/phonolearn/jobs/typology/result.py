@@ -95,6 +95,7 @@ class Typology(Result):
     telling: list[int] = aside()
     """The inputs to show if there is no room for all."""
     generated: bool = aside()
+    feet: bool = aside(default=False)
 
     def blocks(self, *, full: bool) -> list[Block]:
         def cut(items: Sequence[T], noun: str) -> tuple[Sequence[T], str]:
@@ -170,7 +171,7 @@ class Typology(Result):
             cells = [str(own.number)]
             if own.rankings and own.r_volume is not None:
                 cells += [_count(own.rankings), _percent(own.r_volume)]
-            forms = own.parses if own.parses and not self.generated else own.outputs
+            forms = own.parses if own.parses and (self.feet or not self.generated) else own.outputs
             cells += [self._spelt(*forms[i]) for i in shown]
             if names:
                 cells.append(names.get(own.number, ""))
@@ -263,7 +264,7 @@ class Typology(Result):
                 row["conditions"] = None if own.inequalities is None else _weighting(own)
                 row |= {f"weight of {name}": w for name, w in (own.weights or {}).items()}
             row["attested"] = names.get(own.number)
-            forms = own.parses if own.parses and not self.generated else own.outputs
+            forms = own.parses if own.parses and (self.feet or not self.generated) else own.outputs
             for word, cell in zip(self.inputs, forms, strict=True):
                 while word in row:
                     word += "′"

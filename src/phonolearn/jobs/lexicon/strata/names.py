@@ -9,7 +9,15 @@ from phonolearn.notation import library
 from phonolearn.notation.classes import members
 from phonolearn.notation.faithfulness import unfaithful
 from phonolearn.notation.parser import parse_constraint
-from phonolearn.notation.tree import Constraint, Faithfulness, Mark, Markedness, Segment, Syllable
+from phonolearn.notation.tree import (
+    Constraint,
+    Faithfulness,
+    Item,
+    Mark,
+    Markedness,
+    Segment,
+    Syllable,
+)
 from phonolearn.phonology.inventory import Inventory
 
 
@@ -36,7 +44,7 @@ def extension(constraint: Constraint, inventory: Inventory) -> Hashable:
     return tuple(parts), tier.tobytes(), constraint.rewards, constraint.index
 
 
-def _flat(constraint: Markedness) -> Iterator[Segment | Syllable | Mark]:
+def _flat(constraint: Markedness) -> Iterator[Item]:
     """One segment at a syllable's edge can be written with brackets or without."""
     for item in constraint.items:
         match item:
@@ -55,7 +63,7 @@ class Namer:
 
     def name(self, constraint: Constraint) -> str:
         """Return its name in the library. Most faithfulness is known by its notation."""
-        if not isinstance(constraint, Markedness):
+        if not (isinstance(constraint, Markedness) and constraint.is_plain):
             text = str(constraint)
             same = (one.name for one in library.entries() if one.notation == text)
             return next(same, text) if "_" in text else text
@@ -65,7 +73,9 @@ class Namer:
         names += [
             entry.name
             for entry in library.entries()
-            if entry.notation.startswith("*") and "(" not in entry.name
+            if entry.notation.startswith("*")
+            and "(" not in entry.name
+            and "σ<" not in entry.notation
         ]
         return next((name for name in names if self._extension(name) == own), str(constraint))
 

@@ -1,0 +1,67 @@
+"""Showing the feet that a setting hides: `with_feet_shown`, and `named_footings` for parses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from phonolearn.arrays import Ragged
+from phonolearn.engine.contenders import in_batches
+from phonolearn.engine.orders import ByRanking, Order
+from phonolearn.errors import InputError
+from phonolearn.jobs.tableau.setting import Setting
+from phonolearn.phonology.feet import without_feet, write_feet
+from phonolearn.phonology.inventory import Form
+
+Marks = tuple[float, ...]
+
+
+def check_has_feet(setting: Setting | None) -> None:
+    if not (setting and setting.grammar.has_feet):
+        raise InputError(
+            "there are no feet to show.\n"
+            "Leave out --feet, or use a grammar with a foot constraint, such as Parse."
+        )
+
+
+def with_feet_shown(setting: Setting, order: Order) -> Setting:
+    """Return the setting with footed candidates, and each given output in its best footing."""
+    check_has_feet(setting)
+    setting.derived(order)
+    footed = replace(setting, footed=True)
+    best: dict[tuple[int, Form], Form] = {}
+    for index, form, _ in _footings(footed, setting.pairs, order):
+        best.setdefault((index, without_feet(form)), form)
+    given = [
+        replace(one, counts={best[index, form]: count for form, count in one.counts.items()})
+        for index, one in enumerate(setting.given)
+    ]
+    return replace(footed, given=given)
+
+
+def named_footings(
+    setting: Setting, pairs: Sequence[tuple[int, Form]]
+) -> dict[tuple[int, Form, Marks], str]:
+    """Write a footing for each input, output and set of marks that no other footing bounds."""
+    if setting.footed or not setting.grammar.has_feet:
+        return {}
+    order = ByRanking.unranked(len(setting.grammar.constraints))
+    return {
+        (index, without_feet(form), marks): write_feet(form, setting.inventory)
+        for index, form, marks in _footings(replace(setting, footed=True), pairs, order)
+    }
+
+
+def _footings(
+    footed: Setting, pairs: Sequence[tuple[int, Form]], order: Order
+) -> Iterator[tuple[int, Form, Marks]]:
+    """Yield each pair's unbeaten footings, best first, after the number of its input."""
+    which = np.array([index for index, _ in pairs], np.int64)
+    inputs, outputs = footed.inputs.take(which), Ragged.of([form for _, form in pairs])
+    for rows, derivations in in_batches(footed.transducer, inputs, outputs):
+        best = derivations.unbeaten(order)
+        forms = best.forms(np.arange(len(best.input)), 1)
+        for index, (form,), marks in zip(
+            which[rows[best.input]].tolist(), forms, best.violations.tolist(), strict=True
+        ):
+            yield index, form, tuple(marks)

@@ -1,0 +1,88 @@
+"""Vowels at every level of stress, for a GEN that assigns it: `with_stresses`, `stress_blind`."""
+
+import re
+import unicodedata
+from dataclasses import replace
+
+import numpy as np
+
+from phonolearn.arrays import Ints
+from phonolearn.phonology import ipa
+from phonolearn.phonology.features import standard_name
+from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.spelling import Spelling
+
+_VALUES = ((-1, -1), (1, -1), (1, 1))
+"""Those of stress and secondary, at each level."""
+
+
+def stress_levels(inventory: Inventory) -> Ints:
+    """Return 0 for each unstressed segment, 1 for main stress and 2 for secondary."""
+    return np.where(inventory.plus("stress"), 1 + inventory.plus("secondary"), 0)
+
+
+def with_stressed_chart(spelling: Spelling) -> Spelling:
+    """Give each vowel of a chart a row for every level of stress."""
+    chart = dict(spelling.chart)
+    names = {standard_name(feature): feature for row in chart.values() for feature in row}
+    features = names.get("stress", "stress"), names.get("secondary", "secondary")
+    for symbol, row in spelling.chart.items():
+        if not spelling.sound(symbol).is_vowel or row.get(features[0], 0) > 0:
+            continue
+        if _unstressed(symbol, spelling) == symbol:
+            for level, values in enumerate(_VALUES):
+                twin = _at_level(symbol, level, spelling, acute=False)
+                name = spelling.identify(twin)
+                name = name if name in chart else twin
+                chart[name] = chart.get(name, row) | dict(zip(features, values, strict=True))
+    return replace(spelling, chart=chart)
+
+
+def with_stresses(inventory: Inventory) -> Inventory:
+    """Add each vowel at the levels of stress that it lacks, spelt as the file spells stress."""
+    spelling, levels, plain = inventory.spelling, stress_levels(inventory), _plain(inventory)
+    stressed = inventory.listed(np.flatnonzero(levels == 1).tolist())
+    acute = ipa.ACUTE in unicodedata.normalize("NFD", stressed) and spelling.acute_is_stress
+    vowels = np.flatnonzero(inventory.plus("syllabic")).tolist()
+    present = {(spelling.identify(plain[vowel]), levels[vowel]) for vowel in vowels}
+    return inventory.extended(
+        _at_level(plain[vowel], level, spelling, acute=acute and not inventory.chart_only)
+        for vowel in vowels
+        for level in range(len(_VALUES))
+        if (spelling.identify(plain[vowel]), level) not in present
+    )
+
+
+def stress_blind(inventory: Inventory) -> Inventory:
+    """Return the inventory in which a plain vowel's symbol stands for it at any level of stress."""
+    found = map(inventory.find, _plain(inventory))
+    plain = [own if twin is None else twin for own, twin in enumerate(found)]
+    return replace(inventory, unstressed=np.array(plain, np.int64))
+
+
+def _plain(inventory: Inventory) -> list[str]:
+    """Return each segment's symbol without its stress."""
+    symbols, twins = list(inventory.symbols), inventory.unaccented()
+    for vowel in np.flatnonzero(inventory.plus("stress")).tolist():
+        symbol = _unstressed(symbols[vowel], inventory.spelling)
+        # A chart may have a letter of its own for a stressed vowel.
+        is_own = symbol == symbols[vowel]
+        symbols[vowel] = inventory.symbols[twins.get(vowel, vowel)] if is_own else symbol
+    return symbols
+
+
+def _unstressed(symbol: str, spelling: Spelling) -> str:
+    if spelling.acute_is_stress or spelling.accents_are_stress or spelling.digits == "stress":
+        return spelling.unaccented(symbol)
+    return re.sub(f"^[¹²]|[{ipa.STRESS_MARKS}]", "", symbol)
+
+
+def _at_level(plain: str, level: int, spelling: Spelling, *, acute: bool) -> str:
+    if not level:
+        return plain
+    if spelling.digits == "stress":
+        return plain.removesuffix("0") + str(level)
+    if spelling.accents_are_stress or (acute and level == 1):
+        accent = ipa.ACUTE if level == 1 else ipa.GRAVE
+        return unicodedata.normalize("NFC", plain[0] + accent + plain[1:])
+    return ipa.STRESS_MARKS[level - 1] + plain
