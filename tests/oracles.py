@@ -5,7 +5,8 @@ They share with the product only the meaning of a class (`members`) and the tabl
 
 from collections import defaultdict
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -227,3 +228,105 @@ def _count_unfaithful(constraint, segments, stem, boundaries, parts, inventory):
                 named = not constraint.features or any(has(segment, f) for f in constraint.features)
                 count += bool(named and target[segment])
     return count
+
+
+class Metre(NamedTuple):
+    """A word's syllables, each as its weight and level of stress; and its feet, as syllables."""
+
+    heavy: list[bool]
+    stress: list[int]
+    """1 is main stress, and 2 secondary."""
+    feet: list[tuple[int, ...]]
+
+
+def footings(stress):
+    """List every way to put each stressed syllable, and perhaps a neighbour, in a foot."""
+    heads = [i for i, level in enumerate(stress) if level]
+    for feet in product(*([(i,), (i, i + 1), (i - 1, i)] for i in heads)):
+        used = [i for foot in feet for i in foot]
+        if len(set(used)) == len(used) and all(0 <= i < len(stress) for i in used):
+            yield list(feet)
+
+
+def stress_patterns(size):
+    return [list(levels) for levels in product(range(3), repeat=size) if levels.count(1) == 1]
+
+
+def metrical_marks(metre):
+    """Count named constraints straight from their definitions in words."""
+    heavy, stress, feet = metre
+    size, every = len(stress), range(len(stress))
+    footed, stressed = {i for foot in feet for i in foot}, [i for i in every if stress[i]]
+    mains = [i for i in every if stress[i] == 1]
+    heads = [foot for foot in feet if set(foot) & set(mains)]
+    grid = "".join("x" if level else "o" for level in stress)
+
+    def runs(piece):
+        return sum(grid.startswith(piece, i) for i in every)
+
+    return {
+        "WSP": sum(heavy[i] and not stress[i] for i in every),
+        "FootNonFinal": sum(stress[foot[-1]] > 0 for foot in feet),
+        "Iambic": sum(stress[foot[-1]] == 0 for foot in feet),
+        "Parse": size - len(footed),
+        "FtBin": sum(len(foot) == 1 and not heavy[foot[0]] for foot in feet),
+        "WordFootLeft": size > 0 and 0 not in footed,
+        "WordFootRight": size > 0 and size - 1 not in footed,
+        "MainLeft": sum(foot[0] for foot in heads),
+        "MainRight": sum(size - 1 - foot[-1] for foot in heads),
+        "AllFeetLeft": sum(foot[0] for foot in feet),
+        "AllFeetRight": sum(size - 1 - foot[-1] for foot in feet),
+        "NonFinal": size - 1 in footed,
+        "FootNonInitial": sum(stress[foot[0]] > 0 for foot in feet),
+        "*FootFoot": sum(left[-1] + 1 == right[0] for left, right in pairwise(feet)),
+        "HaveFoot": not feet,
+        "Trochee": sum(stress[foot[0]] == 0 for foot in feet),
+        "*Ft(σ ˈσ<light>)": sum(len(f) == 2 and stress[f[1]] > 0 and not heavy[f[1]] for f in feet),
+        "*Ft<secondary> σ<heavy>": sum(
+            foot not in heads and foot[-1] + 1 < size and heavy[foot[-1] + 1] for foot in feet
+        ),
+        "AlignX1L": sum(stressed),
+        "AlignX1R": sum(size - 1 - i for i in stressed),
+        "AlignEdges": grid.startswith("o") + grid.endswith("o"),
+        "AlignX2L": sum(stress[:i].count(2) for i in mains),
+        "AlignX2R": sum(stress[i:].count(2) for i in mains),
+        "NonFinality": grid.endswith("x"),
+        "*Clash": runs("xx"),
+        "*Lapse": runs("oo"),
+        "*ExtLapse": runs("ooo"),
+        "*LapseLeft": grid.startswith("oo"),
+        "*LapseRight": grid.endswith("oo"),
+        "*ExtLapseRight": grid.endswith("ooo"),
+        "MainLastThree": size > 2 and 1 not in stress[-3:],
+        "MainFirstTwo": size > 1 and 1 not in stress[:2],
+        "*StressedLight": sum(not heavy[i] for i in stressed),
+        "*HeavyBeforeMain": sum(sum(heavy[:i]) for i in mains),
+        "*HeavyAfterMain": sum(sum(heavy[i + 1 :]) for i in mains),
+        "AlignLightMainRight": sum(size - 1 - i for i in mains if not heavy[i]),
+        "*ClashLH": sum(grid[i : i + 2] == "xx" and heavy[i + 1] > heavy[i] for i in every),
+    }
+
+
+def metrical_derivations(plain, names, inventory, word, *, feet, heavy_codas):
+    """As `derivations` under the `plain` grammar, with every stressing and footing of each output.
+
+    The marks of the metrical constraints with these `names` come last.
+    """
+    vowel, long = inventory.plus("syllabic"), inventory.plus("long")
+    found = defaultdict(list)
+    for output, rows in derivations(plain, inventory, word).items():
+        nuclei = [i for i, segment in enumerate(output) if vowel[segment]]
+        ends = sorted(syllable_starts(output, inventory))[1:]
+        heavy = [
+            bool(long[output[i]] or (heavy_codas and i + 1 < end))
+            for i, end in zip(nuclei, ends, strict=False)
+        ]
+        # A word with no vowel is one light syllable that cannot be stressed.
+        for stress in stress_patterns(len(nuclei)) or [[0] * len(ends)]:
+            form = list(output)
+            for at, level in zip(nuclei, stress, strict=False):
+                form[at] = inventory.find(["", "ˈ", "ˌ"][level] + inventory.symbols[output[at]])
+            for footing in footings(stress) if feet else [[]]:
+                marks = metrical_marks(Metre(heavy or [False] * len(ends), stress, footing))
+                found[tuple(form)] += [[*row, *(marks[name] for name in names)] for row in rows]
+    return found

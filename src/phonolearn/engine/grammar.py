@@ -17,7 +17,7 @@ from phonolearn.notation.tree import (
 )
 from phonolearn.phonology.feet import FOOT_BITS, STRESS_BITS
 from phonolearn.phonology.inventory import Inventory
-from phonolearn.phonology.stress import stress_blind, with_stresses
+from phonolearn.phonology.stress import stress_blind, with_onsets, with_stresses
 from phonolearn.phonology.syllables import Syllabifier
 
 MAX_CONSTRAINTS = 300
@@ -82,7 +82,10 @@ class Grammar:
 
     def covered(self, inventory: Inventory) -> Inventory:
         """Return the inventory with any stressed vowels that GEN needs added at its end."""
-        return with_stresses(inventory) if self.assigns_stress else inventory
+        if not self.assigns_stress:
+            return inventory
+        inventory = with_stresses(inventory)
+        return with_onsets(inventory, self._onset_masks(inventory))
 
     def view_of(self, inventory: Inventory) -> Inventory:
         """Return the inventory in which this grammar's classes are to be matched."""
@@ -94,10 +97,12 @@ class Grammar:
         return [[members(segment, inventory) for segment in rhyme] for rhyme in self.heavy]
 
     def syllabifier(self, inventory: Inventory) -> Syllabifier:
+        return Syllabifier(inventory.plus("syllabic"), self._onset_masks(inventory))
+
+    def _onset_masks(self, inventory: Inventory) -> list[list[Bools]]:
         onsets = self.onsets
         if onsets is None:
             onsets = ((_CONSONANT,),)
             if None not in map(inventory.column, ("sonorant", "approximant")):
                 onsets += ((_OBSTRUENT, _APPROXIMANT),)
-        masks = [[members(segment, inventory) for segment in onset] for onset in onsets]
-        return Syllabifier(inventory.plus("syllabic"), masks)
+        return [[members(segment, inventory) for segment in onset] for onset in onsets]

@@ -73,9 +73,10 @@ class GrammarFile:
             part._processes(part.spec.processes, spelling, named)
         return self.segments + named
 
-    def assigns_stress(self, spelling: Spelling) -> bool:
-        """Say whether GEN will need each vowel at every level of stress."""
-        return any(part._built(spelling, math.inf)[0].assigns_stress for part in self.parts)
+    def stressing(self, spelling: Spelling) -> Grammar | None:
+        """Return any stratum that assigns stress, since the inventory must allow for that."""
+        grammars = (part._built(spelling, math.inf)[0] for part in self.parts)
+        return next((one for one in grammars if one.assigns_stress), None)
 
     @property
     def parts(self) -> list["GrammarFile"]:

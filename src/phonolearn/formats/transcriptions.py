@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from phonolearn.arrays import Bools, Ragged
+from phonolearn.engine.grammar import Grammar
 from phonolearn.errors import InputError, located
 from phonolearn.formats.charts import fitted
 from phonolearn.formats.entries import Entries
@@ -16,7 +17,7 @@ from phonolearn.formats.numbers import check_not_error
 from phonolearn.formats.reader import Reader
 from phonolearn.phonology.inventory import Form, Inventory, UnchartedError, build_inventory
 from phonolearn.phonology.spelling import Chart, Spelling, Transcription, infer_spelling
-from phonolearn.phonology.stress import with_stressed_chart, with_stresses
+from phonolearn.phonology.stress import with_stressed_chart
 from phonolearn.phonology.syllables import Syllabifier, with_marks
 
 MAX_SEGMENTS_IN_WORD = 1_000
@@ -51,15 +52,15 @@ def transcribe(
     role: Role = Role.FORM,
     optional: bool = False,
     check: Callable[["Transcriptions"], None] | None = None,
-    stressed: bool = False,
+    stressing: Grammar | None = None,
 ) -> tuple[Inventory, list["Transcriptions"]]:
     """Build an inventory, or extend one, to cover a column of each table and `more` symbols.
 
     All the bad rows are refused here at once, or left out, so go on with each result's `entries`.
-    An `optional` form may be empty, and then has no morphs. `check` may blame more rows. If
-    `stressed`, the inventory has each vowel at every level of stress.
+    An `optional` form may be empty, and then has no morphs. `check` may blame more rows. For a
+    grammar that is `stressing`, the inventory has each vowel at every level of stress.
     """
-    if stressed and isinstance(start, Spelling):
+    if stressing and isinstance(start, Spelling):
         start = with_stressed_chart(start)
     spelling = start.spelling if isinstance(start, Inventory) else start
     columns = [Transcriptions(table, role, spelling, optional=optional) for table in tables]
@@ -74,11 +75,11 @@ def transcribe(
     if inventory is None or any(table.faults for table in tables):
         good = [table.checked(reader) for table in tables]
         return transcribe(
-            reader, start, good, more, role=role, optional=optional, stressed=stressed
+            reader, start, good, more, role=role, optional=optional, stressing=stressing
         )
     for remark in inventory.remarks(first_new=len(start) if isinstance(start, Inventory) else 0):
         reader.note(remark)
-    return with_stresses(inventory) if stressed else inventory, columns
+    return stressing.covered(inventory) if stressing else inventory, columns
 
 
 def check_one_line(cell: str) -> None:

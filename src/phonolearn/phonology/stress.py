@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress, islice, product
 
 import numpy as np
 
-from phonolearn.arrays import Ints
+from phonolearn.arrays import Bools, Ints
 from phonolearn.phonology import ipa
 from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.spelling import Spelling
 
+_MOST_CLUSTERS = 100_000
 _VALUES = ((-1, -1), (1, -1), (1, 1))
 """Those of stress and secondary, at each level."""
 
@@ -51,6 +54,18 @@ def with_stresses(inventory: Inventory) -> Inventory:
         for level in range(len(_VALUES))
         if (spelling.identify(plain[vowel]), level) not in present
     )
+
+
+def with_onsets(inventory: Inventory, onsets: Sequence[Sequence[Bools]]) -> Inventory:
+    """Write stress before these onsets, in clusters that the file's own marks never divide."""
+    spelling, consonant = inventory.spelling, ~inventory.plus("syllabic")
+    names = [spelling.sound(symbol).name for symbol in inventory.symbols]
+    clusters = set(spelling.placement.onsets)
+    for onset in (onset for onset in onsets if len(onset) > 1):
+        every = product(*(compress(names, mask & consonant) for mask in onset))
+        clusters.update(map(" ".join, islice(every, _MOST_CLUSTERS)))
+    placement = replace(spelling.placement, onsets=tuple(sorted(clusters)))
+    return replace(inventory, spelling=replace(spelling, placement=placement))
 
 
 def stress_blind(inventory: Inventory) -> Inventory:

@@ -98,9 +98,9 @@ def inspect(
         if not chart:
             others = _COMMON.split()
     more = read_grammar(reader, constraint, "--constraint")
-    stressed = written.assigns_stress(spelling) or more.assigns_stress(spelling)
+    stressing = written.stressing(spelling) or more.stressing(spelling)
     others = [*others, *written.symbols(spelling)]
-    inventory, columns = transcribe(reader, spelling, tables, others, stressed=stressed)
+    inventory, columns = transcribe(reader, spelling, tables, others, stressing=stressing)
     built, _ = written.build(inventory)
     own, _ = more.build(inventory)
     built = replace(built, constraints=built.constraints | own.constraints)

@@ -142,7 +142,7 @@ def _read(
     if underlying is not None:
         tables.append(read_listed(reader, underlying).as_forms(Role.UNDERLYING))
     try:
-        more, stressed = written.symbols(spelling), written.assigns_stress(spelling)
-        return transcribe(reader, spelling, tables, more, check=check_labels, stressed=stressed)
+        more, stressing = written.symbols(spelling), written.stressing(spelling)
+        return transcribe(reader, spelling, tables, more, check=check_labels, stressing=stressing)
     except UnchartedError as error:
         raise InputError(f"{written.place(error.symbol)}: {error}") from None

@@ -110,7 +110,7 @@ def read_setting(
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     more = [*others, *written.symbols(spelling)]
     inventory, columns = transcribe(
-        reader, spelling, tables, more, optional=True, stressed=written.assigns_stress(spelling)
+        reader, spelling, tables, more, optional=True, stressing=written.stressing(spelling)
     )
     built, _ = written.build(inventory)
     if not built.constraints:
