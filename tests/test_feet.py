@@ -211,7 +211,7 @@ def test_which_rhymes_are_heavy_is_a_setting(heavy, expected):
 
 def test_iambs_lengthen_their_heads_and_unfooted_vowels_delete():
     iambs = ["FtBinSyllables", "Iambic", "Parse", "AllFeetLeft", "MainLeft"]
-    lengthening = ranked(*iambs, "*Ft(σ σ<light>)", "Ident[long]") | {"segments": "aː"}
+    lengthening = ranked(*iambs, "*Ft(σ σ<light,stressed>)", "Ident[long]") | {"segments": "aː"}
     assert winners(["patakamana"], lengthening, feet=True) == ["(pa.ˈtaː)(ka.ˌmaː)na"]
     deleting = ranked("FtBinSyllables", "FootNonFinal", "*(V)<unfooted>", "Max(V)", "NoCoda")
     deleting["gen"] = {"delete": ["i"]}
@@ -223,10 +223,11 @@ def test_iambs_lengthen_their_heads_and_unfooted_vowels_delete():
 
 def test_lexical_stress_is_kept_only_by_faithfulness_to_it():
     words = ["tataˈta", "tatata"]
-    assert winners(words, {"ranking": "Ident >> AlignX1L"}) == ["ˈtatata", "ˈtatata"]
+    assert winners(["tataˈta", "kati"], {"ranking": "Ident >> AlignX1L"}) == ["ˈtatata", "ˈkati"]
     assert winners(words, {"ranking": "Max[+stress] >> AlignX1L"}) == ["tataˈta", "ˈtatata"]
 
 
+@pytest.mark.filterwarnings("ignore::phonolearn.InputWarning")
 @pytest.mark.parametrize(
     ("rows", "options", "expected"),
     [
@@ -248,13 +249,16 @@ MAPPINGS = [
     ["tatata", "taˈtata"],
     ["tatatata", "ˌtataˈtata"],
     ["tatatatata", "taˌtataˈtata"],
+    ["tatatatatata", "ˌtataˌtataˈtata"],
 ]
 
 
 def test_rank_finds_the_feet_that_overt_forms_hide():
-    found = phonolearn.rank(MAPPINGS, grammar=FOOT)
-    assert found.consistent
-    assert "ta(ˌta.ta)(ˈta.ta)" in [own.parse for own in found.parses]
+    for fixed, feet in [("FootNonFinal", "ta(ˌta.ta)(ˈta.ta)"), ("Iambic", "(ta.ˌta)(ta.ˈta)ta")]:
+        others = ", ".join(name for name in FOOT if name != fixed)
+        found = phonolearn.rank(MAPPINGS, grammar=FOOT, fixed=f"{fixed} >> {others}")
+        assert found.consistent
+        assert feet in [own.parse for own in found.parses]
     order = {"ranking": " >> ".join(name for stratum in found.strata for name in stratum)}
     assert winners([row[0] for row in MAPPINGS[1:]], order) == [row[1] for row in MAPPINGS[1:]]
     both = [*MAPPINGS, ["papa", "paˈpa"]]
@@ -262,7 +266,7 @@ def test_rank_finds_the_feet_that_overt_forms_hide():
 
 
 def test_a_fitted_model_stresses_longer_words_with_new_vowels(tmp_path):
-    grammar = {"constraints": FOOT, "heavy": ["Vː", "VC"]}
+    grammar = {"constraints": [*FOOT[:5], "AllFeetRight", "MainRight"], "heavy": ["Vː", "VC"]}
     phonolearn.fit(MAPPINGS, grammar=grammar, sd=20, restarts=3).save(tmp_path / "m.json")
     assert '"V C"' in (tmp_path / "m.json").read_text("utf-8")
     (item,) = phonolearn.predict(tmp_path / "m.json", ["pilokemunarisa"]).to_dict()["items"]

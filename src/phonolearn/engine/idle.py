@@ -1,11 +1,14 @@
-"""Constraints that can have no effect, which is usually a slip in a feature: `idle_constraints`."""
+"""What can have no effect: `idle_constraints`, which are usually slips, and `idle_stress`."""
 
+import numpy as np
+
+from phonolearn.arrays import Ints
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import some
 from phonolearn.notation.classes import members
 from phonolearn.notation.faithfulness import unfaithful
-from phonolearn.notation.tree import Faithfulness, Markedness, Sum, parts_of
+from phonolearn.notation.tree import Context, Faithfulness, Markedness, Segment, Sum, parts_of
 
 
 def idle_constraints(grammar: Grammar, transducer: Transducer) -> dict[str, str]:
@@ -16,6 +19,25 @@ def idle_constraints(grammar: Grammar, transducer: Transducer) -> dict[str, str]
         if all(idle) if isinstance(constraint, Sum) else any(idle):
             reasons[name] = [reason for reason in idle if reason][-1]
     return reasons
+
+
+def idle_stress(transducer: Transducer) -> Ints | None:
+    """Return each segment without its stress, if an input's stresses make no difference."""
+    inventory, grammar = transducer.inventory, transducer.grammar
+    if inventory.unstressed is None:
+        return None
+    tables = [transducer.gen.edits]
+    for constraint in (*grammar.constraints.values(), *grammar.inviolable.values()):
+        for part in parts_of(constraint):
+            # A class of morphemes lists them with their stresses.
+            if part.index:
+                return None
+            if isinstance(part, Faithfulness):
+                context = part.context or Context()
+                around = [c for c in (*context.before, *context.after) if isinstance(c, Segment)]
+                tables += [unfaithful(part, inventory), *(members(c, inventory) for c in around)]
+    plain, size = inventory.unstressed, len(inventory)
+    return plain if all(np.array_equal(one[plain], one[:size]) for one in tables) else None
 
 
 def _why_idle(part: Markedness | Faithfulness, transducer: Transducer) -> str:

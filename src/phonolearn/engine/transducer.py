@@ -47,7 +47,8 @@ class Transducer:
         *,
         footed: bool = False,
     ) -> None:
-        self.inventory = inventory = grammar.view_of(inventory)
+        self.grammar, self.inventory = grammar, grammar.view_of(inventory)
+        inventory = self.inventory
         self.footed = footed and grammar.has_feet
         self.gen = build_gen(grammar.gen, grammar.faithfulness, inventory, native)
         self.syllabifier = grammar.syllabifier(inventory)

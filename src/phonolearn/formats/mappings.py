@@ -73,7 +73,7 @@ def split_pair(text: str, option: str) -> list[str]:
 
 
 def is_skeletal(tables: Sequence[Entries]) -> bool:
-    letters = set(re.findall(r"[^\W\d_]", "".join(f for one in tables for f in one.forms)))
+    letters = set(re.findall(r"[^\W\d_ˈˌ]", "".join(f for one in tables for f in one.forms)))
     return bool(letters) and letters <= SKELETAL.keys()
 
 

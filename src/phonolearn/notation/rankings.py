@@ -13,6 +13,10 @@ from phonolearn.errors import InputError, some, suggest
 Chain = tuple[tuple[str, ...], ...]
 """Sets of names, each of which dominates those after it."""
 
+# The > and commas of σ<heavy,unstressed> belong to a constraint.
+_PROPERTIES = r"(?<=[σ)t])<[\w\s,-]+>"
+_DOMINATES = re.compile(f"{_PROPERTIES}|(>>|≫|»|⪢|>)")
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -55,7 +59,9 @@ def parse_ranking(lines: Sequence[str], names: Sequence[str] | None = None) -> R
     chains = []
     for line in lines:
         for text in filter(str.strip, line.split(";")):
-            parts = re.split(r">>|≫|»|⪢|>", text)
+            cuts = [found.span() for found in _DOMINATES.finditer(text) if found[1]]
+            bounds = pairwise([(0, 0), *cuts, (len(text), 0)])
+            parts = [text[start:end] for (_, start), (end, _) in bounds]
             chains.append(tuple(_stratum(part.strip(), text.strip(), names) for part in parts))
     ranking = Ranking(tuple(chains))
     named = ranking.names
@@ -72,12 +78,12 @@ def _stratum(text: str, chain: str, names: Sequence[str] | None) -> tuple[str, .
     if text.startswith("{") and text.endswith("}"):
         text = text[1:-1]
     parts, depth = [""], 0
-    for character in text:
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and not depth:
+    for piece in re.findall(f"(?s){_PROPERTIES}|.", text):
+        depth += (piece in "([{") - (piece in ")]}")
+        if piece == "," and not depth:
             parts.append("")
         else:
-            parts[-1] += character
+            parts[-1] += piece
     if not all(map(str.strip, parts)):
         raise InputError(
             f'a name is missing in the ranking "{chain}".\nWrite it as in "A, B >> C >> D".'

@@ -84,6 +84,7 @@ class Hypotheses:
 
     `edits` is GEN's table. An option is tried only if GEN can turn it into all of its column.
     With `open_gen` the table is only what GEN might be, so ∅ is tried only where it surfaces.
+    If stress is predictable, `plain` has each segment without it, and none is stored.
     """
 
     def __init__(
@@ -93,7 +94,11 @@ class Hypotheses:
         listed: Mapping[int, Sequence[Form]],
         *,
         open_gen: bool = False,
+        plain: Ints | None = None,
     ) -> None:
+        self._plain = plain
+        if plain is not None:
+            edits = edits & np.append(plain == np.arange(len(plain)), True)[:, None]
         self._inventory, self._edits = paradigms.inventory, edits
         self.nothing, self._open_gen = len(paradigms.inventory), open_gen
         self.forms: list[Form] = []
@@ -116,7 +121,10 @@ class Hypotheses:
         aligner = Aligner(alignment_costs(self._inventory, edits))
         column_of = cache(lambda segments: tuple(sorted(set(segments))))
         self._entries: list[_Entry] = []
-        for morpheme, allomorphs in enumerate(paradigms.allomorphs):
+        for morpheme, heard in enumerate(paradigms.allomorphs):
+            allomorphs: dict[Form, float] = defaultdict(float)
+            for form, tokens in heard.items():
+                allomorphs[self._stored(form)] += tokens
             surface = sorted(allomorphs, key=lambda form: (-len(form), form))
             given = sorted(listed.get(morpheme, ()))
             rows = aligner.align(surface + given)
@@ -170,7 +178,7 @@ class Hypotheses:
 
     def nearest(self, morpheme: int, morph: Form) -> list[int]:
         """Return the hypotheses that are the best hope of deriving a morph."""
-        numbers = self._entries[morpheme].numbers
+        numbers, morph = self._entries[morpheme].numbers, self._stored(morph)
         return [numbers[morph]] if morph in numbers else list(numbers.values())
 
     def total(self, scores: Floats) -> Floats:
@@ -220,6 +228,9 @@ class Hypotheses:
                 changes = [(i, o) for i in entry.sites for o in self._open(entry.columns[i])]
                 self._vary(hypothesis, changes)
 
+    def _stored(self, morph: Form) -> Form:
+        return morph if self._plain is None else tuple(self._plain[list(morph)].tolist())
+
     def _vary(self, hypothesis: int, changes: Iterable[tuple[int, int]]) -> None:
         row, morpheme = self._rows[hypothesis], self._morpheme[hypothesis]
         entry = self._entries[morpheme]
@@ -268,7 +279,7 @@ class Hypotheses:
         found = [
             (Cell((*word.morphemes[:i], -1, *word.morphemes[i + 1 :])), entry.numbers[morph])
             for word in paradigms.words
-            for i, morph in enumerate(word.morphs)
+            for i, morph in enumerate(map(self._stored, word.morphs))
             if (entry := self._entries[word.morphemes[i]]).sites
             and morph in entry.numbers
             and entry.is_stem

@@ -13,6 +13,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools, Floats
 from phonolearn.data.paradigms import Paradigms
+from phonolearn.engine.idle import idle_stress
 from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
 from phonolearn.engine.transducer import Transducer
 from phonolearn.jobs.lexicon.maxlex.descent import Descent, Guess, Optimum
@@ -89,7 +90,7 @@ def learn(
     monitor.progress("fitting the phonotactics")
     phonotactic = fit_phonotactics(paradigms, transducer, prior)
     monitor.progress("listing underlying forms")
-    hypotheses = Hypotheses(paradigms, transducer.gen.edits, listed)
+    hypotheses = Hypotheses(paradigms, transducer.gen.edits, listed, plain=idle_stress(transducer))
     descent = Descent(paradigms, hypotheses, transducer, prior, jobs)
     guess = descent.first_guess(phonotactic.weights)
     search = _Search(paradigms, hypotheses, descent, guess, monitor)
