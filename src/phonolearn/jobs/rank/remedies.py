@@ -14,6 +14,7 @@ import numpy as np
 
 from phonolearn.errors import InputError, TooLargeError
 from phonolearn.formats.reader import Reader
+from phonolearn.induction.candidates import is_countable
 from phonolearn.jobs.rank.findings import Remedy
 from phonolearn.jobs.rank.inquiry import Inquiry
 from phonolearn.jobs.rank.labels import Labels, Quiet, generated_labels, listed_labels
@@ -44,7 +45,7 @@ def named_constraints(inventory: Inventory) -> Additions:
                 # The inventory may lack the feature.
                 with suppress(InputError):
                     found.setdefault(parse_constraint(name, inventory), name)
-    return {name: tree for tree, name in found.items()}
+    return {name: tree for tree, name in found.items() if is_countable(tree)}
 
 
 def _stalled(inquiry: Inquiry) -> list[int]:
