@@ -224,7 +224,10 @@ def test_iambs_lengthen_their_heads_and_unfooted_vowels_delete():
 def test_lexical_stress_is_kept_only_by_faithfulness_to_it():
     words = ["tataˈta", "tatata"]
     assert winners(["tataˈta", "kati"], {"ranking": "Ident >> AlignX1L"}) == ["ˈtatata", "ˈkati"]
-    assert winners(words, {"ranking": "Max[+stress] >> *Secondary >> AlignX1L"}) == ["tataˈta", "ˈtatata"]
+    assert winners(words, {"ranking": "Max[+stress] >> *Secondary >> AlignX1L"}) == [
+        "tataˈta",
+        "ˈtatata",
+    ]
 
 
 @pytest.mark.filterwarnings("ignore::phonolearn.InputWarning")
