@@ -72,6 +72,8 @@ def main():
         measure("`rank`, 100 × 2,000 × 20", "rank", usual, PEER_BASIS)
         large = random_language(Path(folder) / "large.txt", 100, 20_000)
         measure("`rank`, 100 × 20,000 × 20", "rank", large)
+        wide = random_language(Path(folder) / "wide.txt", 1_500, 100, 10)
+        measure("`rank`, 1,500 × 100 × 10", "rank", wide)
         data = phonolearn.read_tableaux(usual)
     measure("`typology`, classroom", "typology", CLASSROOM)
     if FILES.is_dir():

@@ -11,6 +11,7 @@ from oracles import derivations
 import phonolearn
 from phonolearn import InputError
 from phonolearn.formats.reader import Reader
+from phonolearn.jobs.fit import fitting
 from phonolearn.jobs.tableau.setting import read_setting
 from phonolearn.jobs.tableau.weighted import to_sample
 
@@ -61,8 +62,16 @@ def test_a_partial_ranking_and_a_tie_name_every_winner():
     assert "some ranking" in partial.to_text()
     tied = evaluated(["pai"], "Onset, NoCoda, Dep >> Max")
     assert tied.winners == [["p a", "p i"]]
-    assert "No constraint tells" in tied.to_text()
+    assert "so they win together" in tied.to_text()
     assert sorted(evaluated(["pat"], "").winners[0]) == ["p a", "p a t", "p a t i"]
+
+
+def test_pairs_may_be_typed_with_arrows_and_listed_tableaux_are_refused(tmp_path):
+    (tmp_path / "pairs.txt").write_text("pat -> pati\n/ap/ → [api]\n", encoding="utf-8")
+    found = phonolearn.rank(tmp_path / "pairs.txt", grammar=CODAS)
+    assert found.basis == phonolearn.rank([["pat", "pati"], ["ap", "api"]], grammar=CODAS).basis
+    with pytest.raises(InputError, match="its own candidates"):
+        phonolearn.tableau(EXAMPLES / "ranking/syllables.txt", grammar=CODAS)
 
 
 def test_an_observed_output_that_loses_is_told():
@@ -73,6 +82,37 @@ def test_an_observed_output_that_loses_is_told():
 def test_an_indexed_constraint_spares_other_morphemes():
     grammar = {"ranking": "Max/loan >> NoCoda >> Max", "classes": {"loan": ["kap"]}}
     assert phonolearn.tableau(["kap-tat"], grammar=grammar).winners == [["k a p a"]]
+
+
+def test_a_class_of_glosses_parts_homophones_and_is_saved(tmp_path):
+    grammar = {"constraints": ["Max/loan", "NoCoda", "Max"], "classes": {"loan": ["cup", "PL"]}}
+    header = ["input", "morphemes", "output"]
+    pairs = [header, ["kap", "cup", "kap"], ["kap", "dog", "ka"], ["ta-p", "dog-PL", "tap"]]
+    found = phonolearn.rank(pairs, grammar=grammar)
+    assert found.strata == [["Max/loan"], ["NoCoda"], ["Max"]]
+    found.save(tmp_path / "model.json")
+    new = [header[:2], ["pak", "cup"], ["pak", "cat"], ["pa-t", "cat-PL"]]
+    items = phonolearn.predict(tmp_path / "model.json", new).items
+    assert [item.outputs[0].form for item in items] == ["p a k", "p a", "p a t"]
+
+
+def test_a_printed_row_has_syllables_and_a_few_of_its_forms():
+    grammar = {"ranking": "NoCoda >> Dep >> Max"}
+    (found,) = phonolearn.tableau(["patikan"], grammar=grammar).tableaux
+    labels = [row[1] for row in found.table().rows]
+    assert labels[0] == "pa.ti.ka"
+    assert max(label.count(",") for label in labels) <= 3
+    (stressed,) = phonolearn.tableau(["paˈtak"], grammar=grammar).tableaux
+    assert stressed.table().rows[0][1] == "pa.ˈta"
+
+
+def test_a_typology_shows_the_empty_output_and_the_users_losers():
+    rows = [["input", "candidate"], ["at", "ti"], ["at", "it"], ["at", "a"]]
+    attested = [["language", "at"], ["Quiet", "∅"], ["Open", "a.ti"]]
+    found = phonolearn.typology(rows, grammar=CODAS, attested=attested)
+    assert [own.predicted for own in found.attested] == [True, True]
+    assert ["at", "∅"] in [row[:2] for row in found.blocks(full=True)[4].rows]
+    assert [own.candidate for own in found.never_win] == ["i t"]
 
 
 def test_probabilities_under_weights_are_those_of_enumeration():
@@ -89,14 +129,61 @@ def test_probabilities_under_weights_are_those_of_enumeration():
         assert row.probability == pytest.approx(own / sum(mass.values()))
 
 
-def test_fit_on_the_lattice_equals_fit_on_every_derivation_listed(tmp_path):
+def listed_in_full(pairs):
     rows = [["input", "output", "hidden", "probability", *CODAS["constraints"]]]
-    setting = read_setting(Reader(), SPOKEN, CODAS)
-    for one, listed in enumerated(setting):
+    for one, listed in enumerated(read_setting(Reader(), pairs, CODAS)):
         for form, parses in listed.items():
             for i, marks in enumerate(parses):
                 count = one.counts.get(form, 0) if i == 0 else 0
                 rows.append([one.name, f"f{form}", f"f{form}{i}", count, *marks])
+    return rows
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_negative_weights_on_the_lattice_are_those_of_every_derivation_listed(others, tmp_path):
+    pairs = [SPOKEN[0], ["pap", "pap", 9], ["papa", "pap", 9]]
+    if others:
+        pairs += [["papa", "papa", 2], ["pap", "papi", 1], ["pap", "ap", 1], ["pap", "pa", 1]]
+    options = {"sd": 10, "negative": True, "restarts": 3}
+    ours = phonolearn.fit(pairs, grammar=CODAS, **options)
+    theirs = phonolearn.fit(listed_in_full(pairs), **options)
+    assert ours.weights == pytest.approx(theirs.weights, abs=1e-4)
+    assert ours.weights["NoCoda"] < 0
+    assert ours.diverging == theirs.diverging
+    ours.save(tmp_path / "model.json")
+    assert phonolearn.predict(tmp_path / "model.json", ["papa"]).items[0].outputs[0].form == "p a p"
+
+
+def test_a_bounded_output_is_learned_with_negative_weights(tmp_path):
+    pairs = [["tata", "tat"], ["tat", "tat"]]
+    learned = phonolearn.simulate(pairs, grammar=CODAS, framework="hg", negative=True, trials=2_000)
+    learned.save(tmp_path / "model.json")
+    (item,) = phonolearn.predict(tmp_path / "model.json", ["tata"]).items
+    assert item.outputs[0].form == "t a t"
+
+
+def test_another_grammar_is_compared_and_tested_only_on_the_same_candidates():
+    fewer = CODAS | {"constraints": ["NoCoda", "Max", "Dep"]}
+    narrow = fewer | {"gen": {"insert": ["i / C _"]}}
+    found = phonolearn.fit(SPOKEN, grammar=CODAS, drop="Onset", compare=[fewer, narrow], restarts=1)
+    _, dropped, same, other = found.comparisons
+    assert same[1:] == pytest.approx(dropped[1:])
+    assert other.p is None
+    alone = phonolearn.fit(SPOKEN, grammar=narrow, restarts=1)
+    assert other.max_log_likelihood == pytest.approx(alone.max_log_likelihood, abs=1e-4)
+
+
+def test_restarts_on_a_sample_reach_the_optimum_of_restarts_on_the_whole(monkeypatch):
+    words = ["".join(word) for word in product("ptk", "ai", "ptk")]
+    pairs = [[word, form] for word in words for form in (word, word[:2], word + "i", word[1:])]
+    whole = phonolearn.fit(pairs, grammar=CODAS, sd=10, restarts=3)
+    monkeypatch.setattr(fitting, "_SAMPLED", 5)
+    sampled = phonolearn.fit(pairs, grammar=CODAS, sd=10, restarts=3)
+    assert sampled.optima == pytest.approx(whole.optima)
+
+
+def test_fit_on_the_lattice_equals_fit_on_every_derivation_listed(tmp_path):
+    rows = listed_in_full(SPOKEN)
     options = {"sd": 10, "drop": ["Dep"], "restarts": 2, "folds": 3}
     ours, theirs = phonolearn.fit(SPOKEN, grammar=CODAS, **options), phonolearn.fit(rows, **options)
     for name in ("weights", "standard_errors", "log_likelihood", "misplaced", "aic"):

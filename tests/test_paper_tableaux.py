@@ -202,16 +202,56 @@ def test_a_command_writes_a_word_file_that_libreoffice_opens(run, tmp_path):
     assert (text.count("Tableau for"), text.count("☞")) == (3, 3)
 
 
-def test_a_diagram_lists_disjunctions_and_free_constraints():
-    table = hasse([*NAMES, "X"], [(["Max"], ["Dep"]), (NAMES[:2], ["Max"])]).table()
-    assert table.rows == [["Onset or NoCoda", "≫", "Max"], ["Max", "≫", "Dep"]]
-    assert table.note.endswith(": X.")
+def test_a_terminal_diagram_has_disjunctions_and_free_constraints():
+    drawn = hasse(["A", "B", "Max", "Dep", "X"], [(["Max"], ["Dep"]), (["A", "B"], ["Max"])])
+    assert [line.split() for line in drawn.sketch().splitlines()[1:-1:2]] == [
+        ["A", "B"],
+        ["or"],
+        ["Max"],
+        ["Dep"],
+    ]
+    assert drawn.sketch().endswith("Free to stand anywhere: X.")
+
+
+def followed(lines):
+    """Return the pairs of names that a reader finds, going down and along the lines."""
+    grid = {(r, c): sign for r, line in enumerate(lines) for c, sign in enumerate(line)}
+    names = {
+        (r, c): found[0].strip("( )")
+        for r, line in enumerate(lines)
+        for found in re.finditer(r"\( *\w+ *\)|\w+", line)
+        for c in range(*found.span())
+    }
+
+    def down(r, c):
+        if (r, c) in names:
+            return {names[r, c]}
+        if grid.get((r, c)) == "│":
+            return down(r + 1, c)
+        if grid.get((r, c), " ") not in "├┤┼┴└┘":
+            return set()
+        first = max(i for i in range(c + 1) if grid[r, i] in "└┌├")
+        last = min(i for i in range(c, len(lines[r])) if grid[r, i] in "┘┐┤")
+        exits = [i for i in range(first, last + 1) if grid[r, i] in "┌┐┬├┤┼"]
+        return set().union(*(down(r + 1, i) for i in exits))
+
+    return {(name, lower) for (r, c), name in names.items() for lower in down(r + 1, c)}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_lines_of_a_terminal_diagram_join_just_what_is_ranked(seed):
+    rng = random.Random(seed)
+    names = [f"C{i}" + "x" * rng.randrange(8) for i in range(rng.randint(3, 9))]
+    pairs = {pair for pair in combinations(names, 2) if rng.random() < 0.3} | {(*names[:2],)}
+    drawn = hasse(names, [([high], [low]) for high, low in sorted(pairs)]).sketch().splitlines()
+    assert followed([line for line in drawn[1:] if "Free" not in line]) == pairs
 
 
 def test_a_t_order_merges_circles_and_drops_what_follows():
     edges = [(0, 1), (1, 0), (1, 2), (2, 3), (0, 3)]
-    table = partial_order(list("abcd"), edges, title="").table()
-    assert table.rows == [["a ⇔ b", "⇒", "c"], ["c", "⇒", "d"]]
+    order = partial_order(list("abcd"), edges, title="")
+    assert order.labels == [["a", "b"], ["c"], ["d"]]
+    assert order.links == [Link((0,), (1,)), Link((1,), (2,))]
 
 
 @pytest.mark.parametrize("seed", range(5))

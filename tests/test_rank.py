@@ -191,6 +191,23 @@ def test_generated_candidates_give_the_basis_of_the_listed_ones():
     assert min(result.weights.values()) == 1
 
 
+@pytest.mark.parametrize("framework", ["ot", "hg"])
+def test_a_ranking_saved_with_its_grammar_predicts_new_inputs(framework, tmp_path):
+    folder = EXAMPLES / "ranking"
+    found = rank(folder / "mappings.tsv", grammar=folder / "grammar.toml", framework=framework)
+    found.save(tmp_path / "model.json")
+    (item,) = phonolearn.predict(tmp_path / "model.json", ["upak"], samples=200).items
+    assert (item.outputs[0].form, item.outputs[0].probability) == ("ʔ u p a k i", 1)
+    assert [one.table().rows[0][1] for one in found.all_tableaux()][:2] == ["pa.ti", "ʔa.ta"]
+
+
+def test_each_argument_has_a_mini_tableau_of_the_constraints_that_differ():
+    blocks = rank(SYLLABLES).blocks(full=True)
+    (mini,) = (own for own in blocks[1:] if own.title == "Why Onset ≫ Dep(C)")
+    assert mini.header == ["", "ata", "Onset", "Dep(C)"]
+    assert mini.rows == [["☞ a.", "ʔa.ta", "", "*"], ["b.", "a.ta", "*!", ""]]
+
+
 def test_a_saved_grammar_has_the_strata_and_fixes_them(tmp_path):
     rank(MAPPINGS, grammar=GRAMMAR).save_grammar(tmp_path / "ranked.toml")
     [language] = phonolearn.typology(["tik", "upa"], grammar=tmp_path / "ranked.toml").languages

@@ -171,3 +171,14 @@ def test_a_weighted_typology_is_that_of_a_program_for_each_choice_of_winners(see
         rows, least = expected[tuple(winners)]
         assert (rows @ weights).min() > 0.999 and weights.sum() == pytest.approx(least, rel=1e-4)
         assert ((rows @ points > 0).all(0) == (conditions @ points > 0).all(0)).all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_demotion_works_without_any_one_shadowed_constraint(seed):
+    rng = np.random.default_rng(seed)
+    marks = rng.choice([-1, 0, 1], (40, 12), p=[0.15, 0.7, 0.15])
+    # The first mark in each row is made a W, so the columns' own order is a ranking that works.
+    marks *= marks[np.arange(40), (marks != 0).argmax(axis=1), None]
+    ercs = Ercs(marks[marks.any(axis=1)])
+    shadowed = list(members(ercs.shadowed(ercs.rows)))
+    assert not any(ercs.demote(ercs.rows, ercs.constraints & ~(1 << one))[1] for one in shadowed)

@@ -45,6 +45,13 @@ def test_the_languages_are_those_that_others_found(shared, name, ranked, weighte
         assert (len(result.languages), result.ranked) == (weighted, ranked)
 
 
+@pytest.mark.parametrize(("framework", "count"), [("ot", 152), ("hg", 36_846)])
+def test_gordons_two_systems_have_so_many_languages_together(shared, framework, count):
+    paths = (shared / f"data/typology/gordon_2to8_main{side}.txt" for side in "LR")
+    found = (typology(path, framework=framework).languages for path in paths)
+    assert len({str(own.outputs) for languages in found for own in languages}) == count
+
+
 def test_the_command_prints_the_fixed_keys(run):
     languages = json.loads(run("typology", SYLLABLES, "--json")[1])["languages"]
     assert sum(own["rankings"] for own in languages) == 120

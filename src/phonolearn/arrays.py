@@ -34,6 +34,13 @@ def runs(keys: Ints) -> Ints:
     return change.nonzero()[0]
 
 
+def bit_sets(marks: Bools) -> list[int]:
+    """Return, for each row of a matrix, the set of its true columns."""
+    packed = np.packbits(np.ascontiguousarray(marks), axis=1, bitorder="little")
+    blob, width = packed.tobytes(), packed.shape[1]
+    return [int.from_bytes(blob[i * width : (i + 1) * width], "little") for i in range(len(marks))]
+
+
 def add_by(group: Ints, values: Floats, groups: int) -> Floats:
     """Return the sum of the values in each group."""
     return np.asarray(np.bincount(group, values, groups), np.float64)

@@ -9,6 +9,7 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ints, add_by, log_sum
 from phonolearn.data.reading import Reading
+from phonolearn.phonology.inventory import Form
 
 MAX_CONSTRAINTS = 2_000
 
@@ -48,6 +49,8 @@ class Tableaux:
     reading: Reading = field(default_factory=Reading)
     morphs: list[list[str]] | None = None
     """Each input's, if a grammar made the candidates. Forms then have spaces between segments."""
+    forms: list[Form] | None = None
+    """Likewise, each output's segments."""
     multiplicities: Floats | None = None
     """How many derivations each candidate stands for in MaxEnt, if not one."""
 

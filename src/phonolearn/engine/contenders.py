@@ -6,14 +6,28 @@ ranking that leaves the best; under none, it leaves all that are not simply boun
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self, TypeVar
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Growing, Ints, KeyNumbering, Ragged, offsets, runs, spans
+from phonolearn.arrays import (
+    Bools,
+    Floats,
+    Growing,
+    Ints,
+    KeyNumbering,
+    Ragged,
+    bit_sets,
+    offsets,
+    runs,
+    spans,
+)
 from phonolearn.engine.lattice import Lattice, Level
-from phonolearn.engine.orders import Order
+from phonolearn.engine.orders import ByRanking, Order
 from phonolearn.engine.store import LatticeStore
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import TooLargeError
@@ -22,7 +36,18 @@ from phonolearn.phonology.inventory import Form
 
 MAX_UNBEATEN = 2_000
 MAX_CELLS = 60_000_000
-_ARCS_AT_ONCE = 200_000
+_FIRST, _ARCS_AT_ONCE = 64, 200_000
+_ROUNDS_TOGETHER = 12
+_TOO_MANY = (
+    f"an input has too many contenders to list; the limit is {MAX_UNBEATEN:,}.\n"
+    "Use shorter inputs or fewer constraints, or narrow GEN under [gen]."
+)
+
+T = TypeVar("T")
+
+
+class _CrowdedError(TooLargeError):
+    """A lattice's entries would not fit in memory. Those of fewer inputs might."""
 
 
 class VectorSets(ABC):
@@ -42,7 +67,7 @@ class VectorSets(ABC):
     def times(self, level: Level) -> tuple[Ints, Ints, Floats]:
         before, arc = self.entries(level.source)
         if (len(before) + len(self.vectors)) * self._marks.shape[1] > MAX_CELLS:
-            raise _too_many()
+            raise _CrowdedError(_TOO_MANY)
         return before, arc, self.vectors.array[before] + self._marks[level.marks[arc]]
 
     @abstractmethod
@@ -66,10 +91,13 @@ class Unbeaten(VectorSets):
         before, arc, vectors = terms
         node = level.owner[arc]
         left = np.lexsort((*self._order.keys(vectors)[::-1], node))
-        kept_as, leaders = np.full(len(arc), -1), []
+        kept_as, leaders = np.full(len(arc), -1), list[Ints]()
         # Nothing beats the first of a node's terms. It takes in its equals, and drops its losers.
         while len(left):
             starts = runs(node[left])
+            if self._is_worth_parting(len(leaders), starts):
+                leaders += self._node_by_node(vectors, left, starts, kept_as)
+                break
             leaders.append(left[starts[:-1]])
             leader = leaders[-1].repeat(np.diff(starts))
             excess = vectors[left] - vectors[leader]
@@ -80,7 +108,7 @@ class Unbeaten(VectorSets):
                 beaten &= excess[:, self._apart] == 0
             left = left[differs & ~beaten]
             if len(leaders) > MAX_UNBEATEN:
-                raise _too_many()
+                raise TooLargeError(_TOO_MANY)
         kept = np.concatenate(leaders)
         kept = kept[node[kept].argsort(kind="stable")]
         number = np.empty(len(arc), np.int64)
@@ -90,12 +118,63 @@ class Unbeaten(VectorSets):
         steps = np.column_stack((number[kept_as[ways]], before[ways], level.arcs.start + arc[ways]))
         self.steps.extend(steps[steps[:, 0].argsort(kind="stable")])
 
+    def _is_worth_parting(self, rounds: int, starts: Ints) -> bool:
+        """Whether the nodes still in hand are few and large, which suits sets of bits."""
+        if rounds < _ROUNDS_TOGETHER or self._apart is not None:
+            return False
+        return isinstance(self._order, ByRanking) and bool(np.diff(starts).mean() > 100)
 
-def _too_many() -> TooLargeError:
-    return TooLargeError(
-        f"an input has too many contenders to list; the limit is {MAX_UNBEATEN:,}.\n"
-        "Use shorter inputs or fewer constraints, or narrow GEN under [gen]."
-    )
+    def _node_by_node(
+        self, vectors: Floats, left: Ints, starts: Ints, kept_as: Ints
+    ) -> Iterator[Ints]:
+        """The largest comes first, since it is the likeliest to pass the limit."""
+        assert isinstance(self._order, ByRanking)
+        for start, end in sorted(pairwise(starts.tolist()), key=lambda span: span[0] - span[1]):
+            terms = left[start:end]
+            first = _first_equals(vectors[terms])
+            distinct = np.unique(first)
+            survives = np.zeros(len(terms), bool)
+            survives[distinct[_unbeaten_rows(vectors[terms[distinct]], self._order)]] = True
+            kept_as[terms[survives[first]]] = terms[first[survives[first]]]
+            yield terms[survives]
+
+
+def _first_equals(vectors: Floats) -> Ints:
+    whole = np.ascontiguousarray(vectors + 0.0).view(f"V{vectors[0].nbytes}").ravel()
+    _, first, same = np.unique(whole, return_index=True, return_inverse=True)
+    return np.asarray(first[same])
+
+
+def _unbeaten_rows(vectors: Floats, order: ByRanking) -> list[int]:
+    """No two rows are equal, and none comes after one that it beats."""
+    levels = (vectors - vectors.min(axis=0)).astype(np.int64)
+    steps = [np.arange(column.max() + 1)[:, None] for column in levels.T]
+    above = [bit_sets(column > own) for column, own in zip(levels.T, steps, strict=True)]
+    below = [bit_sets(column < own) for column, own in zip(levels.T, steps, strict=True)]
+    left, kept = (1 << len(vectors)) - 1, []
+    while left:
+        lowest = left & -left
+        kept.append(lowest.bit_length() - 1)
+        if len(kept) > MAX_UNBEATEN:
+            raise TooLargeError(_TOO_MANY)
+        own = levels[kept[-1]].tolist()
+        more, fewer = ([*map(list.__getitem__, sets, own)] for sets in (above, below))
+        left &= ~(lowest | order.beaten(more, fewer))
+    return kept
+
+
+@dataclass(slots=True)
+class _LeastCosts:
+    """The semiring of the best path's cost, under several sets of weights at once."""
+
+    costs: Floats
+    least: Floats
+
+    def times(self, level: Level) -> Floats:
+        return np.asarray(self.least[level.source] + self.costs[level.marks])
+
+    def plus(self, level: Level, terms: Floats) -> None:
+        self.least[level.nodes] = np.minimum.reduceat(terms, level.firsts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +236,27 @@ class Derivations:
     """All the derivations of some inputs; or only those that spell a given output for each."""
 
     def __init__(self, transducer: Transducer, inputs: Inputs, outputs: Ragged | None) -> None:
-        store = LatticeStore(transducer, spelt=True)
-        ends = store.add(inputs, outputs).nodes
-        self._inputs = ends.owner
-        self.lattice, self._nodes = store.lattice(ends.values)
+        self._store, self.size = LatticeStore(transducer, spelt=True), len(inputs)
+        ends = self._store.add(inputs, outputs).nodes
+        self._inputs, self._stored = ends.owner, ends.values
+        self.lattice, self._nodes = self._store.lattice(self._stored)
+
+    def only(self, wanted: Bools) -> Self:
+        """Return those of some of the inputs, which keep their numbers."""
+        kept, fewer = wanted[self._inputs], copy(self)
+        if not kept.all():
+            fewer._inputs, fewer._stored = self._inputs[kept], self._stored[kept]
+            fewer.lattice, fewer._nodes = self._store.lattice(fewer._stored)
+        return fewer
+
+    def least_costs(self, weights: Floats) -> Floats:
+        """Take a set of weights in each row. Returns the shape (inputs, sets)."""
+        costs = self.lattice.violations @ weights.T
+        semiring = _LeastCosts(costs, np.zeros((self.lattice.nodes, len(weights))))
+        self.lattice.evaluate(semiring)
+        found = np.full((self.size, len(weights)), np.inf)
+        found[self._inputs] = semiring.least[self._nodes]
+        return found
 
     def ends(self, semiring: VectorSets) -> tuple[Ints, Ints]:
         """Evaluate the lattice. Returns the input of each whole word's entry, and the entries."""
@@ -177,15 +273,30 @@ class Derivations:
 
 
 def in_batches(
-    transducer: Transducer, inputs: Inputs, outputs: Ragged | None = None
-) -> Iterator[tuple[Ints, Derivations]]:
-    """Yield some inputs' numbers and their derivations, in lattices of about one size."""
-    done, size = 0, 64
+    work: Callable[[Derivations], T],
+    transducer: Transducer,
+    inputs: Inputs,
+    outputs: Ragged | None = None,
+) -> Iterator[tuple[Ints, T]]:
+    """Yield some inputs' numbers and the work on their derivations, in lattices of one size."""
+    done, size, most = 0, _FIRST, len(inputs)
     while len(rows := np.arange(done, min(done + size, len(inputs)))):
         found = Derivations(transducer, inputs.take(rows), outputs and outputs.take(rows))
-        yield rows, found
+        roomy = min(most, 32 * size, size * _ARCS_AT_ONCE // (found.lattice.arcs + 1))
+        # The first lattice only shows how many inputs will fit, if that is many more.
+        if not done and size == _FIRST and roomy > 4 * size:
+            size = roomy
+            continue
+        try:
+            made = work(found)
+        except _CrowdedError:
+            if len(rows) == 1:
+                raise
+            size = most = max(1, len(rows) // 8)
+            continue
+        yield rows, made
         done += size
-        size = max(1, min(8 * size, size * _ARCS_AT_ONCE // (found.lattice.arcs + 1)))
+        size = max(1, roomy)
 
 
 def derivations_of(
@@ -193,7 +304,6 @@ def derivations_of(
 ) -> list[Floats]:
     """Return the violations of each pair's unbeaten derivations: none, if GEN has none."""
     found: list[Floats] = []
-    for rows, derivations in in_batches(transducer, inputs, outputs):
-        best = derivations.unbeaten(order)
+    for rows, best in in_batches(lambda own: own.unbeaten(order), transducer, inputs, outputs):
         found += np.split(best.violations, best.input.searchsorted(np.arange(1, len(rows))))
     return found

@@ -4,6 +4,7 @@ Both look only at the difference of two candidates' violations. So a path that i
 node of a lattice stays beaten however the two go on, and can be dropped there (Riggle 2004).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -23,6 +24,8 @@ class ByRanking:
     dominates: Bools
     """Whether each constraint (row) is above each other. It is transitive."""
     heeded: Bools
+    spared: int | None = None
+    """A constraint that is not heeded, save that none is beaten by one that is worse on it."""
 
     @classmethod
     def of(cls, dominates: Bools) -> Self:
@@ -31,9 +34,6 @@ class ByRanking:
     @classmethod
     def unranked(cls, constraints: int) -> Self:
         return cls.of(np.zeros((constraints, constraints), bool))
-
-    def without(self, constraint: int) -> Self:
-        return replace(self, heeded=self.heeded & (np.arange(len(self.heeded)) != constraint))
 
     def keys(self, violations: Floats) -> Floats:
         """Return rows to sort by, the first foremost, so that none is after one that it beats."""
@@ -44,7 +44,33 @@ class ByRanking:
         better, worse = (excess > 0) & self.heeded, (excess < 0) & self.heeded
         if self.dominates.any():
             worse &= better.astype(np.float32) @ self.dominates.astype(np.float32) == 0
-        return np.asarray(better.any(axis=1) & ~worse.any(axis=1))
+        won = np.asarray(better.any(axis=1) & ~worse.any(axis=1))
+        if self.spared is not None:
+            won &= excess[:, self.spared] >= 0
+        return won
+
+    def beaten(self, more: Sequence[int], fewer: Sequence[int]) -> int:
+        """As `beats`, for many rivals as the bits of an integer.
+
+        Take, for each constraint, the rivals with more violations and those with fewer.
+        """
+        found = safe = 0
+        for constraint, higher in self._above:
+            found |= more[constraint]
+            ahead = fewer[constraint]
+            for one in higher:
+                ahead &= ~more[one]
+            safe |= ahead
+        if self.spared is not None:
+            safe |= fewer[self.spared]
+        return found & ~safe
+
+    @cached_property
+    def _above(self) -> list[tuple[int, list[int]]]:
+        return [
+            (one, np.flatnonzero(self.dominates[:, one] & self.heeded).tolist())
+            for one in np.flatnonzero(self.heeded).tolist()
+        ]
 
     @cached_property
     def _strata(self) -> Floats:
@@ -58,13 +84,11 @@ class ByWeights:
 
     weights: Floats
     heeded: Bools
+    spared: int | None = None
 
     @classmethod
     def of(cls, weights: Floats) -> Self:
         return cls(weights, np.ones(len(weights), bool))
-
-    def without(self, constraint: int) -> Self:
-        return replace(self, heeded=self.heeded & (np.arange(len(self.heeded)) != constraint))
 
     def keys(self, violations: Floats) -> Floats:
         return np.stack((violations @ self._steps, violations @ self.heeded))
@@ -74,7 +98,14 @@ class ByWeights:
         won, tied = margin > 0, np.flatnonzero(margin == 0)
         level = excess[tied] * self.heeded
         won[tied] = (level > 0).any(axis=1) & (level >= 0).all(axis=1)
+        if self.spared is not None:
+            won &= excess[:, self.spared] * self.signs[self.spared] >= 0
         return won
+
+    @cached_property
+    def signs(self) -> Floats:
+        """-1 for a constraint whose violations are rewarded, and otherwise 1."""
+        return np.where(self.weights < 0, -1.0, 1.0)
 
     @cached_property
     def _steps(self) -> Floats:
@@ -84,3 +115,12 @@ class ByWeights:
 
 
 Order = ByRanking | ByWeights
+
+
+def without(order: Order, constraint: int) -> Order:
+    return replace(order, heeded=order.heeded & (np.arange(len(order.heeded)) != constraint))
+
+
+def but_for(order: Order, constraint: int) -> Order:
+    """Leave unbeaten whatever gains on the other constraints by violating this one more."""
+    return replace(without(order, constraint), spared=constraint)

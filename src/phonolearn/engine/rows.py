@@ -1,7 +1,7 @@
 """Which of all the candidates a tableau shows: `tableau_rows`.
 
 The winner's nearest rivals are often variations on one theme. What argues for an analysis is, for
-each constraint, the candidate that would win without it.
+each constraint, the best of the candidates that would beat the winner without it, or tie.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ints, Ragged, runs
-from phonolearn.engine.contenders import Derivations, derivations_of, in_batches
-from phonolearn.engine.decode import best_candidates
-from phonolearn.engine.orders import ByWeights, Order
+from phonolearn.arrays import Bools, Floats, Ragged, runs, spans
+from phonolearn.engine.contenders import Derivations, Survivors, derivations_of, in_batches
+from phonolearn.engine.decode import Candidates, best_candidates
+from phonolearn.engine.orders import ByWeights, Order, but_for, without
 from phonolearn.engine.transducer import Transducer
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.phonology.inventory import Form
@@ -45,8 +45,21 @@ def tableau_rows(
     """
     known: list[dict[Form, list[Floats]]] = [{} for _ in given]
     wanted = [dict.fromkeys(own) for own in given]
-    for numbers, derivations in in_batches(transducer, inputs):
-        best = derivations.unbeaten(order)
+    top, settled = None, np.zeros((len(inputs), len(order.heeded)), bool)
+    if likely and isinstance(order, ByWeights):
+        top = best_candidates(transducer, inputs, order.weights, likely)
+    nearest: list[tuple[int, Form]] = []
+    # A rival that is among the most harmonic needs no search, unless all its forms are wanted.
+    if top and rivals and forms == 1:
+        settled, nearest = _ruled_out_among(top, order, len(inputs))
+
+    def contest(derivations: Derivations) -> tuple[Survivors, list[tuple[int, Form]]]:
+        best, open_ = derivations.unbeaten(order), ~settled[done : done + derivations.size]
+        return best, list(_ruled_out(derivations, order, best, open_, forms)) if rivals else []
+
+    done = 0
+    for numbers, (best, losers) in in_batches(contest, transducer, inputs):
+        done += len(numbers)
         spelt = best.forms(np.arange(len(best.input)), forms)
         for index, marks, own in zip(
             numbers[best.input].tolist(), best.violations, spelt, strict=True
@@ -54,14 +67,14 @@ def tableau_rows(
             for form in own:
                 known[index].setdefault(form, []).append(marks)
                 wanted[index][form] = None
-        if rivals:
-            for index, form in _ruled_out(derivations, order, best.input, best.violations, forms):
-                wanted[numbers[index]][form] = None
+        for index, form in losers:
+            wanted[numbers[index]][form] = None
+    for index, form in nearest:
+        wanted[index][form] = None
     if rivals:
         for own_wanted, form in zip(wanted, inputs.segments.tuples(), strict=True):
             own_wanted[form] = None
-    if likely and isinstance(order, ByWeights):
-        top = best_candidates(transducer, inputs, order.weights, likely)
+    if top:
         for index, form, marks in zip(
             top.input.tolist(), top.outputs.tuples(), top.violations, strict=True
         ):
@@ -75,7 +88,7 @@ def tableau_rows(
             known[index][form] = list(derived[:1])
 
     add((index, form) for index, own in enumerate(wanted) for form in own)
-    if likely and isinstance(order, ByWeights):
+    if top:
         every = [marks for own in known for parses in own.values() for marks in parses]
         unmarked = ~np.any(every, axis=0) & transducer.violations.array.any(axis=0)
         if unmarked.any():
@@ -89,15 +102,36 @@ def tableau_rows(
     return tableaux
 
 
+def _ruled_out_among(
+    top: Candidates, order: Order, inputs: int
+) -> tuple[Bools, list[tuple[int, Form]]]:
+    """Say which inputs and constraints have their rival here, and list those rivals."""
+    excess = top.violations - top.violations[top.input.searchsorted(top.input)]
+    # Those that tie with the first are left to the search.
+    loses = order.keys(excess)[0] > 0
+    tied = np.unique(top.input[~loses & excess.any(axis=1)])
+    loses &= ~np.isin(top.input, tied)
+    settled, rows = np.zeros((inputs, excess.shape[1]), bool), []
+    for constraint in np.flatnonzero(excess.any(axis=0)).tolist():
+        own = np.flatnonzero(loses & ~without(order, constraint).beats(excess))
+        rows += own[runs(top.input[own])[:-1]].tolist()
+        settled[top.input[own], constraint] = True
+    forms = top.outputs.take(np.array(rows, np.int64)).tuples()
+    return settled, list(zip(top.input[rows].tolist(), forms, strict=True))
+
+
 def _ruled_out(
-    derivations: Derivations, order: Order, winning: Ints, violations: Floats, forms: int
+    derivations: Derivations, order: Order, winners: Survivors, wanted: Bools, forms: int
 ) -> Iterable[tuple[int, Form]]:
     """Yield inputs with the best loser that would win, or tie, but for one constraint."""
-    winners = {(i, *marks) for i, marks in zip(winning.tolist(), violations.tolist(), strict=True)}
-    for constraint in np.flatnonzero(derivations.lattice.violations.any(axis=0)).tolist():
-        free = derivations.unbeaten(order.without(constraint))
-        pairs = zip(free.input.tolist(), free.violations.tolist(), strict=True)
-        losers = np.flatnonzero([(i, *marks) not in winners for i, marks in pairs])
+    decides = wanted & _may_decide(derivations, order, winners)
+    starts = winners.input.searchsorted(np.arange(derivations.size + 1))
+    for constraint in np.flatnonzero(decides.any(axis=0)).tolist():
+        free = derivations.only(decides[:, constraint]).unbeaten(but_for(order, constraint))
+        winner, row = spans(starts[free.input], np.diff(starts)[free.input])
+        excess = free.violations[row] - winners.violations[winner]
+        loses_anyway = without(order, constraint).beats(excess) | ~excess.any(axis=1)
+        losers = np.setdiff1d(np.arange(len(free.input)), row[loses_anyway])
         keys = order.keys(free.violations[losers])
         losers = losers[np.lexsort((*keys[::-1], free.input[losers]))]
         losers = losers[runs(free.input[losers])[:-1]]
@@ -105,13 +139,34 @@ def _ruled_out(
             yield from ((index, form) for form in own)
 
 
+def _may_decide(derivations: Derivations, order: Order, winners: Survivors) -> Bools:
+    """Say for each input and constraint whether that alone might rule a candidate out.
+
+    Under weights one pass settles it for all: some candidate must overtake a winner when the
+    constraint's weight is turned into a very slight reward.
+    """
+    if not isinstance(order, ByWeights):
+        return np.tile(derivations.lattice.violations.any(axis=0), (derivations.size, 1))
+    slight = 1e-6 * np.abs(order.weights).max(initial=1e-9)
+    turned = np.tile(order.weights, (len(order.weights), 1))
+    np.fill_diagonal(turned, -slight * order.signs)
+    dearest = np.full((derivations.size, len(turned)), -np.inf)
+    np.maximum.at(dearest, winners.input, winners.violations @ turned.T)
+    return np.asarray(derivations.least_costs(turned) < dearest - slight / 2)
+
+
 def _violators(
     transducer: Transducer, inputs: Inputs, order: Order, constraints: Sequence[int]
 ) -> Iterable[tuple[int, Form]]:
-    for numbers, derivations in in_batches(transducer, inputs):
+    def best_of(derivations: Derivations) -> list[tuple[int, Form]]:
+        found = []
         for constraint in constraints:
             best = derivations.unbeaten(order, apart=constraint)
             rows = np.flatnonzero(best.violations[:, constraint])
             rows = rows[runs(best.input[rows])[:-1]]
-            for index, (form,) in zip(numbers[best.input[rows]], best.forms(rows, 1), strict=True):
-                yield int(index), form
+            for index, (form,) in zip(best.input[rows].tolist(), best.forms(rows, 1), strict=True):
+                found.append((index, form))
+        return found
+
+    for numbers, found in in_batches(best_of, transducer, inputs):
+        yield from ((int(numbers[index]), form) for index, form in found)

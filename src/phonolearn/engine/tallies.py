@@ -29,7 +29,7 @@ class _Counted(VectorSets):
 
 def tallies(transducer: Transducer, inputs: Inputs, outputs: Ragged | None = None) -> list[Tally]:
     found: list[Tally] = [{} for _ in range(len(inputs))]
-    for numbers, derivations in in_batches(transducer, inputs, outputs):
+    for numbers, derivations in in_batches(lambda own: own, transducer, inputs, outputs):
         semiring = _Counted(derivations.lattice)
         owners, entries = derivations.ends(semiring)
         vectors, paths = semiring.vectors.array[entries], semiring.paths.array[entries]

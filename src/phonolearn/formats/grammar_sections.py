@@ -65,10 +65,20 @@ def classes_of(spec: GrammarSpec, spelling: Spelling, place: Place) -> dict[str,
                     f'a class of morphemes cannot be called "{name}".\n'
                     "Use letters and digits, and not the name of a position."
                 )
-            cells = [one.strip(" -") for line in lines_of(given) for one in line.split(",")]
-            forms = [sum(spelling.read(one).morphs, ()) for one in cells if one]
-        classes[name] = MorphemeClass(name, tuple(forms))
+            cells = members_of(given)
+            labels = [one[1:-1] for one in cells if _is_gloss(one)]
+            forms = [sum(spelling.read(one).morphs, ()) for one in cells if not _is_gloss(one)]
+        classes[name] = MorphemeClass(name, tuple(forms), tuple(labels))
     return classes
+
+
+def members_of(given: Lines) -> list[str]:
+    cells = (one.strip(" -") for line in lines_of(given) for one in line.split(","))
+    return list(filter(None, cells))
+
+
+def _is_gloss(member: str) -> bool:
+    return bool(re.fullmatch("['‘].+['’]", member))
 
 
 def family_of(constraint: Constraint) -> str:

@@ -55,7 +55,10 @@ def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
         inviolable={name: str(tree) for name, tree in grammar.inviolable.items()} or "",
         ranking=grammar.ranking.among(list(grammar.constraints)).lines or "",
         weights=grammar.weights if is_weighted else None,
-        classes={one.name: [" ".join(form) for form in one.forms] for one in classes},
+        classes={
+            one.name: [*map(" ".join, one.forms), *(f"'{label}'" for label in one.labels)]
+            for one in classes
+        },
         heavy=sequences(grammar.heavy),
     )
 

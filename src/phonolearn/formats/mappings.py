@@ -1,7 +1,8 @@
 """Lists of inputs, and tables of mappings: `read_mappings`, then `given_inputs`."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from phonolearn.data.mappings import GivenInput
@@ -11,7 +12,7 @@ from phonolearn.formats.gaps import variants
 from phonolearn.formats.layout import headings
 from phonolearn.formats.layout.draft import open_sheets, settle
 from phonolearn.formats.layout.headings import Role
-from phonolearn.formats.layout.mappings import CANDIDATES, mappings
+from phonolearn.formats.layout.mappings import ARROW, CANDIDATES, mappings
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import Transcriptions
@@ -35,7 +36,9 @@ def read_mappings(
     if layout.having(Role.FORM):
         words = read_entries(reader, layout, chart)
         words.cells.pop(Role.COUNT, None)
-        words.cells[Role.OUTPUT] = [""] * len(words)
+        sides = [[*ARROW.split(form, 1), ""] for form in words.forms]
+        words.cells[Role.FORM] = [own[0] for own in sides]
+        words.cells[Role.OUTPUT] = [own[1] for own in sides]
         return [words, words.as_forms(Role.OUTPUT)]
 
     entries = read_entries(reader, layout, chart, to_predict=True)
@@ -63,7 +66,7 @@ def read_mappings(
 
 
 def split_pair(text: str, option: str) -> list[str]:
-    sides = [side.strip() for side in re.split("->|→", text)]
+    sides = [side.strip() for side in ARROW.split(text)]
     if len(sides) != 2 or not all(sides):
         raise InputError(
             f'{option} "{text}" is not an input with its output.\n'
@@ -77,8 +80,18 @@ def is_skeletal(tables: Sequence[Entries]) -> bool:
     return bool(letters) and letters <= SKELETAL.keys()
 
 
-def given_inputs(columns: Sequence[Transcriptions], inventory: Inventory) -> list[GivenInput]:
-    """Gather the rows of each input. `columns` are inputs and outputs by turns."""
+def labels_in(table: Entries) -> set[str]:
+    cells = table.cells.get(Role.MORPHEMES, ())
+    return {label for cell in cells for label in headings.JOINS.split(cell)}
+
+
+def given_inputs(
+    columns: Sequence[Transcriptions], inventory: Inventory, indexed: Collection[str] = ()
+) -> list[GivenInput]:
+    """Gather the rows of each input. `columns` are inputs and outputs by turns.
+
+    Inputs with one form are kept apart if their morphemes differ in those that are `indexed`.
+    """
     found: dict[object, GivenInput] = {}
     for inputs, outputs in zip(columns[::2], columns[1::2], strict=True):
         entries = inputs.entries
@@ -86,27 +99,42 @@ def given_inputs(columns: Sequence[Transcriptions], inventory: Inventory) -> lis
             inputs.morphs(inventory), outputs.morphs(inventory), entries.counts(), strict=True
         )
         for index, (morphs, output, count) in enumerate(rows):
-            stems, name = _stems(entries, index, morphs), entries.forms[index]
+            labels, name = _labels(entries, index, morphs), entries.forms[index]
+            stems = _stems(labels, morphs)
+            listed = tuple(label if label in indexed else "" for label in labels)
+            if not any(listed):
+                listed = ()
             one = found.setdefault(
-                (morphs, stems), GivenInput(name, morphs, stems, entries.place(index))
+                (morphs, stems, listed),
+                GivenInput(name, morphs, stems, entries.place(index), labels=listed),
             )
             if outputs.entries.forms[index]:
                 form = sum(output, ())
                 one.counts[form] = one.counts.get(form, 0.0) + count
                 one.places.setdefault(form, outputs.entries.place(index))
+    homophones = Counter(one.name for one in found.values())
+    for one in found.values():
+        if homophones[one.name] > 1 and one.labels:
+            one.name += f" ‘{'-'.join(filter(None, one.labels))}’"
     return list(found.values())
 
 
-def _stems(entries: Entries, index: int, morphs: Sequence[Form]) -> tuple[bool, ...]:
+def _stems(labels: Sequence[str], morphs: Sequence[Form]) -> tuple[bool, ...]:
     """A label with a lower-case letter is a stem's. With no labels, the longest morph is."""
+    if labels:
+        return tuple(label != label.upper() for label in labels)
+    longest = max(range(len(morphs)), key=lambda i: len(morphs[i]), default=0)
+    return tuple(i == longest for i in range(len(morphs)))
+
+
+def _labels(entries: Entries, index: int, morphs: Sequence[Form]) -> list[str]:
     cell = entries.cells[Role.MORPHEMES][index] if Role.MORPHEMES in entries.cells else ""
     if not cell:
-        longest = max(range(len(morphs)), key=lambda i: len(morphs[i]), default=0)
-        return tuple(i == longest for i in range(len(morphs)))
+        return []
     labels = headings.JOINS.split(cell)
     if len(labels) != len(morphs):
         raise InputError(
             f'{entries.place(index)}: "{entries.forms[index]}" does not have one part for each '
             f'label of "{cell}".\nPut - between its morphemes.'
         )
-    return tuple(label != label.upper() for label in labels)
+    return labels

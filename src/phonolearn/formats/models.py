@@ -76,6 +76,7 @@ class _Choice(msgspec.Struct):
 
     framework: Framework
     noise: Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+    negative: bool = False
 
 
 class _File(_Common):
@@ -106,7 +107,7 @@ def write_model(
         saved = _saved(model, common)
     elif model.notated:
         saved = _saved(model.notated, common)
-        saved.choice = _Choice(cast(Framework, model.framework), model.noise)
+        saved.choice = _Choice(cast(Framework, model.framework), model.noise, model.negative)
     else:
         saved = _TableauFile(
             *common,
@@ -211,7 +212,9 @@ def _model(saved: _File) -> Model:
     if isinstance(choice := saved.choice, _Choice):
         notated = NotatedModel(*common)
         weights = notated.named_weights
-        return TableauModel(choice.framework, weights, list(weights), choice.noise, False, notated)
+        return TableauModel(
+            choice.framework, weights, list(weights), choice.noise, choice.negative, notated
+        )
     if saved.settings.get("learner") == "evolve":
         return EvolvedModel(*common)
     if saved.words:

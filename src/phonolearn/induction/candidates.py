@@ -5,7 +5,7 @@ of its input. Slot 2p is the gap before place p of `Positions`, and 2p + 1 is th
 The counts are the lattice's, but no product of automata is built.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -15,7 +15,8 @@ from phonolearn.engine.automata import END, Automaton, Event, counting
 from phonolearn.notation.faithfulness import Inputs, Positions, unfaithful
 from phonolearn.notation.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
 from phonolearn.notation.tree import Constraint, Faithfulness, Markedness
-from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.syllables import Syllabifier
 
 _EDGES = (MORPHEME_EDGE | SYLLABLE_EDGE) + 1
@@ -122,3 +123,19 @@ class CandidateTable:
     def _syllable_edges(self) -> Ints:
         breaks = self._counts.syllabifier.breaks(self.outputs.values, self.outputs.owner)
         return Ragged(SYLLABLE_EDGE * breaks, self.outputs.starts).ended(0).values
+
+
+def aligned(counts: Counting, inputs: Inputs, pairs: Sequence[tuple[int, Form]]) -> CandidateTable:
+    """List outputs, each after the number of its input, by their fewest and smallest edits."""
+    inventory = counts.inventory
+    nothing, vowel = len(inventory), inventory.plus("syllabic")
+    near = inventory.distances / (inventory.distances.max() + 1)
+    costs = np.pad(np.where(vowel[:, None] == vowel, 0.5, 2.1) + near, (0, 1), constant_values=1)
+    np.fill_diagonal(costs, 0)
+    aligner, underlying, written, slots = Aligner(costs), inputs.segments.tuples(), [], []
+    for word, form in pairs:
+        old, new = aligner.align([underlying[word], form])
+        kept = np.array(old, np.int64) != nothing
+        slots.append(2 * (inputs.segments.starts[word] + word + kept.cumsum()) - kept)
+        written.append(new)
+    return CandidateTable(counts, inputs, Ragged.of(written), np.concatenate(slots))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ints, Numbering, Ragged, add_by
+from phonolearn.arrays import Floats, Ints, Numbering, add_by
 from phonolearn.engine.grammar import Grammar
-from phonolearn.induction.candidates import CandidateTable, Counting
+from phonolearn.induction.candidates import CandidateTable, Counting, aligned
 from phonolearn.induction.faithful import against, positional
 from phonolearn.induction.growth import Grown, Growth
 from phonolearn.induction.patterns import Space
@@ -20,7 +20,6 @@ from phonolearn.models.prior import Prior
 from phonolearn.monitor import Monitor
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.tree import Constraint, Markedness
-from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.syllables import Syllabifier
 from phonolearn.weights.newton import fit_weights
@@ -55,7 +54,12 @@ def separating(
     """
     if not contrasts:
         return {}
-    table = _aligned(contrasts, inventory, syllabifier or Grammar({}).syllabifier(inventory))
+    stems = np.array([stem for one in contrasts for stem in one.stems], bool)
+    table = aligned(
+        Counting(inventory, syllabifier or Grammar({}).syllabifier(inventory)),
+        Inputs.of([one.morphs for one in contrasts], stems),
+        [(i, form) for i, one in enumerate(contrasts) for form in (one.winner, one.loser)],
+    )
     winners = 2 * np.arange(len(contrasts))
     known = np.zeros((len(contrasts), 0)) if known is None else known
     growth = PairGrowth(table, Space(inventory), winners, winners + 1, known, most, seed, monitor)
@@ -166,28 +170,3 @@ class PairGrowth(Growth[Constraint | int]):
     def _rows(self, patterns: Sequence[Constraint | int]) -> Floats:
         columns = np.array(list(map(self.difference, patterns)))
         return columns.reshape(len(patterns), len(self._winners)).T
-
-
-def _aligned(
-    contrasts: Sequence[Contrast], inventory: Inventory, syllabifier: Syllabifier
-) -> CandidateTable:
-    """List each winner, and then its loser."""
-    nothing, vowel = len(inventory), inventory.plus("syllabic")
-    near = inventory.distances / (inventory.distances.max() + 1)
-    costs = np.pad(np.where(vowel[:, None] == vowel, 0.5, 2.1) + near, (0, 1), constant_values=1)
-    np.fill_diagonal(costs, 0)
-    aligner, written, slots, place = Aligner(costs), [], [], 0
-    for morphs, _, *outputs in contrasts:
-        given: Form = sum(map(tuple, morphs), ())
-        for output in outputs:
-            old, new = aligner.align([given, output])
-            written.append(new)
-            at = place
-            for segment in old:
-                slots.append(2 * at + (segment != nothing))
-                at += segment != nothing
-        place += len(given) + 1
-    stems = np.array([stem for one in contrasts for stem in one.stems], bool)
-    inputs = Inputs.of([one.morphs for one in contrasts], stems)
-    counts = Counting(inventory, syllabifier)
-    return CandidateTable(counts, inputs, Ragged.of(written), np.array(slots, np.int64))

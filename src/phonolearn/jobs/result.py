@@ -3,6 +3,8 @@
 A result is plain data, complete when its job returns it. Its methods only arrange that data.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,20 +14,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 from phonolearn import jobs
 from phonolearn.data.reading import Reading
 from phonolearn.errors import InputError, TooLargeError, suggest
-from phonolearn.formats.models import write_model
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import check_suffix, write_file, write_files
 from phonolearn.jobs.outputs import PLOT_FORMATS, TABLE_FORMATS, csv_beside
-from phonolearn.models.any import Model
 from phonolearn.monitor import Monitor
-from phonolearn.notation.tree import Constraint
 from phonolearn.plain import aside, optional, plain
 from phonolearn.render import latex, markup, spreadsheets
 from phonolearn.render.blocks import Block, Records, Table
-from phonolearn.render.tableau import Tableau
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from phonolearn.models.any import Model
+    from phonolearn.notation.tree import Constraint
+    from phonolearn.render.tableau import Tableau
 
 T = TypeVar("T")
 MAX_TYPESET = 1_000
@@ -43,6 +45,7 @@ class Result:
     """A subclass gives its `blocks` and `records`, and whichever of the other parts it has."""
 
     title: ClassVar[str]
+    figure_title: ClassVar[str] = "Plots"
     settings: dict[str, Any] = aside(default_factory=dict)
     reading: Reading = aside(default_factory=Reading)
     """How the input was read."""
@@ -71,15 +74,20 @@ class Result:
         """Return those that are in the notation, the most important first."""
         return {}
 
-    def figure(self) -> "Figure | None":
+    def figure(self) -> Figure | None:
         return None
+
+    def sketch(self) -> str:
+        """Return the `figure` in characters, for a terminal."""
+        return ""
 
     def to_dict(self, *, full: bool = False) -> dict[str, Any]:
         found: dict[str, Any] = plain(self, full=full)
         return found
 
     def to_text(self, *, full: bool = False) -> str:
-        return "\n\n".join(filter(None, map(str, [self.reading, *self._shown(full=full)])))
+        shown = [self.reading, *self._shown(full=full), self.sketch()]
+        return "\n\n".join(filter(None, map(str, shown)))
 
     def to_frame(self, name: str | None = None) -> Any:
         """Return one of `records`, or "tableaux", as a pandas DataFrame; by default the first."""
@@ -151,6 +159,7 @@ class Result:
             explanation=self.explanation(),
             blocks=blocks,
             figure=figure,
+            figure_title=self.figure_title,
             tableaux=self.all_tableaux(),
             constraints=self.named_constraints(),
             command=command,
@@ -193,6 +202,8 @@ class ModelResult(Result):
 
     def save(self, path: FilePath) -> None:
         """Write a model that `predict` can read."""
+        from phonolearn.formats.models import write_model
+
         write_model(path, self.model, self.settings, self.reading.paths)
 
     def predict(self, items: Any, **options: Any) -> Any:

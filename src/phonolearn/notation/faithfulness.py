@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from phonolearn.arrays import Bools, Ints, Ragged, offsets
+from phonolearn.errors import InputError
 from phonolearn.notation.classes import SIGNS, members
 from phonolearn.notation.tree import Context, Faithfulness, Feature, Mark, MorphemeClass, Segment
 from phonolearn.phonology.inventory import Form, Inventory
@@ -23,6 +25,8 @@ class Inputs:
     segments: Ragged
     begins_morpheme: Bools
     in_stem: Bools
+    labels: NDArray[np.str_] | None = None
+    """The gloss of each segment's morpheme, where a class of morphemes may need it."""
 
     @classmethod
     def of(cls, words: Sequence[Sequence[Form]], is_stem: Bools) -> Self:
@@ -46,7 +50,10 @@ class Inputs:
 
     def take(self, rows: Ints) -> "Inputs":
         where, _ = self.segments.locate(rows)
-        return Inputs(self.segments.take(rows), self.begins_morpheme[where], self.in_stem[where])
+        labels = None if self.labels is None else self.labels[where]
+        return Inputs(
+            self.segments.take(rows), self.begins_morpheme[where], self.in_stem[where], labels
+        )
 
 
 def unfaithful(constraint: Faithfulness, inventory: Inventory) -> Bools:
@@ -119,7 +126,15 @@ class Positions:
         listed = {tuple(map(self._inventory.find, form)) for form in index.forms}
         segments = self._inputs.segments.values
         morphs = Ragged(segments, np.flatnonzero(np.append(self._inputs.begins_morpheme, True)))
-        return np.array([morph in listed for morph in morphs.tuples()], bool)[morphs.owner]
+        found = np.array([morph in listed for morph in morphs.tuples()], bool)[morphs.owner]
+        if not index.labels:
+            return found
+        if self._inputs.labels is None:
+            raise InputError(
+                f'the class "{index.name}" lists glosses, which only a table of inputs can use.\n'
+                "Here, list its members by their underlying forms."
+            )
+        return np.asarray(found | np.isin(self._inputs.labels, index.labels))
 
     def _position(self, name: str) -> Bools:
         if name in ("stem", "affix"):

@@ -147,6 +147,8 @@ class MorphemeClass:
 
     name: str
     forms: tuple[tuple[str, ...], ...]
+    labels: tuple[str, ...] = ()
+    """Those that are given by their glosses instead."""
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phonolearn.arrays import Bools
+from phonolearn.arrays import Bools, bit_sets
 
-
-def bit_sets(marks: Bools) -> list[int]:
-    """Return, for each row of a matrix, the set of its true columns."""
-    packed = np.packbits(np.ascontiguousarray(marks), axis=1, bitorder="little")
-    blob, width = packed.tobytes(), packed.shape[1]
-    return [int.from_bytes(blob[i * width : (i + 1) * width], "little") for i in range(len(marks))]
+_FEW = 48
 
 
 def bit_set(items: Iterable[int]) -> int:
@@ -33,6 +28,9 @@ def as_marks(bits: int, size: int) -> Bools:
 
 def members(bits: int) -> Iterator[int]:
     """Yield a set's items, lowest first."""
+    if bits.bit_count() > _FEW:
+        yield from np.flatnonzero(as_marks(bits, bits.bit_length())).tolist()
+        return
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
@@ -70,7 +68,8 @@ class Ercs:
 
     def free(self, constraints: int, rows: int) -> int:
         """Return those of the constraints that favour no loser in these rows."""
-        return sum(1 << one for one in members(constraints) if not self.l_rows[one] & rows)
+        l_rows = self.l_rows
+        return sum([1 << one for one in members(constraints) if not l_rows[one] & rows])
 
     def left(self, constraints: int, rows: int) -> int:
         """Return those of the rows in which none of these constraints favours the winner."""
@@ -91,6 +90,19 @@ class Ercs:
             constraints &= ~stratum
             rows = self.left(stratum, rows)
         return strata, rows
+
+    def shadowed(self, rows: int) -> int:
+        """Return the constraints that settle no row in demotion but what another of their stratum
+        settles too. Without any one of them, the same strata work."""
+        found = 0
+        for stratum in self.demote(rows, self.constraints)[0]:
+            once = twice = 0
+            for one in members(stratum):
+                twice |= once & self.w_rows[one]
+                once |= self.w_rows[one]
+            found |= bit_set(i for i in members(stratum) if not self.w_rows[i] & rows & ~twice)
+            rows &= ~once
+        return found
 
     def consistent(self, rows: int | None = None) -> bool:
         """Say whether one ranking satisfies these rows, or all. A row with no L asks nothing."""

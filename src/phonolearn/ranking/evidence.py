@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, offsets, spans
+from phonolearn.arrays import Floats, bit_sets, offsets, spans
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import TooLargeError
 from phonolearn.monitor import Monitor
-from phonolearn.ranking.ercs import Erc, Ercs, as_marks, bit_sets, members
+from phonolearn.ranking.ercs import Erc, Ercs, as_marks, members
 from phonolearn.ranking.outcomes import unbounded
 from phonolearn.ranking.programs import least_weights
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Growing, Ints, Numbering, Ragged, offsets
+from phonolearn.arrays import Floats, Growing, Ints, Numbering, Ragged, bit_sets, offsets
 from phonolearn.errors import TooLargeError
 from phonolearn.monitor import Monitor
-from phonolearn.ranking.ercs import Erc, bit_set, bit_sets
+from phonolearn.ranking.ercs import Erc, bit_set
 from phonolearn.ranking.evidence import Fixed
 from phonolearn.ranking.outcomes import unbounded
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ints, Numbering, Ragged
-from phonolearn.ranking.ercs import bit_sets
+from phonolearn.arrays import Floats, Ints, Numbering, Ragged, bit_sets
 
 
 class Outcomes(NamedTuple):

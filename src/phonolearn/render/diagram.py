@@ -3,23 +3,24 @@
     hasse(["Onset", "Max", "Dep"], [(["Onset", "Max"], ["Dep"])])     from a skeletal basis
     partial_order(["/tat/ → ta", "/at/ → a"], [(0, 1)], title="T-order")
 
-A result returns `diagram.figure()` as its `figure`, for --plot and the report; and lists
-`diagram.table()` among its `blocks`, for the terminal.
+A result returns `diagram.figure()` as its `figure`, for --plot and the report; and
+`diagram.sketch()` as its `sketch`, for the terminal.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from phonolearn.errors import TooLargeError
-from phonolearn.render.blocks import Table
-from phonolearn.render.layers import Link, depths
+from phonolearn.errors import TooLargeError, some
+from phonolearn.render.layers import Link
+from phonolearn.render.sketches import sketch
+from phonolearn.render.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_DRAWN = 500
-"""The most nodes, and the most lines, in a figure. A table has no limit."""
+"""The most nodes, and the most lines, in a figure."""
 
 
 @dataclass(frozen=True)
@@ -31,28 +32,17 @@ class Diagram:
     relation: str
     """What a line means, in a sign: ≫ for a ranking, whose labels are set in small capitals."""
 
-    def table(self) -> Table:
-        """Return a row for each node or disjunction and all directly below it, from the top."""
-        depth = depths(len(self.labels), self.links)
+    def sketch(self) -> str:
+        """Return it in box-drawing characters; or nothing, if it has no lines."""
         names = [" ⇔ ".join(label) for label in self.labels]
-        below: dict[tuple[int, ...], list[int]] = {}
-        for link in sorted(self.links, key=lambda link: max(depth[one] for one in link.above)):
-            below.setdefault(link.above, []).extend(link.below)
-        rows = [
-            [
-                " or ".join(names[one] for one in above),
-                self.relation,
-                ", ".join(names[one] for one in lower),
-            ]
-            for above, lower in below.items()
-        ]
+        if not self.links:
+            return ""
+        if not (lines := sketch(names, self.links)):
+            return f"{self.title}: too large or too tangled to draw here. --plot draws it."
         linked = {one for link in self.links for one in (*link.above, *link.below)}
-        free = ", ".join(name for i, name in enumerate(names) if i not in linked)
-        if self.relation == "≫":
-            header, note = ["higher", "", "lower"], f"Free to rank anywhere: {free}."
-        else:
-            header, note = ["if", "", "then"], f"In no other implication: {free}."
-        return Table(self.title, header, rows, "<", note if free else "")
+        if free := [name for i, name in enumerate(names) if i not in linked]:
+            lines.append(printable(f"Free to stand anywhere: {some(free, 30)}."))
+        return "\n  ".join([self.title, *lines])
 
     def figure(self) -> "Figure":
         """Raises TooLargeError past `MAX_DRAWN`; a report then goes without it."""
@@ -66,15 +56,12 @@ class Diagram:
             )
         return diagram_figure(self.labels, self.links, ranking=self.relation == "≫")
 
-    def __str__(self) -> str:
-        return str(self.table())
-
 
 def hasse(
     names: Sequence[str],
     basis: Iterable[tuple[Iterable[str], Iterable[str]]],
     *,
-    title: str = "Ranking",
+    title: str = "Hasse diagram",
 ) -> Diagram:
     """Take each row of a skeletal basis as its Ws and its Ls. Several Ws are a disjunction."""
     number = {name: i for i, name in enumerate(names)}

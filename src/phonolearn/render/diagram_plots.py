@@ -17,7 +17,7 @@ from matplotlib.textpath import text_to_path
 
 from phonolearn.arrays import Floats
 from phonolearn.render.grid import small_capitals
-from phonolearn.render.layers import Link, arrange, depths
+from phonolearn.render.layers import Link, arrange, layered
 from phonolearn.render.plots import Canvas
 from phonolearn.render.text import printable
 
@@ -79,31 +79,13 @@ def diagram_figure(
     lines: Sequence[Sequence[str]], links: Sequence[Link], *, ranking: bool
 ) -> Figure:
     """A disjunction is an "or" with dashed lines from its members. Unlinked nodes go underneath."""
-    labels = [_Label(own, capitals=ranking) for own in lines]
-    edges, dashed = [], set()
-    for above, below in links:
-        source = above[0]
-        if above[1:]:
-            source = len(labels)
-            labels.append(_Label(["or"], capitals=False, size=_SMALL))
-            dashed.add(source)
-            edges += [(node, source) for node in above]
-        edges += [(source, node) for node in below]
-    edges = list(dict.fromkeys(edges))
-    linked = sorted({node for edge in edges for node in edge})
-    free = [label for node, label in enumerate(labels) if node not in linked]
-    number = {node: i for i, node in enumerate(linked)}
-    labels = [labels[node] for node in linked]
-    doubtful = [end in dashed for _, end in edges]
-    edges = [(number[start], number[end]) for start, end in edges]
-
-    # Of a circle, only a line into an "or" may be turned upward.
-    steps = [
-        Link((a, a) if weak else (a,), (b,)) for (a, b), weak in zip(edges, doubtful, strict=True)
-    ]
-    x, layer, paths = arrange(
-        depths(len(labels), steps), [one.width for one in labels], edges, _GAP
-    )
+    every = [_Label(own, capitals=ranking) for own in lines]
+    nodes, edges, layer = layered(links)
+    either = _Label(["or"], capitals=False, size=_SMALL)
+    labels = [either if node is None else every[node] for node in nodes]
+    free = [label for node, label in enumerate(every) if node not in nodes]
+    doubtful = [nodes[end] is None for _, end in edges]
+    x, layer, paths = arrange(layer, [one.width for one in labels], edges, _GAP)
     heights = [0.0] * (max(layer, default=0) + 1)
     for label, own in zip(labels, layer, strict=False):
         heights[own] = max(heights[own], label.height)

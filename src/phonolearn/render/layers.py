@@ -30,6 +30,31 @@ class Arrangement(NamedTuple):
     """For each edge, its start, its bends and its end."""
 
 
+class Graph(NamedTuple):
+    nodes: list[int | None]
+    """Those that have lines, by their old numbers. None is the "or" of a disjunction."""
+    edges: list[tuple[int, int]]
+    layer: list[int]
+
+
+def layered(links: Sequence[Link]) -> Graph:
+    """Give each disjunction a node of its own, below its members."""
+    linked = sorted({node for link in links for node in (*link.above, *link.below)})
+    number, edges = {node: i for i, node in enumerate(linked)}, []
+    nodes: list[int | None] = [*linked]
+    for above, below in links:
+        source = number[above[0]]
+        if above[1:]:
+            source = len(nodes)
+            nodes.append(None)
+            edges += [(number[node], source) for node in above]
+        edges += [(source, number[node]) for node in below]
+    edges = list(dict.fromkeys(edges))
+    # Of a circle, only a line into an "or" may be turned upward.
+    steps = [Link((a, a) if nodes[b] is None else (a,), (b,)) for a, b in edges]
+    return Graph(nodes, edges, depths(len(nodes), steps))
+
+
 def depths(size: int, links: Sequence[Link]) -> list[int]:
     """Put each node below all that are linked above it, as far as disjunctions allow."""
     higher: dict[int, set[int]] = {node: set() for node in range(size)}

@@ -12,6 +12,8 @@ from phonolearn.render.grid import DASHED, DOUBLE, NO_LINE, SOLID, Grid, small_c
 from phonolearn.render.text import BAR, printable
 
 _LINES = {NO_LINE: " class=n", SOLID: "", DASHED: " class=d", DOUBLE: " class=w"}
+_WIDE = 10
+"""With more columns, a table scrolls, and its cells stay on one line."""
 
 
 @cache
@@ -87,7 +89,8 @@ def framed(table: Table, rows: Iterable[str]) -> str:
         if table.weights:
             head += _row(table.weights, ["<th>"] * len(starts))
     else:
-        head = f"plain><thead>{_row(table.header, starts)}"
+        kind = '"plain wide"' if len(table.header) > _WIDE else "plain"
+        head = f"{kind}><thead>{_row(table.header, starts)}"
     return f"<div class=scroll><table class={head}<tbody>{''.join(rows)}</table></div>" + tag(
         "p", table.note, "note"
     )

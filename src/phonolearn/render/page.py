@@ -36,6 +36,7 @@ class Page:
     explanation: Sequence[str]
     blocks: Sequence[Block]
     figure: Figure | None
+    figure_title: str
     tableaux: Iterable[Tableau]
     constraints: dict[str, Constraint]
     command: str
@@ -69,7 +70,10 @@ class Page:
         yield from map(_section, blocks[:second])
         if self.figure:
             data = base64.b64encode(picture(self.figure, "svg")).decode()
-            yield "Plots", f'<img alt="Plots of the result" src="data:image/svg+xml;base64,{data}">'
+            yield (
+                self.figure_title,
+                f'<img alt="{self.figure_title}" src="data:image/svg+xml;base64,{data}">',
+            )
         yield from map(_section, blocks[second:])
         yield "Tableaux", _tableaux(self.tableaux)
         yield "What the constraints say", _constraints(self.constraints)

@@ -56,6 +56,8 @@ class Candidate:
     """Whether it ought to win. If so it gets ☹ for losing, and W and L compare the rest with it."""
     wins: bool | None = optional(default=None)
     """`ranked` fills this in. Under weights, the likeliest or most harmonic candidate wins."""
+    label: str = aside(default="")
+    """What a printed tableau has for its forms, if not all of them as they stand."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +113,7 @@ class Tableau:
         cells = [
             [
                 _label(i, wins[i], row),
-                self._spelt(row),
+                row.label or self._spelt(row),
                 *marks[i],
                 *[n[i] for n in numbers.values()],
             ]

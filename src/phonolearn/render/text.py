@@ -1,6 +1,7 @@
 """The ways that numbers and forms are written for reading."""
 
 import re
+from functools import lru_cache
 
 from phonolearn.phonology.spelling import ZERO
 
@@ -21,9 +22,10 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}"
 
 
+@lru_cache(maxsize=4096)
 def run_together(form: str) -> str:
     """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""
-    symbols = form.split()
+    symbols = [symbol for symbol in form.split() if symbol != "."]
     capitals = [symbol for symbol in symbols if symbol.isascii() and symbol.isupper()]
     is_skeleton = set(symbols) <= {"C", "V"}
     spelt_out = (capitals == symbols and not is_skeleton) or any(

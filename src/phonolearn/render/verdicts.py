@@ -4,7 +4,7 @@ Constraints that are not ranked with respect to each other may come in either or
 marks are never pooled. A candidate wins if it wins under some total order that the ranking allows.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -50,6 +50,10 @@ class Domination:
     def ordered(self, names: Iterable[str]) -> list[str]:
         """Put each constraint after all that dominate it, and otherwise keep their order."""
         return sorted(names, key=lambda name: len(self.above[name]))
+
+    def among(self, names: Collection[str]) -> Self:
+        kept = frozenset(names)
+        return type(self)({name: own & kept for name, own in self.above.items() if name in kept})
 
     def dominates(self, higher: str, lower: str) -> bool:
         return higher in self.above[lower]

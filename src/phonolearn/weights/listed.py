@@ -15,7 +15,7 @@ def listed_likelihood(data: Tableaux, counts: Floats | None = None) -> Likelihoo
     counts = data.counts if counts is None else counts
     if isinstance(data, Excerpts):
         heard = np.flatnonzero(counts)
-        return Likelihood(data.ratios.take(heard), heard, counts[heard])
+        return Likelihood(data.heard(heard), heard, counts[heard])
     totals, sizes = (
         add_by(data.input_of, counts, len(data.inputs)),
         np.diff(data.candidate_starts),

@@ -1,10 +1,13 @@
 """The layout of inputs for a grammar: a list of them, or mappings from them to outputs."""
 
+import re
+
 from phonolearn.formats.layout import headings, lists
 from phonolearn.formats.layout.draft import HEADER_ROWS, Draft, Layout, UnfitError
 from phonolearn.formats.layout.headings import Role
 from phonolearn.phonology.features import plain_name
 
+ARROW = re.compile(r"\s*(?:->|→)\s*")
 CANDIDATES = ("candidate", "candidates", "loser", "losers")
 """Headings of outputs that are only to be shown, unless they have frequencies."""
 _INPUTS = ("input", "inputs", *headings.UNDERLYING)
@@ -19,6 +22,14 @@ def mappings(draft: Draft, *, with_outputs: bool) -> Layout:
     top = draft.lines[:HEADER_ROWS] if ruled is None else ruled
     named = [i for i in top if set(map(plain_name, draft.sheet.cells(i))) & set(_INPUTS)]
     is_ruled = bool({Role.INPUT, Role.OUTPUT} & set(draft.rulings.columns.values()))
+    rows = [draft.sheet.cells(i) for i in draft.lines[:HEADER_ROWS]]
+    if not (named or is_ruled) and rows and rows[0][:2] == ["", ""] and any(rows[0][3:]):
+        raise UnfitError(
+            f"{draft.sheet.name} seems to list its own candidates and marks.\n"
+            "Give a grammar only with inputs, or with inputs and outputs."
+        )
+    if rows and all(len(cells) == 1 and ARROW.search(cells[0]) for cells in rows):
+        return lists.word_list(draft)
     if named:
         draft.set_header(named[:1])
         draft.give(Role.INPUT, draft.named(_INPUTS))

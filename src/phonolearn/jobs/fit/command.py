@@ -1,8 +1,8 @@
 """`fit`: batch MaxEnt weights for listed tableaux, or for mappings and a grammar."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.tableaux.files import column_of, read_tableaux, read_training
 from phonolearn.jobs import options, outputs
-from phonolearn.jobs.fit.estimates import estimate
+from phonolearn.jobs.fit.estimates import Alternative, estimate
 from phonolearn.jobs.fit.fitting import FLAT, Fitter, cross_validate
 from phonolearn.jobs.fit.result import FitResult, HeldOut
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.tableau import weighted
+from phonolearn.jobs.tableau.setting import Setting
 from phonolearn.models.prior import Prior
 
 SD_CHOICES = (0.1, 0.3, 1, 3, 10, 30, 100, 1000)
@@ -68,7 +69,8 @@ def fit(
         ),
     ] = (),
     compare: Annotated[
-        Sequence[Source | Tableaux], Option("The same data with other constraints.", many=True)
+        Sequence[Source | Tableaux | GrammarSource],
+        Option("The same data with other constraints; or, with a grammar, another.", many=True),
     ] = (),
     folds: Annotated[
         int | None, Option("Cross-validate in so many folds, holding out whole inputs.", 2, 10**6)
@@ -102,20 +104,20 @@ def fit(
     setting = None
     if grammar is None:
         data = read_training(reader, tableaux, pairs)
-    elif compare:
-        raise InputError("--compare takes listed tableaux.\nWith a grammar, use --drop.")
     else:
-        setting = weighted.read_pairs_to_learn(
-            reader, tableaux, grammar, features, negative=negative
-        )
+        setting = weighted.read_pairs_to_learn(reader, tableaux, grammar, features)
         data = weighted.to_fit(reader, setting)
     if (data.counts % 1).any():
         monitor.note(
             "Some frequencies are fractions. Standard errors, BIC and tests take them as "
             "numbers of tokens."
         )
-    compared = [compare] if isinstance(compare, Tableaux) else compare
-    others = _without(data, drop) + [_on_same_data(reader, one, data) for one in compared]
+    others = _without(data, drop)
+    for one in [compare] if isinstance(compare, Tableaux | Mapping) else compare:
+        if setting:
+            others.append(_by_grammar(reader, tableaux, one, features, setting))
+        else:
+            others.append(_on_same_data(reader, one, data))
 
     ones, sds = np.ones(len(data.constraints)), SD_CHOICES if choose_sd else [sd]
     choices = [Prior(mean * ones, min(own, FLAT) ** 2 * ones) for own in sds]
@@ -133,11 +135,11 @@ def fit(
         prior = choices[int(scores.round(6).argmax())]
 
     found = estimate(data, prior, fitter, others, profile=profile)
+    weights = np.array(list(found["model"].weights.values()))
     if setting:
-        model = weighted.with_grammar(found["model"], setting)
-        weights = np.array(list(model.weights.values()))
-        shown = weighted.to_show(reader, setting, weights)
-        found |= {"model": model, "tableaux": shown, "probabilities": shown.probabilities(weights)}
+        found["model"] = setting.generating(found["model"])
+        data = weighted.to_show(reader, setting, weights)
+    found |= {"tableaux": data, "probabilities": data.probabilities(weights)}
     if not found["converged"]:
         monitor.note("The fit did not converge. A smaller --sd usually helps.")
     settings = {"learner": "fit", "seed": seed, "restarts": restarts, "profile": profile}
@@ -145,7 +147,7 @@ def fit(
     return FitResult(settings=settings, reading=reader.reading, cross_validation=held_out, **found)
 
 
-def _without(data: Tableaux, drop: Sequence[str | Sequence[str]]) -> list[tuple[str, Tableaux]]:
+def _without(data: Tableaux, drop: Sequence[str | Sequence[str]]) -> list[Alternative]:
     groups = []
     for item in drop:
         if item == "each" and item not in data.constraints:
@@ -156,24 +158,44 @@ def _without(data: Tableaux, drop: Sequence[str | Sequence[str]]) -> list[tuple[
             names = item.split(",") if isinstance(item, str) else item
             groups.append([column_of(data, name.strip()) for name in names])
     return [
-        (
+        Alternative(
             "without " + ", ".join(data.constraints[column] for column in group),
             data.only([column for column in range(len(data.constraints)) if column not in group]),
+            nested=True,
         )
         for group in groups
     ]
 
 
-def _on_same_data(
-    reader: Reader, source: Source | Tableaux, data: Tableaux
-) -> tuple[str, Tableaux]:
+def _on_same_data(reader: Reader, source: Any, data: Tableaux) -> Alternative:
     other = read_tableaux(reader, source, main=False)
     if _observations(other) != _observations(data):
         raise InputError(
             f"{other.name} has other inputs, outputs or frequencies than {data.name}.\n"
             "Likelihoods can be compared only on the same data."
         )
-    return other.name, other
+    ours, theirs = ({column.tobytes() for column in one.violations.T} for one in (data, other))
+    nested = other.outputs == data.outputs and (ours <= theirs or theirs <= ours)
+    return Alternative(other.name, other, nested)
+
+
+def _by_grammar(
+    reader: Reader, pairs: Any, grammar: Any, features: Source | None, ours: Setting
+) -> Alternative:
+    if isinstance(grammar, Tableaux):
+        raise InputError("with a grammar, only another can be compared.\nGive a grammar file.")
+    layouts = len(reader.reading.layouts)
+    other = weighted.read_pairs_to_learn(reader, pairs, grammar, features)
+    del reader.reading.layouts[layouts:]  # These were told when they were first read.
+    own, theirs = ({*one.grammar.constraints.values()} for one in (ours, other))
+    nested = own <= theirs or theirs <= own
+    if nested and not ours.has_gen_of(other):
+        nested = False
+        reader.note(
+            f"{other.grammar_name} has other candidates than {ours.grammar_name}, so there is no "
+            "test. Give both the same [gen] and segments, or use --drop."
+        )
+    return Alternative(other.grammar_name, weighted.to_fit(reader, other), nested)
 
 
 def _observations(data: Tableaux) -> list[tuple[str, str, float]]:

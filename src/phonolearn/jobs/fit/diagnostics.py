@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats, Ints, first_best, spans
+from phonolearn.data.excerpts import Excerpts
 from phonolearn.data.tableaux import Tableaux
 
 MAX_COLLECTIVE = 200
 _ZERO = 1e-7
+_NEAREST = 12
 _ROWS_AT_ONCE = 500
 _PAIRS_AT_ONCE = 2_000_000
 
@@ -59,31 +61,52 @@ def diverging(
     # Along such a change, the curvature is at most the slope times the largest difference.
     pull = np.linalg.norm(gradient if negative else np.minimum(gradient, 0))
     span = np.ptp(data.violations) * np.sqrt(len(weights))
-    if not data.is_hidden and np.linalg.eigvalsh(hessian)[0] > span * (
+    generated = isinstance(data, Excerpts)
+    if not (generated or data.is_hidden) and np.linalg.eigvalsh(hessian)[0] > span * (
         pull + 1e-4 * (1 + np.trace(hessian)) ** 0.5
     ):
         return none
-    margins = _margins(data, weights)
-    if not len(margins):
-        return none
-    scale = np.abs(margins).max(axis=0)
+    parse = first_best(data.violations @ -weights, data.candidate_starts)
+    margins = _margins(data, parse)
+    if isinstance(data, Excerpts):
+        winners = data.violations[parse[first_best(data.counts, data.output_starts)]]
+        # The listed rows hold no bounded candidate, so a gross violator of each is added.
+        worst = np.ones((len(weights),) * 2) - 100 * np.eye(len(weights))
+        margins = _distinct([margins, *(data.margins(winners, own, 1) for own in worst)])
+        # Under negative weights any candidate can win, so those that come near are added.
+        while negative and (change := _runaway(margins, negative)).any():
+            more = data.margins(winners, change, _NEAREST)
+            wider = _distinct([margins, more[more @ change < 0.99]])
+            if len(wider) == len(margins):
+                break
+            margins = wider
+    # A weight with large violations needs to move only a little, so changes count by their effect.
+    effect = np.abs(_runaway(margins, negative)) * np.abs(margins).max(axis=0, initial=0)
+    return np.asarray(effect > 1e-4 * effect.max())
+
+
+def _distinct(margins: list[Floats]) -> Floats:
+    rows = np.unique(np.concatenate(margins), axis=0)
+    return np.asarray(rows[rows.any(axis=1)])
+
+
+def _runaway(margins: Floats, negative: bool) -> Floats:
+    """Return the shortest change that widens all the margins that can be, and narrows none."""
+    scale = np.abs(margins).max(axis=0, initial=0)
     scaled, beaten = margins / np.where(scale > 0, scale, 1), np.zeros(len(margins), bool)
     scaled /= np.abs(scaled).max(axis=1, keepdims=True)
     while not beaten.all() and (more := _beatable(scaled, ~beaten, negative)).any():
         beaten |= more
     if not beaten.any():
-        return none
-    change = _shortest(margins, beaten.astype(np.float64), negative)
-    # A weight with large violations needs to move only a little, so changes count by their effect.
-    return np.asarray(np.abs(change) * scale > 1e-4 * np.abs(change * scale).max())
+        return np.zeros(margins.shape[1])
+    return _shortest(margins, beaten.astype(np.float64), negative)
 
 
-def _margins(data: Tableaux, weights: Floats) -> Floats:
+def _margins(data: Tableaux, parse: Ints) -> Floats:
     """Return competitors' violations less winners', where no difference may turn negative.
 
-    A hidden winner is taken to have its likeliest parse.
+    A hidden winner is taken to have its likeliest `parse`.
     """
-    parse = first_best(data.violations @ -weights, data.candidate_starts)
     top = first_best(data.counts, data.output_starts)[data.input_of]
     competitors = np.flatnonzero(
         ((top != np.arange(len(top))) & (data.counts[top] > 0))[data.output_of]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import inf, isfinite, log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,15 +21,24 @@ from phonolearn.weights.objective import Likelihood
 _PROFILE_BUDGET = 700_000
 
 
+class Alternative(NamedTuple):
+    """Another model of the same data."""
+
+    name: str
+    data: Tableaux
+    nested: bool
+    """Whether the two have the same candidates, and one has all the other's constraints."""
+
+
 def estimate(
     data: Tableaux,
     prior: Prior,
     fitter: Fitter,
-    others: Sequence[tuple[str, Tableaux]],
+    others: Sequence[Alternative],
     *,
     profile: bool,
 ) -> dict[str, Any]:
-    """Return what a `FitResult` says of the weights. `others` are named models of the same data."""
+    """Return what a `FitResult` says of the weights."""
     likelihood, negative = listed_likelihood(data), fitter.negative
     best, *worse = fitter.fit(data, likelihood, prior)
     weights, flat = best.weights, prior.variance >= FLAT
@@ -59,20 +68,18 @@ def estimate(
     # Other models have restarts, so beside them this one must have them too.
     own = (fitter if others else replace(fitter, restarts=0)).most_likely(data, likelihood, weights)
     comparisons = [_comparison("this model", data, free, own)]
-    for i, (name, other) in enumerate(others):
-        within = replace(fitter, monitor=fitter.monitor.part(name, i, len(others)))
-        comparisons.append(_compared(name, other, data, comparisons[0], within))
+    for i, other in enumerate(others):
+        within = replace(fitter, monitor=fitter.monitor.part(other.name, i, len(others)))
+        comparisons.append(_compared(other, comparisons[0], within))
 
     labels, real = data.parses or data.outputs, np.where(flat, np.inf, prior.variance)
     return {
-        "tableaux": data,
         "model": TableauModel("maxent", named(weights.tolist()), data.abbreviations, 0.0, negative),
         "prior": NamedPrior(data.constraints, prior),
         "objective": Prior(prior.mean, real).penalty(weights) - best.log_likelihood,
         "log_likelihood": best.log_likelihood,
         "converged": best.converged,
         "optima": [fit.objective for fit in (best, *worse)],
-        "probabilities": data.probabilities(weights),
         "standard_errors": named(map(_finite, np.where(unlimited, np.inf, errors).tolist())),
         "intervals": named([_finite(low), _finite(high)] for low, high in limits.tolist()),
         "interval_method": "profile" if profile else "quadratic",
@@ -108,20 +115,15 @@ def _comparison(name: str, data: Tableaux, free: int, log_likelihood: float) -> 
     return Comparison(name, free, log_likelihood, deviance + 2 * free, bic)
 
 
-def _compared(
-    name: str, other: Tableaux, data: Tableaux, own: Comparison, fitter: Fitter
-) -> Comparison:
+def _compared(alternative: Alternative, own: Comparison, fitter: Fitter) -> Comparison:
+    name, other, nested = alternative
     likelihood, start = listed_likelihood(other), np.zeros(len(other.constraints))
     if other.constraints:
         best = fitter.most_likely(other, likelihood, start)
     else:
         best = likelihood.at(start).log_likelihood
     found = _comparison(name, other, len(start) - len(diagnostics.dependencies(other)), best)
-    small, large = (
-        {column.tobytes() for column in one.violations.T}
-        for one in sorted((other, data), key=lambda one: len(one.constraints))
-    )
-    if other.outputs != data.outputs or not small <= large:
+    if not nested:
         return found
     # A weight that others could replace, but only by going below 0, still matters.
     freedom = abs(own.free_weights - found.free_weights) or own.free_weights

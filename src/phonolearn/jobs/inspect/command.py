@@ -24,7 +24,6 @@ from phonolearn.formats.sources import AnyFile, Source
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs import options
 from phonolearn.jobs.inspect.footings import marks_by_footing
-from phonolearn.jobs.inspect.pairs import inspected_pairs
 from phonolearn.jobs.inspect.result import InspectedWord, Inspection, Matches
 from phonolearn.jobs.options import Option, command
 from phonolearn.notation.classes import listed_members
@@ -118,6 +117,8 @@ def inspect(
     ]
     mapped = []
     if pair:
+        from phonolearn.jobs.inspect.pairs import inspected_pairs
+
         mapped = inspected_pairs(given_inputs(columns[-2:], inventory), built, inventory)
     return Inspection(
         reading=reader.reading,

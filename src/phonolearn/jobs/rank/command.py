@@ -27,11 +27,6 @@ def _if_found(output: outputs.Output) -> outputs.Output:
     def write(result: RankResult, request: outputs.Request) -> None:
         if result.has_grammar:
             output.write(result, request)
-            if output is outputs.SAVE and result.problem.setting:
-                request.monitor.note(
-                    f"{request.path} applies to listed tableaux. For new inputs, write the ranking "
-                    "with --save-grammar, and give that to tableau."
-                )
         else:
             request.monitor.note(f"{request.path} is not written, since no grammar works.")
 

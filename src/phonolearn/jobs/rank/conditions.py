@@ -1,11 +1,10 @@
 """Ranking and weighting conditions by name, for `rank` and `typology`: `Dominance`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.ranking.ercs import Erc, members
-from phonolearn.render.text import run_together
 
 
 class Dominance(NamedTuple):
@@ -20,6 +19,17 @@ class Dominance(NamedTuple):
 
     def __str__(self) -> str:
         return f"{' or '.join(self.W)} ≫ {', '.join(self.L)}"
+
+
+def joined(rankings: Iterable[Dominance]) -> str:
+    """Write rankings on one line, and those that have the same Ls as one: A, B ≫ C."""
+    above: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for higher, lower in rankings:
+        either = " or ".join(higher)
+        # A disjunction stands alone, since "A or B, C" could be read in two ways.
+        above.setdefault((either if higher[1:] else "", tuple(lower)), []).append(either)
+    parts = (f"{', '.join(higher)} ≫ {', '.join(lower)}" for (_, lower), higher in above.items())
+    return "; ".join(parts) or "any ranking"
 
 
 def named(constraints: int, names: Sequence[str]) -> list[str]:
@@ -42,11 +52,6 @@ def least_weights_note(*, generated: bool) -> str:
             "The weights are the least, from 1 up, that put each winner 1 ahead of any contender."
         )
     return "The weights are the least that give each winner a margin of 1."
-
-
-def compact(form: str) -> str:
-    """Run a generated form's segments together, even if they are only C and V."""
-    return form.replace(" ", "") if {*form.split()} <= {"C", "V"} else run_together(form)
 
 
 def label(data: Tableaux, candidate: int) -> str:

@@ -19,7 +19,7 @@ class TieFinder:
     def __init__(self, setting: Setting, observed: Sequence[int], order: Sequence[int]) -> None:
         """Take the inputs that have winners, and a total ranking that gives those."""
         inputs = setting.inputs.take(np.array(observed, np.int64))
-        self._batches = list(in_batches(setting.transducer, inputs, None))
+        self._batches = list(in_batches(lambda own: own, setting.transducer, inputs))
         self._size = len(order)
         self._winners = self._best(order)
 

@@ -1,4 +1,8 @@
-"""A ranking's evidence, set out as tableaux: `ranked_tableaux`, and `comparative` for pairs."""
+"""A ranking's evidence, set out as tableaux: for each input, and for the pairs that prove it.
+
+`ranked_tableaux` are for listed candidates and `generated` for a grammar's. Pairs are shown all
+together by `comparative`, and one argument at a time by `mini_tableaux`.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,9 +11,12 @@ from itertools import pairwise
 import numpy as np
 
 from phonolearn.arrays import Floats
+from phonolearn.formats.reader import Reader
 from phonolearn.jobs.rank.conditions import label
-from phonolearn.jobs.rank.findings import WinnerLoser
+from phonolearn.jobs.rank.findings import Argument, WinnerLoser
 from phonolearn.jobs.rank.problem import RankingProblem
+from phonolearn.monitor import Monitor
+from phonolearn.notation.rankings import Ranking
 from phonolearn.render.blocks import Table
 from phonolearn.render.comparative import ErcRow, erc_table
 from phonolearn.render.tableau import Candidate, Tableau, ranked
@@ -31,6 +38,46 @@ def comparative(
         for own in {own.candidates: own for own in pairs}.values()
     ]
     return erc_table(title, rows, ranking)
+
+
+def mini_tableaux(
+    problem: RankingProblem, argument: Argument, ranking: Domination
+) -> Iterator[Table]:
+    """Set each winner beside its losers, with only the constraints on which they differ."""
+    data, by_winner = problem.data, dict[int, list[WinnerLoser]]()
+    for pair in argument.pairs:
+        by_winner.setdefault(pair.candidates[0], []).append(pair)
+    for winner, pairs in by_winner.items():
+        rows = [winner, *(pair.candidates[1] for pair in pairs)]
+        differing = {name for pair in pairs for name in (*pair.W, *pair.L)}
+        # On the others they tie, so nothing is lost by judging them on these alone.
+        own = ranking.among(differing)
+        candidates = [_candidate(problem, row) for row in rows]
+        title = f"Why {argument.ranking}"
+        morphs = data.morphs[data.input_of[data.output_of[winner]]] if data.morphs else ()
+        yield ranked(pairs[0].input, candidates, own, morphs=morphs, title=title).table()
+
+
+def generated(
+    problem: RankingProblem,
+    ranking: Ranking,
+    weights: dict[str, float] | None,
+    cited: Collection[int],
+) -> Iterator[Tableau]:
+    """Choose rows as `tableau` does, and add the `cited` candidates."""
+    from phonolearn.jobs.tableau.building import by_ranking, by_weights
+
+    data, setting, reader = problem.data, problem.setting, Reader(Monitor())
+    assert setting and data.forms
+    given = [replace(one, counts=dict(one.counts)) for one in setting.given]
+    for output in data.output_of[sorted(cited)].tolist():
+        given[data.input_of[output]].counts.setdefault(data.forms[output], 0)
+    setting, feet = replace(setting, given=given), setting.grammar.has_feet
+    if weights is None:
+        yield from by_ranking(reader, setting, ranking, "telling", feet=feet)
+        return
+    for one in by_weights(reader, setting, weights, "telling", feet=feet):
+        yield replace(one, candidates=[replace(row, probability=None) for row in one.candidates])
 
 
 def ranked_tableaux(

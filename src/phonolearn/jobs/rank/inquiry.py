@@ -87,9 +87,11 @@ class Inquiry:
             order = self.evidence.ranking_of(constraints)
             return order is not None and not (ties and ties.adds_ties(order))
 
+        # Among generated candidates, one that is bounded may yet tie.
+        plainly = 0 if ties or self.rows is None else self.ercs.shadowed(self.rows)
         for one in members(every):
             self.monitor.progress("testing each constraint", one / len(self.names))
-            if enough(every & ~(1 << one)):
+            if plainly >> one & 1 or enough(every & ~(1 << one)):
                 spare.append(one)
         needed = every & ~bit_set(spare)
         kept = needed | bit_set(irreducible(spare, lambda own: enough(needed | bit_set(own))))
@@ -120,7 +122,9 @@ class Inquiry:
         data, found = self.data, []
         for winner in self.winners():
             output = data.output_of[winner]
-            if data.parses and np.ptp(data.candidate_starts[output : output + 2]) > 1:
+            several = np.ptp(data.candidate_starts[output : output + 2]) > 1
+            # A generated output keeps only the parses that can win, which may be one footing.
+            if data.parses and (several or (self.problem.setting and data.parses[winner])):
                 word = data.inputs[data.input_of[output]]
                 found.append(Parsed(word, data.outputs[output], data.parses[winner]))
         return found

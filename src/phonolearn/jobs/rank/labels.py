@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Floats, Ragged
+from phonolearn.arrays import Bools, Floats
 from phonolearn.data.mappings import GivenInput, as_inputs
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.engine.grammar import Grammar
@@ -15,12 +15,11 @@ from phonolearn.formats.mappings import SKELETAL, is_skeletal
 from phonolearn.formats.rankings import unbracketed
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.transcriptions import spelling_of, transcribe
-from phonolearn.induction.candidates import CandidateTable, Counting
+from phonolearn.induction.candidates import CandidateTable, Counting, aligned
 from phonolearn.jobs.tableau.setting import Setting
 from phonolearn.monitor import Monitor
 from phonolearn.notation.markedness import SYLLABLE_EDGE, Matcher
 from phonolearn.notation.tree import Constraint, Markedness
-from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import ZERO, Chart
 from phonolearn.phonology.syllables import Syllabifier
@@ -70,27 +69,18 @@ class Labels:
 
     @cached_property
     def _table(self) -> CandidateTable:
-        """A label shows no correspondence, so each output gets the fewest and smallest edits."""
-        inventory, inputs = self.inventory, as_inputs(self.given)
-        vowel, gap = inventory.plus("syllabic"), len(inventory)
-        costs = np.ones((gap + 1, gap + 1))
-        costs[:gap, :gap] = 0.5 + inventory.distances / (inventory.distances.max() + 1)
-        costs[:gap, :gap] += 1.6 * (vowel[:, None] != vowel)
-        np.fill_diagonal(costs, 0)
-        aligner, underlying, written, slots = Aligner(costs), inputs.segments.tuples(), [], []
-        for word, form in zip(self.data.input_of.tolist(), self.forms, strict=True):
-            old, new = aligner.align([underlying[word], form])
-            kept = np.array(old, np.int64) != gap
-            slots.append(2 * (inputs.segments.starts[word] + word + kept.cumsum()) - kept)
-            written.append(new)
-        counting = Counting(inventory, self.syllabifier)
-        return CandidateTable(counting, inputs, Ragged.of(written), np.concatenate(slots))
+        return aligned(
+            Counting(self.inventory, self.syllabifier),
+            as_inputs(self.given),
+            list(zip(self.data.input_of.tolist(), self.forms, strict=True)),
+        )
 
 
 def generated_labels(data: Tableaux, setting: Setting) -> Labels:
-    number = {symbol: i for i, symbol in enumerate(setting.inventory.symbols)}
-    forms = [tuple(number[one] for one in form.split() if one in number) for form in data.outputs]
-    return Labels(data, setting.inventory, setting.transducer.syllabifier, setting.given, forms)
+    assert data.forms
+    return Labels(
+        data, setting.inventory, setting.transducer.syllabifier, setting.given, data.forms
+    )
 
 
 def listed_labels(data: Tableaux, chart: Chart, monitor: Monitor) -> Labels | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -15,7 +16,7 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, Source
 from phonolearn.formats.tableaux.files import read_tableaux
 from phonolearn.jobs.options import Option
-from phonolearn.jobs.rank.conditions import Dominance, compact
+from phonolearn.jobs.rank.conditions import Dominance
 from phonolearn.notation.rankings import Ranking
 from phonolearn.ranking.ercs import bit_set
 
@@ -61,12 +62,18 @@ class RankingProblem:
 
     def spelt(self, label: str) -> str:
         """Return a candidate for reading: one that is generated has spaces between segments."""
-        if self.setting is None:
-            return label
         form, bracket, parse = label.partition(" (")
-        if parse and self.setting.grammar.has_feet:
+        if parse and self.setting and self.setting.grammar.has_feet:
             return parse[:-1]
-        return compact(form) + bracket + parse
+        return self.spellings[form] + bracket + parse if form in self.spellings else label
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Each generated output, as it is best read."""
+        if not (self.setting and (forms := self.data.forms)):
+            return {}
+        spelt = self.setting.for_reading(forms)
+        return {label: spelt[form] for label, form in zip(self.data.outputs, forms, strict=True)}
 
     def fixed_conditions(self) -> list[Dominance]:
         """Return the fixed rankings, less those that follow from others."""

@@ -10,8 +10,8 @@ from phonolearn.formats.grammar_writing import grammar_text
 from phonolearn.formats.models import write_model
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import write_file
-from phonolearn.jobs.rank.conditions import Dominance, least_weights_note
-from phonolearn.jobs.rank.display import comparative, ranked_tableaux
+from phonolearn.jobs.rank.conditions import Dominance, joined, least_weights_note
+from phonolearn.jobs.rank.display import comparative, generated, mini_tableaux, ranked_tableaux
 from phonolearn.jobs.rank.findings import (
     CHOICES_TOLD,
     Argument,
@@ -52,6 +52,7 @@ _METHODS = {
 @result
 class RankResult(Result):
     title = "Ranking"
+    figure_title = "Hasse diagram"
     consistent: bool
     """Whether some strict ranking gives every observed output."""
     strata: list[list[str]]
@@ -95,12 +96,17 @@ class RankResult(Result):
     def model(self) -> TableauModel:
         """Strata are far apart, so the noise only orders the constraints within each at random."""
         self._check_grammar()
-        data = self.problem.data
+        data, setting = self.problem.data, self.problem.setting
         if weights := self._weights_in_use:
-            return TableauModel("hg", weights, data.abbreviations)
-        height = {name: i for i, own in enumerate(reversed(self.strata), 1) for name in own}
-        values = {name: _STRATUM_GAP * height[name] for name in data.constraints}
-        return TableauModel("stochastic-ot", values, data.abbreviations, _NOISE)
+            model = TableauModel("hg", weights, data.abbreviations)
+        else:
+            height = {name: i for i, own in enumerate(reversed(self.strata), 1) for name in own}
+            values = {name: _STRATUM_GAP * height[name] for name in data.constraints}
+            model = TableauModel("stochastic-ot", values, data.abbreviations, _NOISE)
+        return setting.generating(model) if setting else model
+
+    def _strict(self) -> Ranking:
+        return Ranking((tuple(map(tuple, self.strata)),))
 
     def save(self, path: FilePath) -> None:
         """Write a model that `predict` can read."""
@@ -112,13 +118,13 @@ class RankResult(Result):
         setting, weights = self.problem.setting, self._weights_in_use
         if setting is None:
             raise InputError(NO_GRAMMAR)
-        ranking = Ranking() if weights else Ranking((tuple(map(tuple, self.strata)),))
+        ranking = Ranking() if weights else self._strict()
         grammar = replace(setting.grammar, ranking=ranking, weights=weights)
         text = grammar_text(grammar, None, setting.inventory.symbols)
         write_file(path, text, self.reading.paths)
 
     def predict(self, items: Any, **options: Any) -> Any:
-        """Apply the grammar to new tableaux, with the options of `phonolearn.predict`."""
+        """Apply the grammar to new items, with the options of `phonolearn.predict`."""
         return jobs.function("predict")(self, items, **options)
 
     def blocks(self, *, full: bool) -> list[Block]:
@@ -133,7 +139,13 @@ class RankResult(Result):
                 blocks.append(table)
         if full and (pairs := self._cited()):
             blocks.append(comparative("Comparative tableau", self.problem, pairs, self._ranking()))
+        if full:
+            for argument in self.arguments[:MAX_LINES]:
+                blocks += mini_tableaux(self.problem, argument, self._ranking())
         return blocks
+
+    def sketch(self) -> str:
+        return hasse(list(self._ranking().above), self.basis).sketch()
 
     def _cited(self) -> list[WinnerLoser]:
         if self.conflict:
@@ -147,6 +159,8 @@ class RankResult(Result):
         if not self.has_grammar:
             return ()
         cited = {one for pair in (*self._cited(), *self.ties) for one in pair.candidates}
+        if self.problem.setting:
+            return generated(self.problem, self._strict(), self._weights_in_use, cited)
         return ranked_tableaux(self.problem, self._ranking(), self._weights_in_use, cited)
 
     def shown_tableaux(self, *, full: bool) -> Iterable[Tableau]:
@@ -178,7 +192,7 @@ class RankResult(Result):
         if not self.weights_settled:
             yield "Weights are not given, since they would be too large or too hard to find."
         if self.fixed:
-            yield f"Fixed in advance: {_listed(self.fixed)}."
+            yield f"Fixed in advance: {joined(self.fixed)}."
         if self.consistent and self.settings["bias"] != "none":
             yield f"Kept low, as faithfulness: {some(self.faithfulness, 30)}."
         if not all(argument.certain for argument in self.arguments):
@@ -256,7 +270,7 @@ class RankResult(Result):
         )
         yield Table("Variation", ["input", "output", "share", "possible"], rows, "<<><", note)
         rows = [
-            [" + ".join(own.names), " + ".join(own.notation), own.source, _listed(own.rankings)]
+            [" + ".join(own.names), " + ".join(own.notation), own.source, joined(own.rankings)]
             for own in self.remedies or []
         ]
         note = "Each row was checked: with it, some ranking gives every winner."
@@ -274,7 +288,11 @@ class RankResult(Result):
         note = "They play no part in the ranking."
         yield Table("Inputs with no winner", ["input", "the data allow"], rows, "<", note)
         rows = [[word, spelt(form), parse] for word, form, parse in self.parses]
-        yield Table("Hidden parses", ["input", "output", "winning parse"], rows, "<")
+        if self.problem.setting and not self.problem.setting.grammar.has_feet:
+            note = "Each of these outputs could win by more than one derivation."
+            yield Table("Derivations", ["input", "output", "the winner violates"], rows, "<", note)
+        else:
+            yield Table("Hidden parses", ["input", "output", "winning parse"], rows, "<")
 
     def _constraints(self) -> Table:
         records, notes = self.records()["constraints"], []
@@ -286,6 +304,8 @@ class RankResult(Result):
             notes.append(f"These can: {some(self.removable_together, 30)}.")
         elif len(self.unnecessary) > 1:
             notes.append("The unnecessary ones can all be left out at once.")
+        if self.unnecessary and self.problem.setting:
+            notes.append("That is for these inputs, and with GEN as it is now.")
         if self.weights is not None:
             columns["weight"] = [f"{row['weight']:g}" for row in records]
             notes.append(least_weights_note(generated=self.problem.setting is not None))
@@ -317,10 +337,6 @@ class RankResult(Result):
 
 def _needs(pair: WinnerLoser) -> str:
     return str(Dominance(pair.W, pair.L)) if pair.W else "the winner is bounded"
-
-
-def _listed(rankings: list[Dominance]) -> str:
-    return "; ".join(map(str, rankings)) or "any ranking"
 
 
 def _record(pair: WinnerLoser | None) -> dict[str, Any]:

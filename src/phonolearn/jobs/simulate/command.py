@@ -22,7 +22,6 @@ from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.simulate.result import SimulationResult
 from phonolearn.jobs.tableau import weighted
-from phonolearn.jobs.tableau.generated import contender_tableaux
 from phonolearn.models.tableaux import Framework, TableauModel
 from phonolearn.weights.delta_rule import (
     History,
@@ -115,18 +114,15 @@ def simulate(
     margin = (margin or USUAL_MARGIN) if framework == "hg" else 0.0
 
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
-    setting = None
+    setting, model = None, TableauModel(framework, {}, [], noise, negative)
     if grammar is None:
         data = read_training(reader, tableaux, pairs)
     else:
-        setting = weighted.read_pairs_to_learn(
-            reader, tableaux, grammar, features, negative=negative
-        )
+        setting = weighted.read_pairs_to_learn(reader, tableaux, grammar, features)
         if framework == "maxent":
             data = weighted.to_sample(reader, setting)
         else:
-            data = contender_tableaux(reader, setting, weighted=framework != "stochastic-ot")
-    model = TableauModel(framework, {}, [], noise, negative)
+            data = weighted.to_choose_among(reader, setting, model)
     start, learner = _initial(reader, initial, data, model), Learner.of(model, margin)
     if start.min() < 0 and model.floors_in_evaluation:
         monitor.note(
@@ -175,7 +171,7 @@ def simulate(
     final = dict(zip(data.constraints, paths[:, -1].mean(axis=0).tolist(), strict=True))
     model = TableauModel(framework, final, data.abbreviations, noise, negative)
     if setting:
-        model = weighted.with_grammar(model, setting)
+        model = setting.generating(model)
         if framework == "maxent":
             data = weighted.to_show(reader, setting, paths[:, -1].mean(axis=0))
             chances = tuple(map(data.probabilities, paths[:, -1]))

@@ -1,6 +1,6 @@
 """A setting's tableaux, ready to print: `by_ranking` and `by_weights`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Literal
@@ -20,10 +20,10 @@ from phonolearn.notation.rankings import Ranking
 from phonolearn.phonology.feet import shows_feet
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.tableau import LIKELY, SIZE, Candidate, Tableau, ranked
-from phonolearn.render.text import run_together
 from phonolearn.render.verdicts import Domination
 
 MOST_FORMS = 12
+_LOSING_FORMS = 3
 Rows = Literal["telling", "contenders", "mine"]
 
 
@@ -37,12 +37,14 @@ def by_ranking(
     order = ByRanking.of(dominates)
     setting = with_feet_shown(setting, order) if feet else setting
     found = _rows(reader, setting, order, rows)
+    spelt = setting.for_reading(row.form for own in found for row in own)
     for given, own in zip(setting.given, found, strict=True):
-        candidates = [_candidate(setting, given, alike) for alike in _outcomes(own)]
+        groups = _outcomes(own, given)
+        candidates = [_candidate(setting, given, alike) for alike in groups]
         one = ranked(given.name, candidates, domination, morphs=_morphs(setting, given))
-        listed = sorted(one.candidates, key=lambda candidate: not candidate.wins)
-        winners = [candidate for candidate in listed if candidate.wins]
-        note = _ties(own, winners, "Each ☞ wins under some ranking of the unranked constraints.")
+        listed = _labelled(one.candidates, groups, given, spelt)
+        listed.sort(key=lambda candidate: not candidate.wins)
+        note = _ties(listed, "Each ☞ wins under some ranking of the unranked constraints.")
         yield replace(one, candidates=listed, note=note)
 
 
@@ -57,12 +59,14 @@ def by_weights(
     inputs = np.arange(len(found)).repeat(list(map(len, found)))
     outputs = Ragged.of([row.form for own in found for row in own])
     logs = mappings.ratios(mappings.add(setting.inputs.take(inputs), outputs)).at(vector)
+    spelt = setting.for_reading(row.form for own in found for row in own)
     every = iter(np.minimum(np.exp(logs), 1).tolist())
     for given, own in zip(setting.given, found, strict=True):
         chances = dict(zip((row.form for row in own), islice(every, len(own)), strict=True))
         kept = [row for row in own if row.telling or chances[row.form] >= LIKELY]
         least, candidates = own[0].violations @ vector, []
-        for alike in _outcomes(kept):
+        groups = _outcomes(kept, given)
+        for alike in groups:
             cost = float(alike[0].violations @ vector)
             candidates.append(
                 replace(
@@ -72,8 +76,8 @@ def by_weights(
                     wins=bool(cost <= least + 1e-9 * abs(least)),
                 )
             )
-        winners = [candidate for candidate in candidates if candidate.wins]
-        note = _ties(own, winners, "The candidates with ☞ tie in harmony.")
+        candidates = _labelled(candidates, groups, given, spelt)
+        note = _ties(candidates, "The candidates with ☞ tie in harmony.")
         yield Tableau(given.name, _morphs(setting, given), 1, weights, candidates, note=note)
 
 
@@ -102,16 +106,16 @@ def _rows(reader: Reader, setting: Setting, order: Order, rows: Rows) -> list[li
     return found
 
 
-def _outcomes(rows: Sequence[Row]) -> list[list[Row]]:
+def _outcomes(rows: Sequence[Row], given: GivenInput) -> list[list[Row]]:
+    """Gather forms with equal violations, the user's own first."""
     alike: dict[tuple[float, ...], list[Row]] = {}
     for row in rows:
         alike.setdefault(tuple(row.violations.tolist()), []).append(row)
-    return list(alike.values())
+    return [sorted(own, key=lambda row: row.form not in given.counts) for own in alike.values()]
 
 
 def _candidate(setting: Setting, given: GivenInput, alike: Sequence[Row]) -> Candidate:
-    """Make one row of forms with equal violations, the user's own first."""
-    forms = sorted((row.form for row in alike), key=lambda form: form not in given.counts)
+    forms = [row.form for row in alike]
     first, *others = map(setting.spell, forms)
     tokens, total = sum(given.counts.get(form, 0) for form in forms), sum(given.counts.values())
     varies = sum(count > 0 for count in given.counts.values()) > 1
@@ -124,16 +128,31 @@ def _candidate(setting: Setting, given: GivenInput, alike: Sequence[Row]) -> Can
     )
 
 
+def _labelled(
+    candidates: Sequence[Candidate],
+    groups: Sequence[Sequence[Row]],
+    given: GivenInput,
+    spelt: Mapping[Form, str],
+) -> list[Candidate]:
+    """A losing row needs only a few examples, beside any that the user asked for."""
+    found = []
+    for candidate, alike in zip(candidates, groups, strict=True):
+        asked = sum(row.form in given.counts for row in alike)
+        most = max(MOST_FORMS if candidate.wins else _LOSING_FORMS, asked)
+        shown = [spelt[row.form] for row in alike[:most]]
+        if len(alike) > most or len(alike) >= MOST_FORMS:
+            shown.append("…")
+        found.append(replace(candidate, label=", ".join(shown)))
+    return found
+
+
 def _morphs(setting: Setting, given: GivenInput) -> list[str]:
     return [setting.inventory.spell(morph) for morph in given.morphs]
 
 
-def _ties(rows: Sequence[Row], winners: Sequence[Candidate], several: str) -> str:
+def _ties(candidates: Sequence[Candidate], several: str) -> str:
+    winners = [candidate for candidate in candidates if candidate.wins]
     notes = [several] if len(winners) > 1 else []
-    if tied := next((one for one in winners if one.other_forms), None):
-        notes.append(
-            f"No constraint tells {run_together(tied.form)} from the other forms in its row."
-        )
-    if max(map(len, _outcomes(rows))) >= MOST_FORMS:
-        notes.append(f"A row with {MOST_FORMS} forms may stand for more.")
+    if any(one.other_forms for one in winners):
+        notes.append("No constraint tells apart the forms in one row, so they win together.")
     return "\n".join(notes)

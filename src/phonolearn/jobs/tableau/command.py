@@ -109,7 +109,7 @@ def _how(order: Ranking, weights: dict[str, float] | None, names: list[str]) -> 
             "The grammar has no ranking and no weights, so ☞ marks all that win under some "
             'ranking. To choose, add a line such as ranking = "A, B >> C".'
         ]
-    lines = [f"Ranking: {'; '.join(order.lines)}."]
+    lines = [f"Ranking: {'; '.join(order.lines).replace(' >> ', ' ≫ ')}."]
     if free := [name for name in names if name not in order.names]:
         lines.append(f"Not in the ranking, and so free to stand anywhere: {some(free)}.")
     return lines

@@ -58,8 +58,9 @@ def _footings(
     """Yield each pair's unbeaten footings, best first, after the number of its input."""
     which = np.array([index for index, _ in pairs], np.int64)
     inputs, outputs = footed.inputs.take(which), Ragged.of([form for _, form in pairs])
-    for rows, derivations in in_batches(footed.transducer, inputs, outputs):
-        best = derivations.unbeaten(order)
+    for rows, best in in_batches(
+        lambda own: own.unbeaten(order), footed.transducer, inputs, outputs
+    ):
         forms = best.forms(np.arange(len(best.input)), 1)
         for index, (form,), marks in zip(
             which[rows[best.input]].tolist(), forms, best.violations.tolist(), strict=True

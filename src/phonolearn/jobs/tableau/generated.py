@@ -6,12 +6,12 @@ is true against the contenders is true against all that GEN makes.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from phonolearn.arrays import offsets, runs
+from phonolearn.arrays import Bools, offsets, runs
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.engine.contenders import in_batches
 from phonolearn.engine.orders import ByRanking
@@ -67,8 +67,10 @@ def generated_tableaux(
     )
 
 
-def contender_tableaux(reader: Reader, setting: Setting, *, weighted: bool) -> Tableaux:
-    found = contender_parses(reader, setting, weighted=weighted, forms=MAX_FORMS)
+def contender_tableaux(
+    reader: Reader, setting: Setting, *, weighted: bool, negative: bool = False
+) -> Tableaux:
+    found = contender_parses(reader, setting, weighted=weighted, forms=MAX_FORMS, negative=negative)
     for given, own in zip(setting.given, found, strict=True):
         if max(Counter(marks for parses in own.values() for marks in parses).values()) >= MAX_FORMS:
             reader.note(
@@ -80,27 +82,43 @@ def contender_tableaux(reader: Reader, setting: Setting, *, weighted: bool) -> T
 
 
 def contender_parses(
-    reader: Reader, setting: Setting, *, weighted: bool, forms: int
+    reader: Reader, setting: Setting, *, weighted: bool, forms: int, negative: bool = False
 ) -> list[Parses]:
-    """Return the given outputs, and up to so many `forms` for each contender."""
+    """Return the given outputs, and up to so many `forms` for each contender.
+
+    A given output that is a contender has only the parses that make it one. If weights may be
+    `negative`, nothing is bounded.
+    """
     found: list[Parses] = [{} for _ in setting.given]
-    for (index, form), parses in zip(setting.pairs, setting.derived(), strict=True):
-        found[index][form] = list(map(tuple, parses.tolist()))
     order = ByRanking.unranked(len(setting.grammar.constraints))
+    if negative:
+        order = replace(order, heeded=~order.heeded)
+    derived = setting.derived(order)
+    for index, form in setting.pairs:
+        found[index][form] = []
     wins = can_win_weighted if weighted else can_win
-    for inputs, derivations in in_batches(setting.transducer, setting.inputs):
-        reader.monitor.progress("finding the contenders", inputs[0] / len(found))
-        with located(setting.name):
-            best = derivations.unbeaten(order)
-        kept = np.zeros(len(best.input), bool)
-        for start, end in pairwise(runs(best.input).tolist()):
-            kept[start:end] = wins(best.violations[start:end])
-        rows = np.flatnonzero(kept)
-        for row, own in zip(rows.tolist(), best.forms(rows, forms), strict=True):
-            index, marks = inputs[best.input[row]], tuple(best.violations[row].tolist())
-            for form in own:
-                if marks not in found[index].setdefault(form, []):
-                    found[index][form].append(marks)
+    known: dict[bytes, Bools] = {}
+    contenders: list[set[tuple[float, ...]]] = [set() for _ in found]
+    batches = in_batches(lambda own: own.unbeaten(order), setting.transducer, setting.inputs)
+    with located(setting.name):
+        for inputs, best in batches:
+            reader.monitor.progress("finding the contenders", inputs[0] / len(found))
+            kept = np.ones(len(best.input), bool)
+            for start, end in () if negative else pairwise(runs(best.input).tolist()):
+                # Inputs of one shape differ at most by marks that all their candidates share.
+                excess = best.violations[start:end] - best.violations[start]
+                if (key := excess.tobytes()) not in known:
+                    known[key] = wins(excess)
+                kept[start:end] = known[key]
+            rows = np.flatnonzero(kept)
+            for row, own in zip(rows.tolist(), best.forms(rows, forms), strict=True):
+                index, marks = inputs[best.input[row]], tuple(best.violations[row].tolist())
+                contenders[index].add(marks)
+                for form in own:
+                    found[index].setdefault(form, []).append(marks)
+    for (index, form), parses in zip(setting.pairs, derived, strict=True):
+        every = list(map(tuple, parses.tolist()))
+        found[index][form] = [marks for marks in every if marks in contenders[index]] or every
     if not all(found):
         raise setting.no_candidate(found.index({}))
     return found
@@ -128,6 +146,7 @@ def as_tableaux(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Ta
         np.array([marks for _, parses in outputs for marks in parses]),
         reading=reader.reading,
         morphs=[list(map(spell, one.morphs)) for one in setting.given],
+        forms=[form for form, _ in outputs],
     )
 
 

@@ -1,9 +1,11 @@
 """A grammar together with the inputs that it is to evaluate: `Setting`, from `read_setting`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from phonolearn.arrays import Floats, Ragged
@@ -16,17 +18,26 @@ from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import InputError, some
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
-from phonolearn.formats.grammars import GrammarSource, read_grammar
-from phonolearn.formats.mappings import SKELETAL, given_inputs, is_skeletal, read_mappings
+from phonolearn.formats.grammar_sections import members_of
+from phonolearn.formats.grammars import GrammarFile, GrammarSource, read_grammar
+from phonolearn.formats.mappings import (
+    SKELETAL,
+    given_inputs,
+    is_skeletal,
+    labels_in,
+    read_mappings,
+)
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs.tableau.underived import why_not_derived
 from phonolearn.models.notated import NotatedModel
+from phonolearn.models.tableaux import TableauModel
 from phonolearn.notation.faithfulness import Inputs
-from phonolearn.notation.tree import parts_of
+from phonolearn.notation.tree import MorphemeClass, parts_of
 from phonolearn.phonology.feet import write_feet
 from phonolearn.phonology.inventory import Form, Inventory
+from phonolearn.render.text import run_together
 
 _FAULTS_TOLD = 10
 
@@ -43,6 +54,7 @@ class Setting:
     """Segments from this number on are borrowed, and GEN never makes them."""
     footed: bool = False
     """Its candidates are footed forms, so that each footing of an output is apart."""
+    grammar_name: str = "the grammar"
 
     @cached_property
     def transducer(self) -> Transducer:
@@ -76,6 +88,36 @@ class Setting:
             raise InputError("\n".join([*lines, *dict.fromkeys(remedy for _, remedy in told)]))
         return found
 
+    def generating(self, model: TableauModel) -> TableauModel:
+        """Return a model that makes its own candidates, and so applies to new inputs."""
+        grammar, weights = replace(self.grammar, weights=None), np.array([*model.weights.values()])
+        return replace(model, notated=NotatedModel(self.inventory, grammar, None, weights))
+
+    def has_gen_of(self, other: "Setting") -> bool:
+        """Whether the two make the same candidates."""
+
+        def parts(one: Setting) -> tuple[object, ...]:
+            gen, grammar = one.transducer.gen, one.grammar
+            edits = gen.edits.tobytes(), {*gen.insertions}, gen.max_insertions
+            return one.inventory.symbols, *edits, grammar.onsets, {*grammar.inviolable.values()}
+
+        return parts(self) == parts(other)
+
+    def for_reading(self, forms: Iterable[Form]) -> dict[Form, str]:
+        """Spell outputs, with dots between their syllables if the constraints see those."""
+        distinct = list(dict.fromkeys(forms))
+        if self.footed:
+            return {form: run_together(self.spell(form)) for form in distinct}
+        words = Ragged.of(distinct)
+        begins = np.zeros(len(words.values), bool)
+        if self.grammar.sees_syllables:
+            begins = self.transducer.syllabifier.breaks(words.values, words.owner)
+        dotted, found, spell = iter(begins.tolist()), {}, self.inventory.spell
+        for form in distinct:
+            edges = [0, *(i for i in range(len(form)) if next(dotted)), len(form)]
+            found[form] = run_together(" . ".join(spell(form[a:b]) for a, b in pairwise(edges)))
+        return found
+
     def no_candidate(self, index: int) -> InputError:
         one = self.given[index]
         return InputError(
@@ -94,13 +136,14 @@ def read_setting(
     candidates: Sequence[Sequence[str]] = (),
 ) -> Setting:
     """`candidates` are more pairs of an input and an output, which count as unobserved."""
-    chart, written = read_chart(reader, features), read_grammar(reader, grammar)
+    chart = read_chart(reader, features)
+    tables: list[Entries] = read_mappings(reader, source, chart, with_outputs=with_outputs)
+    written = _with_glosses(read_grammar(reader, grammar), labels_in(tables[0]))
     if written.stratified:
         raise InputError(
             f"{written.name} has strata or processes, and here one set of constraints is needed.\n"
             "List only constraints; or use the grammar with lexicon."
         )
-    tables: list[Entries] = read_mappings(reader, source, chart, with_outputs=with_outputs)
     if candidates:
         rows = [["input", "candidate"], *candidates]
         tables += read_mappings(reader, rows, chart, with_outputs=True, name="--candidate")
@@ -115,8 +158,15 @@ def read_setting(
     built, _ = written.build(inventory)
     if not built.constraints:
         raise InputError(f"{written.name} has no constraints.\nList some.")
-    given = given_inputs(columns, inventory)
-    setting = Setting(tables[0].name, built, inventory, given, written.own_priors(built))
+    given = given_inputs(columns, inventory, _indexed(built))
+    setting = Setting(
+        tables[0].name,
+        built,
+        inventory,
+        given,
+        written.own_priors(built),
+        grammar_name=written.name,
+    )
     _check_syllables(setting, columns)
     _note_doubts(reader, setting)
     return setting
@@ -127,10 +177,33 @@ def setting_for(reader: Reader, source: Source, model: NotatedModel) -> Setting:
     tables = read_mappings(reader, source, model.inventory.spelling.chart, with_outputs=False)
     inventory, columns = transcribe(reader, model.inventory, tables, optional=True)
     inventory = model.grammar.covered(inventory)
-    given, native = given_inputs(columns, inventory), len(model.inventory)
+    given, native = given_inputs(columns, inventory, _indexed(model.grammar)), len(model.inventory)
     setting = Setting(tables[0].name, model.grammar, inventory, given, native=native)
     _check_syllables(setting, columns)
+    if _indexed(model.grammar) and not any(labels_in(tables[0])):
+        reader.note(
+            f"The model has classes that list glosses, and {setting.name} has no column "
+            '"morphemes", so its inputs are in none of those.'
+        )
     return setting
+
+
+def _with_glosses(written: GrammarFile, labels: set[str]) -> GrammarFile:
+    """Take a member of a class as a gloss if the inputs have a morpheme of that name."""
+    classes: dict[str, str | list[str]] = {
+        name: [f"'{one}'" if one in labels else one for one in members_of(given)]
+        for name, given in written.spec.classes.items()
+    }
+    return replace(written, spec=msgspec.structs.replace(written.spec, classes=classes))
+
+
+def _classes(grammar: Grammar) -> list[MorphemeClass]:
+    trees = [*grammar.constraints.values(), *grammar.inviolable.values()]
+    return list({part.index: None for tree in trees for part in parts_of(tree) if part.index})
+
+
+def _indexed(grammar: Grammar) -> set[str]:
+    return {label for one in _classes(grammar) for label in one.labels}
 
 
 def _check_syllables(setting: Setting, columns: Sequence[Transcriptions]) -> None:
@@ -144,13 +217,15 @@ def _note_doubts(reader: Reader, setting: Setting) -> None:
     for name, reason in idle_constraints(grammar, setting.transducer).items():
         reader.note(f"Nothing can violate {name}: {reason}.")
     morphs = {morph for one in setting.given for morph in one.morphs}
-    for tree in grammar.constraints.values():
-        for index in filter(None, (part.index for part in parts_of(tree))):
-            if not morphs & {tuple(map(inventory.find, form)) for form in index.forms}:
-                reader.note(
-                    f'No input has a morpheme of the class "{index.name}". List its members by '
-                    "their underlying forms, and put - between the morphemes of an input."
-                )
+    labels = {label for one in setting.given for label in one.labels}
+    for index in _classes(grammar):
+        forms = {tuple(map(inventory.find, form)) for form in index.forms}
+        if morphs.isdisjoint(forms) and labels.isdisjoint(index.labels):
+            reader.note(
+                f'No input has a morpheme of the class "{index.name}". List its members by their '
+                'underlying forms, or as in a column "morphemes"; and put - between the morphemes '
+                "of an input."
+            )
     complex_words = [one for one in setting.given if len(one.morphs) > 1]
     if complex_words and any({"stem", "affix"} & {*c.positions} for c in grammar.faithfulness):
         first = complex_words[0]

@@ -11,8 +11,6 @@ import numpy as np
 from phonolearn.arrays import Floats, Ragged
 from phonolearn.data.excerpts import Excerpts
 from phonolearn.data.tableaux import Tableaux
-from phonolearn.engine.decode import best_candidates
-from phonolearn.engine.mappings import Mappings
 from phonolearn.engine.orders import ByWeights
 from phonolearn.engine.rows import tableau_rows
 from phonolearn.engine.tallies import tallies
@@ -42,17 +40,10 @@ def read_pairs_to_learn(
     source: Source | Tableaux,
     grammar: GrammarSource,
     features: Source | None,
-    *,
-    negative: bool,
 ) -> Setting:
     """Inputs with no observed output are left out."""
     if isinstance(source, Tableaux):
         raise InputError("these tableaux have their own candidates.\nLeave out --grammar.")
-    if negative:
-        raise InputError(
-            "with a grammar, weights cannot be negative.\n"
-            "Leave out --negative, and write Reward for * in a constraint that rewards."
-        )
     setting = read_setting(reader, source, grammar, features, with_outputs=True)
     seen = [one for one in setting.given if any(one.counts.values())]
     if not seen:
@@ -67,25 +58,13 @@ def read_pairs_to_learn(
     return replace(setting, given=seen)
 
 
-def with_grammar(model: TableauModel, setting: Setting) -> TableauModel:
-    """Return a model that makes its own candidates, and so applies to new inputs."""
-    grammar = replace(setting.grammar, weights=None)
-    weights = np.array(list(model.weights.values()))
-    return replace(model, notated=NotatedModel(setting.inventory, grammar, None, weights))
-
-
 def to_fit(reader: Reader, setting: Setting) -> Excerpts:
-    """List what the diagnostics need: the contenders, and a gross violator of each constraint."""
-    found = contender_parses(reader, setting, weighted=True, forms=2)
-    size = len(setting.grammar.constraints)
-    for weights in np.ones((size, size)) - 100 * np.eye(size):
-        worst = best_candidates(setting.transducer, setting.inputs, weights, 1)
-        for own, form, marks in zip(found, worst.outputs.tuples(), worst.violations, strict=True):
-            own.setdefault(form, [tuple(marks)])
-    return _excerpts(reader, setting, found)
+    """List what the diagnostics start from: the contenders, and the observed outputs."""
+    return _excerpts(reader, setting, contender_parses(reader, setting, weighted=True, forms=2))
 
 
 def to_show(reader: Reader, setting: Setting, weights: Floats, likely: int = SIZE) -> Excerpts:
+    reader.monitor.progress("choosing the candidates to show")
     given = [one.counts for one in setting.given]
     tableaux = tableau_rows(
         setting.transducer, setting.inputs, ByWeights.of(weights), given, likely=likely
@@ -107,16 +86,26 @@ def to_predict(
     if model.framework == "maxent":
         setting.derived()
         return to_show(reader, setting, notated.weights / temperature, _MOST_PREDICTED)
-    return contender_tableaux(reader, setting, weighted=model.framework != "stochastic-ot")
+    return to_choose_among(reader, setting, model)
+
+
+def to_choose_among(reader: Reader, setting: Setting, model: TableauModel) -> Tableaux:
+    """List all that could win, in a framework that takes the best candidate."""
+    weighted = model.framework != "stochastic-ot"
+    negative = weighted and model.negative
+    return contender_tableaux(reader, setting, weighted=weighted, negative=negative)
 
 
 def _excerpts(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Excerpts:
-    listed, mappings = as_tableaux(reader, setting, found), Mappings(setting.transducer)
-    outputs = Ragged.of([form for own in found for form in own])
-    ratios = mappings.ratios(mappings.add(setting.inputs.take(listed.input_of), outputs))
+    listed = as_tableaux(reader, setting, found)
     parts = {name: getattr(listed, name) for name in Tableaux.__dataclass_fields__}
     parts["parses"] = listed.parses and [listed.outputs[i] for i in listed.output_of.tolist()]
-    return Excerpts(**parts, ratios=ratios)
+    return Excerpts(
+        **parts,
+        transducer=setting.transducer,
+        underlying=setting.inputs,
+        columns=np.arange(len(listed.constraints)),
+    )
 
 
 def to_sample(reader: Reader, setting: Setting) -> Tableaux:

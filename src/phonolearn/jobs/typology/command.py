@@ -122,10 +122,11 @@ def typology(
         ],
         attested=verdicts,
         winners=survey.all_winners([o.r_volume for o in languages if o.r_volume is not None]),
-        never_win=survey.losers() if grammar is None else [],
+        never_win=survey.losers() if problem.setting is None else survey.lost(problem.setting),
         telling=survey.telling_inputs(_INPUTS_SHOWN),
         generated=grammar is not None,
         feet=feet,
+        spellings=problem.spellings,
     )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from phonolearn.errors import InputError, some
 from phonolearn.formats.sources import FilePath
-from phonolearn.jobs.rank.conditions import Dominance, compact, inequality, least_weights_note
+from phonolearn.jobs.rank.conditions import Dominance, inequality, joined, least_weights_note
 from phonolearn.jobs.result import Result, result
 from phonolearn.plain import aside, optional
 from phonolearn.render.blocks import Block, Records, Table
@@ -77,6 +77,7 @@ class AttestedLanguage(NamedTuple):
 @result
 class Typology(Result):
     title = "Typology"
+    figure_title = "Diagram of the T-order"
     framework: str
     constraints: list[str]
     inputs: list[str]
@@ -96,6 +97,8 @@ class Typology(Result):
     """The inputs to show if there is no room for all."""
     generated: bool = aside()
     feet: bool = aside(default=False)
+    spellings: dict[str, str] = aside()
+    """Each generated output, as it is best read."""
 
     def blocks(self, *, full: bool) -> list[Block]:
         def cut(items: Sequence[T], noun: str) -> tuple[Sequence[T], str]:
@@ -117,13 +120,14 @@ class Typology(Result):
         sizes = plural(len(self.constraints), "constraint"), plural(len(self.inputs), "input")
         yield f"{plural(self.count, 'language')} in {theory}, from {' and '.join(sizes)}."
         if self.fixed:
-            yield f"Fixed in advance: {'; '.join(map(str, self.fixed))}."
+            yield f"Fixed in advance: {joined(self.fixed)}."
         if self.framework == "ot" and self.rankings:
-            yield f"They divide {_count(self.rankings)} rankings among them."
+            yield f"The constraints can be ranked in {_count(self.rankings)} ways."
         elif self.ranked is not None:
             yield f"Strict rankings give {self.ranked:,} of them."
         if self.overtly_distinct < self.count:
-            yield f"Without feet and other hidden structure, {self.overtly_distinct:,} differ."
+            hidden = "their derivations" if self.generated else "feet and other hidden structure"
+            yield f"Without {hidden}, {self.overtly_distinct:,} differ."
         if any(len(forms) > 1 for own in self.languages for forms in own.outputs):
             yield "Forms joined by ~ have the same violations, so they win or lose together."
         if self.attested:
@@ -139,7 +143,7 @@ class Typology(Result):
             yield "The T-order is empty: no output implies another."
 
     def _spelt(self, *forms: str) -> str:
-        return " ~ ".join(dict.fromkeys(map(compact, forms) if self.generated else forms))
+        return " ~ ".join(dict.fromkeys(self.spellings.get(form, form) for form in forms))
 
     def _attested(self, attested: Sequence[AttestedLanguage], note: str) -> Table:
         rows = []
@@ -148,7 +152,7 @@ class Typology(Result):
                 rows.append([own.name, "predicted", "as " + some(map(str, own.languages))])
                 continue
             differences = (
-                f"{self._spelt(*one.nearest)} for {one.input}, not {' ~ '.join(one.attested)}"
+                f"{self._spelt(*one.nearest)} for {one.input}, not {self._spelt(*one.attested)}"
                 for one in own.differences
             )
             rows.append([own.name, "missed", f"{own.nearest} is nearest: {some(differences, 3)}"])
@@ -182,6 +186,10 @@ class Typology(Result):
             note += f"\nShown: {len(shown)} of the {len(self.inputs):,} inputs; --full has all."
         if len(languages) < len(self.languages):
             note += '\nTo search them, use --where "input -> output", or --report.'
+        if counts:
+            note = (
+                f"A language's share is the part of all the rankings that give it.\n{note.strip()}"
+            )
         return Table("Languages", header, rows, ">" * (1 + len(counts)) + "<", note.strip())
 
     def _conditions(self, languages: Sequence[PossibleLanguage]) -> Table:
@@ -250,7 +258,8 @@ class Typology(Result):
             ]
             for own in losers
         ]
-        return Table("Candidates that never win", ["input", "candidate", "why"], rows, "<", note)
+        title = "Your candidates that never win" if self.generated else "Candidates that never win"
+        return Table(title, ["input", "candidate", "why"], rows, "<", note)
 
     def records(self) -> dict[str, Records]:
         names, languages = self._names(), []
@@ -291,7 +300,7 @@ class Typology(Result):
 
 
 def _ranking(language: PossibleLanguage) -> str:
-    return "; ".join(map(str, language.basis or [])) or "any ranking"
+    return joined(language.basis or [])
 
 
 def _weighting(language: PossibleLanguage) -> str:

@@ -3,19 +3,23 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from phonolearn.arrays import Ints, Numbering
+from phonolearn.arrays import Ints, Numbering, bit_sets
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError, some, suggest
 from phonolearn.formats.rankings import Observations, loose
 from phonolearn.jobs.rank.conditions import label
 from phonolearn.jobs.typology.result import AttestedLanguage, Difference, Loser, Pairing, Winner
-from phonolearn.ranking.ercs import as_marks, bit_sets
+from phonolearn.phonology.spelling import ZERO
+from phonolearn.ranking.ercs import as_marks
 from phonolearn.ranking.implications import t_order
 from phonolearn.ranking.outcomes import Outcomes
+
+if TYPE_CHECKING:
+    from phonolearn.jobs.tableau.setting import Setting
 
 T = TypeVar("T")
 
@@ -23,6 +27,10 @@ T = TypeVar("T")
 def overt(form: str) -> str:
     """Return a form without the parentheses that mark feet."""
     return re.sub("[()]", "", loose(form))
+
+
+def _unsyllabified(form: str) -> str:
+    return overt(form).replace(".", "") or ZERO
 
 
 class Survey:
@@ -120,11 +128,26 @@ class Survey:
                     found += [Loser(word, label(data, one), bounds.get(by)) for one in own]
         return found
 
+    def lost(self, setting: "Setting") -> list[Loser]:
+        """Return those of the user's own candidates that never win, among the generated ones."""
+        data, found = self.data, []
+        for tableau, given in enumerate(setting.given):
+            start = data.output_starts[tableau]
+            winning = [self.candidates[tableau][outcome][0] for outcome in self.outputs[tableau]]
+            # An input's given outputs are its first.
+            for output in range(start, start + len(given.counts)):
+                if output not in self.having:
+                    parses = data.violations[slice(*data.candidate_starts[output : output + 2])]
+                    bounds = (one for one in winning if (parses >= data.violations[one]).all())
+                    by = next((data.outputs[data.output_of[one]] for one in bounds), None)
+                    found.append(Loser(data.inputs[tableau], data.outputs[output], by))
+        return found
+
     def languages_with(self, tableau: int, form: str) -> int:
-        """Return the languages in which an input has this output, with feet or without."""
+        """Return the languages in which an input has this output, with its structure or without."""
         data = self.data
         own = range(*data.output_starts[tableau : tableau + 2])
-        for spelling in (str, loose, overt):
+        for spelling in (str, loose, overt, _unsyllabified):
             if outputs := [i for i in own if spelling(data.outputs[i]) == spelling(form)]:
                 break
         if not outputs and self.listed:
@@ -162,7 +185,10 @@ class Survey:
         return AttestedLanguage(name, False, [], nearest + 1, differences)
 
     def telling_inputs(self, most: int) -> list[int]:
-        """Choose a few inputs, each of which tells the most further languages apart."""
+        """Choose a few inputs, each of which tells the most further languages apart.
+
+        Any room that is left goes to the first that vary, which are usually the simplest.
+        """
         if len(self.tableaux) <= most:
             return list(range(len(self.tableaux)))
         shown = self.winners if self.listed else self._heard
@@ -174,4 +200,5 @@ class Survey:
                 break
             chosen.append(int(counts.argmax()))
             group, kinds = np.unique(keys[chosen[-1]], return_inverse=True)[1], counts.max()
-        return sorted(chosen)
+        varying = np.flatnonzero(np.ptp(shown, axis=0)).tolist() or range(most)
+        return sorted([*dict.fromkeys([*chosen, *varying])][:most])
