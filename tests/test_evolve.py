@@ -31,6 +31,12 @@ def lists(name):
     return FOLDER / name / "legal.txt", FOLDER / name / "illegal.txt"
 
 
+def test_inviolable_constraints_are_said_not_to_be_used():
+    start = {"constraints": ["*CC"], "inviolable": ["*VV"]}
+    with pytest.warns(phonolearn.InputWarning, match=r"inviolable is not used: \*VV"):
+        phonolearn.evolve(["pa"], ["apt"], start=start, trials=1, runs=1)
+
+
 def harmonies(constraint, *words):
     """Return a constraint's signed counts, through `evolve` and `predict`."""
     result = phonolearn.evolve(

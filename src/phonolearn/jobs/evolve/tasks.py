@@ -4,7 +4,7 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ints, Ragged
 from phonolearn.engine.grammar import Grammar
-from phonolearn.errors import InputError, located
+from phonolearn.errors import InputError, located, some
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
 from phonolearn.formats.grammars import GrammarSource, read_grammar
@@ -102,6 +102,11 @@ def _starting(
             raise InputError(f"{name} has only the names of its constraints.\nUse a grammar file.")
         return model.grammar, model.weights
     grammar, _ = read_grammar(reader, start).build(inventory)
+    if grammar.inviolable:
+        reader.note(
+            f"Evolution has no GEN, so what is inviolable is not used: {some(grammar.inviolable)}. "
+            "To start from those too, list them under constraints."
+        )
     return grammar, np.ones(len(grammar.constraints))
 
 

@@ -12,6 +12,7 @@ from phonolearn.data.mappings import GivenInput
 from phonolearn.engine.mappings import Mappings
 from phonolearn.engine.orders import ByRanking, ByWeights, Order
 from phonolearn.engine.rows import Row, tableau_rows
+from phonolearn.errors import TooLargeError
 from phonolearn.formats.reader import Reader
 from phonolearn.jobs.tableau.footings import with_feet_shown
 from phonolearn.jobs.tableau.generated import contender_parses
@@ -36,7 +37,13 @@ def by_ranking(
     domination = Domination.of_pairs(names, pairs)
     order = ByRanking.of(dominates)
     setting = with_feet_shown(setting, order) if feet else setting
-    found = _rows(reader, setting, order, rows)
+    try:
+        found = _rows(reader, setting, order, rows)
+    except TooLargeError as error:
+        is_total = dominates.sum() == len(names) * (len(names) - 1) // 2
+        if is_total or rows == "contenders":
+            raise
+        raise TooLargeError(f"{error} Or rank more of the constraints.") from None
     spelt = setting.for_reading(row.form for own in found for row in own)
     for given, own in zip(setting.given, found, strict=True):
         groups = _outcomes(own, given)
