@@ -5,7 +5,7 @@ They share with the product only the meaning of a class (`members`) and the tabl
 
 from collections import defaultdict
 from functools import cache
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from phonolearn.arrays import Ragged
 from phonolearn.engine.gen import build_gen
 from phonolearn.notation import classes
 from phonolearn.notation.faithfulness import Inputs
-from phonolearn.notation.tree import Mark, Markedness, Segment
+from phonolearn.notation.tree import Mark, Markedness, Segment, parts_of
 
 members = cache(classes.members)
 
@@ -330,3 +330,107 @@ def metrical_derivations(plain, names, inventory, word, *, feet, heavy_codas):
                 marks = metrical_marks(Metre(heavy or [False] * len(ends), stress, footing))
                 found[tuple(form)] += [[*row, *(marks[name] for name in names)] for row in rows]
     return found
+
+
+def correspondences(grammar, inventory, word):
+    """As `derivations`, with metathesis and coalescence, counting from who corresponds to whom.
+
+    An output segment is listed with the input places that it stands for. Insertion is free.
+    """
+    gen, values = build_gen(grammar.gen, grammar.faithfulness, inventory), inventory.values.tolist()
+    segments = [segment for morph, _ in word for segment in morph]
+    owner = [i for i, (morph, _) in enumerate(word) for _ in morph]
+    size, nothing = len(segments), len(inventory)
+
+    def fits(rule, i):
+        first, second = members(rule.first, inventory), members(rule.second, inventory)
+        return i + 1 < size and first[segments[i]] and second[segments[i + 1]]
+
+    def changed(i):
+        return [(result, (i,)) for result in np.flatnonzero(gen.edits[segments[i], :-1]).tolist()]
+
+    def fused(i):
+        sources = list(zip(values[segments[i]], values[segments[i + 1]], strict=True))
+        for rule, result in product(grammar.gen.coalesce, range(nothing)):
+            is_blend = all(v in own for v, own in zip(values[result], sources, strict=True))
+            if fits(rule, i) and (
+                members(rule.result, inventory)[result] if rule.result else is_blend
+            ):
+                yield result
+
+    def from_place(i):
+        """Yield outputs, in which None marks a morpheme edge."""
+        edge = [None] if i in (0, size) or owner[i - 1] != owner[i] else []
+        inner = [None] if i + 1 < size and owner[i] != owner[i + 1] else []
+        gaps = [edge] + [[*edge, (s, ()), *edge] for s in np.flatnonzero(gen.edits[-1]).tolist()]
+        if i == size:
+            yield from gaps
+            return
+        steps = [([one], 1) for one in changed(i)]
+        if gen.edits[segments[i], nothing]:
+            steps.append(([], 1))
+        if (
+            any(fits(rule, i) for rule in grammar.gen.metathesize)
+            and segments[i] != segments[i + 1]
+        ):
+            steps += [([b, *inner, a], 2) for a, b in product(changed(i), changed(i + 1))]
+        if i + 1 < size:
+            steps += [([*inner, (result, (i, i + 1)), *inner], 2) for result in set(fused(i))]
+        for gap, (written, used) in product(gaps, steps):
+            yield from ([*gap, *written, *rest] for rest in from_place(i + used))
+
+    found = defaultdict(list)
+    for marked in from_place(0):
+        output = [one for one in marked if one]
+        form = tuple(segment for segment, _ in output)
+        edges = [sum(map(bool, marked[:at])) for at, one in enumerate(marked) if not one]
+        found[form].append(
+            [
+                sum(
+                    count_matches(part, form, inventory, edges)
+                    if isinstance(part, Markedness)
+                    else _count_by_correspondence(part, word, output, inventory)
+                    for part in parts_of(constraint)
+                )
+                for constraint in grammar.constraints.values()
+            ]
+        )
+    return found
+
+
+def _count_by_correspondence(constraint, word, output, inventory):
+    segments = [segment for morph, _ in word for segment in morph]
+    owner = [i for i, (morph, _) in enumerate(word) for _ in morph]
+    target, kind = members(constraint.target or Segment(), inventory), constraint.kind
+    inside = [i for i, m in enumerate(owner) if word[m][1] or "stem" not in constraint.positions]
+    where = {i: at for at, (_, sources) in enumerate(output) for i in sources}
+    inserted = [at for at, (_, sources) in enumerate(output) if not sources]
+    domains = [inside]
+    if "morpheme" in constraint.positions:
+        domains = [[i for i in inside if owner[i] == m] for m in range(len(word))]
+    if kind in ("Linearity", "Uniformity"):
+        return sum(
+            where[i] > where[j] if kind == "Linearity" else where[i] == where[j]
+            for own in domains
+            for i, j in combinations(own, 2)
+            if i in where and j in where and target[segments[i]] and target[segments[j]]
+        )
+    if kind.startswith("Anchor"):
+        i, at = (inside[0], 0) if kind == "AnchorLeft" else (inside[-1], len(output) - 1)
+        return where.get(i) != at
+    kept = [(own, alive) for own in domains if (alive := [i for i in own if i in where])]
+    if kind == "I-Contiguity":
+        return sum(alive[0] < i < alive[-1] and i not in where for own, alive in kept for i in own)
+    if kind == "O-Contiguity":
+        spans = [sorted(where[i] for i in alive) for _, alive in kept]
+        return sum(span[0] < at < span[-1] for span in spans for at in inserted)
+    if kind == "Max":
+        return sum(i not in where for i in inside)
+    if kind == "Dep" and not constraint.features:
+        return len(inserted)
+    (feature,) = constraint.features
+    if kind == "Dep":
+        has = members(Segment((feature,)), inventory)
+        return sum(has[s] and not any(has[segments[i]] for i in sources) for s, sources in output)
+    values = inventory.values[:, inventory.columns(feature.name)].tolist()
+    return sum(values[segments[i]] != values[output[where[i]][0]] for i in inside if i in where)

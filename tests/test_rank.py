@@ -248,7 +248,7 @@ def test_labels_are_read_with_the_users_syllables_or_not_at_all():
     assert "NoCoda" in proposed("/apla/ [a.pla] 1 1", "/apla/ [ap.la] 0 0")
     assert "*Complex" in proposed("/apla/ [ap.la] 1 1", "/apla/ [a.pla] 0 0")
     assert "Max" in proposed("pat pat 1 1", "pat pa 0 0")
-    assert "Anchor-R" not in proposed("tap tap 1 1", "tap ap 0 0")
+    assert "MaxFinal" not in proposed("tap tap 1 1", "tap ap 0 0")
     assert proposed("input_1 cand_1 1 1", "input_1 cand_2 0 0") is None
 
 

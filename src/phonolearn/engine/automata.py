@@ -5,6 +5,7 @@ a syllabification that is not the grammar's, and an insertion outside its contex
 """
 
 from collections.abc import Callable, Hashable
+from enum import IntEnum, auto
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -27,6 +28,27 @@ DOMAIN_EDGES = {"segment": 0, "syllable": SYLLABLE_EDGE, "morpheme": MORPHEME_ED
 _UNKNOWN = -2
 
 
+class Fate(IntEnum):
+    """What a step does with the input. A swapped or fused pair takes four steps."""
+
+    NONE = 0
+    KEPT = auto()
+    DELETED = auto()
+    INSERTED = auto()
+    HELD = auto()
+    """The first of a pair waits."""
+    ADVANCED = auto()
+    """The second is written,"""
+    DELAYED = auto()
+    """and then the first."""
+    FUSED = auto()
+    """Or one segment is written for both,"""
+    ABSORBED = auto()
+    """and then nothing."""
+    PASSED = auto()
+    """The second is stepped over."""
+
+
 class Event(NamedTuple):
     """One step of a derivation, as the output shows it."""
 
@@ -40,6 +62,7 @@ class Event(NamedTuple):
     """It is inserted straight after another insertion."""
     flags: int = 0
     """Bits for what the input adds: its morpheme's classes, and the conjuncts that it violates."""
+    fate: Fate = Fate.NONE
 
 
 Step = Callable[[Any, Event], tuple[Hashable, int] | None]

@@ -2,13 +2,14 @@
 
 A segment stays in the morpheme of the input segment that it comes from, in the output's most
 harmonic derivation. One that is inserted between two morphemes joins the second, unless that is a
-stem and the first is an affix.
+stem and the first is an affix. Swapped segments trade morphemes, and a fused one is in the first.
 """
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Floats, Ints, Ragged, spans
+from phonolearn.arrays import Floats, Ints, Ragged
 from phonolearn.engine.automata import END, SILENT
+from phonolearn.engine.slots import EXTRA_GAP, FIRST_JOINT, GAP
 from phonolearn.engine.transducer import START, Transducer
 from phonolearn.notation.faithfulness import Inputs
 
@@ -50,12 +51,10 @@ def owners(transducer: Transducer, inputs: Inputs, outputs: Ragged, weights: Flo
 
 def _sources(transducer: Transducer, inputs: Inputs) -> Ints:
     """Return, for each slot, the input segment whose morpheme takes what the slot writes."""
-    words, gen = inputs.segments, transducer.gen
+    words = inputs.segments
     index = Ragged(np.arange(len(words.values)), words.starts).ended(-1)
     right, left = index.values, np.roll(index.values, 1)
-    edge: Bools = (left < 0) | (right < 0) | inputs.begins_morpheme[right]
-    anywhere = any(not rule.at_morpheme_edge for rule in gen.insertions)
-    gaps = (edge | anywhere) * (gen.max_insertions if gen.insertions else 0)
     leftward = (right < 0) | ((left >= 0) & inputs.in_stem[right] & ~inputs.in_stem[left])
-    rank, place = spans(np.zeros_like(gaps), gaps + 1)
-    return np.where((rank < gaps[place]) & leftward[place], left[place], right[place])
+    place, kind, _ = transducer.row(inputs)
+    goes_left = (kind == FIRST_JOINT) | (np.isin(kind, (GAP, EXTRA_GAP)) & leftward[place])
+    return np.where(goes_left, left[place], right[place])

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phonolearn.arrays import Bools
+from phonolearn.engine.pairs import PairEdits, PairRule, implied_pairs
 from phonolearn.notation.classes import SIGNS, members
 from phonolearn.notation.faithfulness import unfaithful
 from phonolearn.notation.parser import Parser
@@ -60,6 +61,11 @@ class GenRules:
     """Whether any vowel may take any level of stress, with one main stress in a word."""
     feet: bool | None = None
     """Whether it builds feet. Both of these are implied by the markedness constraints."""
+    metathesize: tuple[PairRule, ...] | None = None
+    coalesce: tuple[PairRule, ...] | None = None
+
+
+NO_EDITS = GenRules((), (), (), metathesize=(), coalesce=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +74,7 @@ class Gen:
     """Whether a segment (row) may become another (column). The last row and column are ∅."""
     insertions: tuple[Insertion, ...]
     max_insertions: int
+    pairs: PairEdits
 
 
 def parse_change(parser: Parser) -> Change:
@@ -137,9 +144,20 @@ def build_gen(
             if constraint.kind == "Dep" and not constraint.features
         )
     edits[size, :size] = _union((rule.segment for rule in insertions), inventory) & producible
+    alike = np.eye(size, dtype=bool)
     if inventory.unstressed is not None and rules.stress is not False:
-        edits[:, :size] = edits[:, :size] @ inventory.same
-    return Gen(edits, tuple(dict.fromkeys(insertions)), rules.max_insertions)
+        alike = inventory.same
+        edits[:, :size] = edits[:, :size] @ alike
+
+    swaps, fuses = rules.metathesize, rules.coalesce
+    pairs = PairEdits(
+        implied_pairs(faithfulness, "Linearity") if swaps is None else swaps,
+        implied_pairs(faithfulness, "Uniformity") if fuses is None else fuses,
+        inventory,
+        producible,
+        alike,
+    )
+    return Gen(edits, tuple(dict.fromkeys(insertions)), rules.max_insertions, pairs)
 
 
 def _union(classes: Iterable[Segment], inventory: Inventory) -> Bools:

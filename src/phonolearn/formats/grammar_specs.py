@@ -22,6 +22,8 @@ class GenSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_insertions: Annotated[int, msgspec.Meta(ge=0, le=MAX_INSERTIONS)] = 1
     stress: bool | None = None
     feet: bool | None = None
+    metathesize: Lines | None = None
+    coalesce: Lines | None = None
 
 
 class LexiconSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -50,6 +50,8 @@ def spec_of(grammar: Grammar, prior: Prior | None) -> GrammarSpec:
             gen.max_insertions,
             gen.stress,
             gen.feet,
+            written(gen.metathesize),
+            written(gen.coalesce),
         ),
         {name: PriorSpec(mean, variance=variance) for name, (mean, variance) in priors},
         inviolable={name: str(tree) for name, tree in grammar.inviolable.items()} or "",

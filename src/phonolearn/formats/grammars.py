@@ -13,6 +13,7 @@ import numpy as np
 
 from phonolearn.engine.gen import GenRules, parse_change, parse_insertion
 from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
+from phonolearn.engine.pairs import parse_coalescence, parse_metathesis
 from phonolearn.errors import InputError, TooLargeError, located, suggest
 from phonolearn.formats.grammar_sections import (
     DEFAULT_PRIORS,
@@ -249,6 +250,8 @@ class GrammarFile:
             gen.max_insertions,
             gen.stress,
             gen.feet,
+            self._rules(gen.metathesize, known, parse_metathesis, named),
+            self._rules(gen.coalesce, known, parse_coalescence, named),
         )
 
     def _processes(

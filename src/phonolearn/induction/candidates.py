@@ -14,7 +14,7 @@ from phonolearn.arrays import Floats, Ints, Ragged, add_by, offsets
 from phonolearn.engine.automata import END, Automaton, Event, counting
 from phonolearn.notation.faithfulness import Inputs, Positions, unfaithful
 from phonolearn.notation.markedness import MORPHEME_EDGE, SYLLABLE_EDGE, Matcher
-from phonolearn.notation.tree import Constraint, Faithfulness, Markedness
+from phonolearn.notation.tree import EDIT_KINDS, Constraint, Faithfulness, Markedness
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.syllables import Syllabifier
@@ -23,10 +23,10 @@ _EDGES = (MORPHEME_EDGE | SYLLABLE_EDGE) + 1
 
 
 def is_countable(constraint: Constraint) -> bool:
-    """Conjunctions, and markedness that is indexed or metrical, need the lattice."""
+    """All but plain markedness, Ident, Max and Dep need the lattice."""
     if isinstance(constraint, Markedness):
         return constraint.index is None and constraint.is_plain
-    return isinstance(constraint, Faithfulness)
+    return isinstance(constraint, Faithfulness) and constraint.kind in EDIT_KINDS
 
 
 class Counting:

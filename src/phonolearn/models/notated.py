@@ -8,7 +8,7 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ragged, add_by
 from phonolearn.engine.decode import best_candidates
-from phonolearn.engine.gen import GenRules
+from phonolearn.engine.gen import NO_EDITS
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.store import ROOT, LatticeStore
 from phonolearn.engine.transducer import Transducer
@@ -76,7 +76,7 @@ class Surface:
     """Counts the markedness violations of words as they stand, with any stresses or none."""
 
     def __init__(self, grammar: Grammar, inventory: Inventory) -> None:
-        gen = GenRules((), (), (), stress=False, feet=grammar.has_feet)
+        gen = replace(NO_EDITS, stress=False, feet=grammar.has_feet)
         as_is = replace(grammar, gen=gen, inviolable={})
         self.transducer = Transducer(as_is, grammar.view_of(inventory), footed=True)
         self._width = len(grammar.constraints)

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from phonolearn.arrays import Bools, Ints, Ragged, offsets
 from phonolearn.errors import InputError
 from phonolearn.notation.classes import SIGNS, members
-from phonolearn.notation.tree import Context, Faithfulness, Feature, Mark, MorphemeClass, Segment
+from phonolearn.notation.tree import (
+    EDIT_KINDS,
+    Context,
+    Faithfulness,
+    Feature,
+    Mark,
+    MorphemeClass,
+    Segment,
+)
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.syllables import Syllabifier
 
@@ -63,28 +71,34 @@ def unfaithful(constraint: Faithfulness, inventory: Inventory) -> Bools:
     """
     size = len(inventory)
     table = np.zeros((size + 1, size + 1), bool)
-    target = members(constraint.target or Segment(), inventory)
-    for position in _FEATURE_POSITIONS.keys() & constraint.positions:
-        target &= inventory.plus(_FEATURE_POSITIONS[position])
-
+    if constraint.kind not in EDIT_KINDS:
+        return table
     features = constraint.features
     if constraint.kind == "Ident" and not features:
         table[:size, :size] = ~inventory.same
     if constraint.kind != "Ident" and not features:
         table[:size, size] = True
     for feature in features:
-        protected = _protected(feature, inventory, both_values=constraint.kind == "Ident")
+        kept = _bearers(feature, inventory, both_values=constraint.kind == "Ident")
         values = inventory.values[:, inventory.columns(feature.name)]
         differs = np.array([(values != row).any(axis=1) for row in values])
-        table[:size, :size] |= protected[:, None] & differs
+        table[:size, :size] |= kept[:, None] & differs
         if constraint.kind != "Ident":
-            table[:size, size] |= protected
-    table[:size] &= target[:, None]
+            table[:size, size] |= kept
+    table[:size] &= protected(constraint, inventory)[:, None]
     # Dep is Max from the output's side.
     return table.T if constraint.kind == "Dep" else table
 
 
-def _protected(feature: Feature, inventory: Inventory, *, both_values: bool) -> Bools:
+def protected(constraint: Faithfulness, inventory: Inventory) -> Bools:
+    """Return the segments that the constraint is about."""
+    target = members(constraint.target or Segment(), inventory)
+    for position in _FEATURE_POSITIONS.keys() & constraint.positions:
+        target &= inventory.plus(_FEATURE_POSITIONS[position])
+    return target
+
+
+def _bearers(feature: Feature, inventory: Inventory, *, both_values: bool) -> Bools:
     if feature.value in SIGNS or not both_values:
         return members(Segment((feature,)), inventory)
     return np.ones(len(inventory), bool)
@@ -108,10 +122,13 @@ class Positions:
     def holds(self, constraint: Faithfulness) -> tuple[Bools, Bools]:
         """Return whether it holds of each place's segment, and of the gap before it.
 
-        A gap is in a position when its neighbours are: both, or the one at a word's edge.
+        A gap is in a position when its neighbours are: both, or the one at a word's edge. Anchor
+        holds of the outermost segment in its position, and Contiguity of each that is in one
+        stretch of its position with the segment before.
         """
         at_segment, at_gap = np.ones((2, len(self.is_end)), bool)
-        masks = [self._position(n) for n in constraint.positions if n not in _FEATURE_POSITIONS]
+        names = [n for n in constraint.positions if n not in (*_FEATURE_POSITIONS, "morpheme")]
+        masks = list(map(self._position, names))
         if constraint.index:
             masks.append(self._in_class(constraint.index))
         for inside in map(self._padded, masks):
@@ -120,7 +137,19 @@ class Positions:
         if context := constraint.context:
             at_segment &= self._context(context, width=1)
             at_gap &= self._context(context, width=0)
+        if "morpheme" in constraint.positions:
+            at_gap &= ~self.morpheme_edge
+        if constraint.kind.endswith("Contiguity"):
+            at_segment &= at_gap
+        elif constraint.kind.startswith("Anchor"):
+            at_segment = self._outermost(at_segment, left=constraint.kind == "AnchorLeft")
         return at_segment, at_gap
+
+    def _outermost(self, inside: Bools, *, left: bool) -> Bools:
+        places = np.flatnonzero(inside & ~self.is_end)[:: 1 if left else -1]
+        found = np.zeros(len(inside), bool)
+        found[places[np.unique(self.places.owner[places], return_index=True)[1]]] = True
+        return found
 
     def _in_class(self, index: MorphemeClass) -> Bools:
         listed = {tuple(map(self._inventory.find, form)) for form in index.forms}

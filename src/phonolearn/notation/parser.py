@@ -6,7 +6,7 @@ Errors quote the text and point at the column. `docs/notation.md` is the referen
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import cast
+from typing import get_args
 
 from phonolearn.errors import suggest
 from phonolearn.notation import library
@@ -14,6 +14,8 @@ from phonolearn.notation.scanner import DOMAIN, SLOPE, TERM, TIER, Scanner
 from phonolearn.notation.scanner import NotationError as NotationError
 from phonolearn.notation.tree import (
     DOMAINS,
+    EDIT_KINDS,
+    PAIR_KINDS,
     POSITIONS,
     PROPERTIES,
     Conjunction,
@@ -36,6 +38,8 @@ from phonolearn.phonology.spelling import Spelling
 
 MAX_ITEMS = 2_000
 
+_KINDS: dict[str, Kind] = {kind.lower(): kind for kind in get_args(Kind)}
+_KIND = f"(?i:{'|'.join(_KINDS)})"
 _OR = re.compile(r"\s+or\s+(?=\*|[A-Z][\w-]{2})")
 _POSITIONS = {name: name for name in POSITIONS} | {
     "s1": "σ1",
@@ -92,9 +96,24 @@ class Parser(Scanner):
     def _part(self, defined: Mapping[str, Constraint]) -> Constraint:
         self.take("")
         tree = self._by_name(defined) or self._written_out()
-        while not isinstance(tree, Conjunction | Sum) and self.take("/"):
+        if not isinstance(tree, Sum):
+            return self._with_limits(tree)
+        # What follows a sum's name holds of each of its parts.
+        start, parts = self.at, list[Markedness | Faithfulness]()
+        for part in tree.parts:
+            self.at = start
+            parts += parts_of(self._with_limits(part))
+        return Sum(tuple(parts))
+
+    def _with_limits(self, tree: Markedness | Faithfulness | Conjunction) -> Constraint:
+        while not isinstance(tree, Conjunction) and self.take("/"):
             if isinstance(tree, Faithfulness):
-                tree = self._limited(tree)
+                start, tree = self.at, self._limited(tree)
+                narrowed = tree.context or tree.target or {"long", "stressed"} & {*tree.positions}
+                if narrowed and tree.kind not in (*EDIT_KINDS, *PAIR_KINDS):
+                    self.fail(
+                        f"{tree.kind} takes only a domain, such as /stem or /morpheme.", start
+                    )
                 continue
             if tree.required or tree.aligns:
                 self.fail("Align and Require hold of whole words, and take no class of morphemes.")
@@ -114,13 +133,13 @@ class Parser(Scanner):
             return None
         # What reads as notation is notation, so that a saved constraint keeps its meaning.
         is_notation = re.match(
-            r"(?i)(ident|max|dep|reward)(?![a-z])|\*(?-i:(?![A-Z][a-z]{2}))", match[0]
+            rf"(?i)({_KIND}|reward)(?![a-z])|\*(?-i:(?![A-Z][a-z]{{2}}))", match[0]
         )
         if match[0] in defined and not is_notation:
             self.at = match.end()
             return defined[match[0]]
         # Max(V) and Ident[voice] need no looking up.
-        if re.fullmatch("(?i)ident|max|dep", match[1]):
+        if re.fullmatch(_KIND, match[1]):
             return None
         notation = library.expand(match[1], [one for one in match.groups()[1:] if one])
         if notation is None:
@@ -139,14 +158,14 @@ class Parser(Scanner):
             return replace(self._markedness(rewards=False), required=True)
         if self.take(r"(?i)align\s*\("):
             return self._alignment()
-        kind = self.take(r"(?i)(ident|max|dep)(-io)?(?![a-z])")
+        kind = self.take(rf"(?i)({_KIND})(-io)?(?![a-z])")
         if not kind:
             hint = suggest(self.text[self.at :][:40], library.names())
             self.fail(
                 "expected * or Reward and a pattern, or Ident, Max or Dep, or a name that inspect "
                 f"--library lists.{hint} To name it, write Name = constraint."
             )
-        return self._faithfulness(cast(Kind, kind[1].title()))
+        return self._faithfulness(_KINDS[kind[1].lower()])
 
     def _conjunction(self, parts: list[Constraint]) -> Conjunction:
         choices = f"in and a domain: {', '.join(DOMAINS)}"
@@ -160,6 +179,8 @@ class Parser(Scanner):
                 isinstance(part, Markedness) and (part.rewards or part.required or part.aligns)
             ):
                 self.fail("a conjunction joins plain constraints that penalise.", 0)
+            if isinstance(part, Faithfulness) and part.kind not in EDIT_KINDS:
+                self.fail(f"{part.kind} cannot be conjoined. Only Ident, Max and Dep can.", 0)
             if isinstance(part, Markedness) and domain != "word":
                 last = part.items[-1]
                 is_head = isinstance(last, Syllable) and last.head and domain != "syllable"
@@ -275,13 +296,16 @@ class Parser(Scanner):
 
     def _faithfulness(self, kind: Kind) -> Faithfulness:
         features: tuple[Feature, ...] = ()
+        if kind not in EDIT_KINDS and self.take(r"\[" if kind in PAIR_KINDS else r"[\[(]"):
+            usual = f"{kind}(C)" if kind in PAIR_KINDS else f"{kind}/stem"
+            self.fail(f"{kind} takes no features. To narrow it, write {usual}.", self.at - 1)
         if self.take(r"\[") or (kind == "Ident" and self.take(r"\((?=[+-]?\w{2})")):
             features = self._features(kind)
         target = None
         if self.take(r"\("):
             target = self.one_class()
             self.expect(r"\)", '")". For several segments, write {p,t,k}')
-        elif self.take("-"):
+        elif kind in (*EDIT_KINDS, *PAIR_KINDS) and self.take("-"):
             target = self.one_class()
         return Faithfulness(kind, features, target)
 

@@ -15,7 +15,7 @@ from phonolearn.phonology import feet
 
 VARIABLES = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ"}
 _SYLLABLE_POSITIONS = ("σ1", "σfinal", "onset", "coda")
-POSITIONS = (*_SYLLABLE_POSITIONS, "stem", "affix", "long", "stressed")
+POSITIONS = (*_SYLLABLE_POSITIONS, "stem", "affix", "morpheme", "long", "stressed")
 
 DOMAINS = ("segment", "syllable", "morpheme", "word")
 
@@ -254,14 +254,27 @@ class Context:
         return f"{_sequence(self.before)}_{_sequence(self.after)}"
 
 
-Kind = Literal["Ident", "Max", "Dep"]
+Kind = Literal[
+    "Ident",
+    "Max",
+    "Dep",
+    "Linearity",
+    "Uniformity",
+    "AnchorLeft",
+    "AnchorRight",
+    "I-Contiguity",
+    "O-Contiguity",
+]
+EDIT_KINDS = ("Ident", "Max", "Dep")
+PAIR_KINDS = ("Linearity", "Uniformity")
 
 
 @dataclass(frozen=True)
 class Faithfulness:
     """Violated once for each segment of class `target` that is treated unfaithfully.
 
-    Positions and the context are read off the input, and must all hold.
+    Positions and the context are read off the input, and must all hold. For the `PAIR_KINDS` they
+    hold of the gap between the two segments. For Anchor and Contiguity, positions give a domain.
     """
 
     kind: Kind

@@ -36,6 +36,7 @@ _POSITIONS = {
     "coda": "in a coda",
     "stem": "in a stem",
     "affix": "in an affix",
+    "morpheme": "inside one morpheme",
     "long": "if it is long",
     "stressed": "if it is stressed",
 }
@@ -106,11 +107,20 @@ def slope_in_words(slope: Slope) -> str:
 
 def _faithfulness(constraint: Faithfulness) -> str:
     target = _segment(constraint.target or Segment())
+    within = " ".join(_POSITIONS[position] for position in constraint.positions) or "of the input"
     features = f"[{','.join(map(str, constraint.features))}]" if constraint.features else ""
+    if constraint.kind.startswith("Anchor"):
+        end = "first" if constraint.kind == "AnchorLeft" else "last"
+        return f"Penalises a word whose {end} segment is not the {end} one {within}."
+    if constraint.kind.endswith("Contiguity"):
+        verb = "deleting" if constraint.kind == "I-Contiguity" else "inserting"
+        return f"Penalises {verb} a segment between two surviving segments {within}."
     action = {
         "Ident": f"changing {features} in" if features else "changing",
         "Max": f"losing {features} from" if features else "deleting",
         "Dep": f"adding {features} to" if features else "inserting",
+        "Linearity": f"swapping {target} with",
+        "Uniformity": f"fusing {target} with",
     }[constraint.kind]
     limits = [_POSITIONS[position] for position in constraint.positions]
     if constraint.context:

@@ -12,6 +12,7 @@ from phonolearn.engine.orders import ByRanking
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import some
 from phonolearn.phonology.inventory import Form
+from phonolearn.phonology.stress import stress_levels
 
 
 def why_not_derived(
@@ -36,6 +37,17 @@ def why_not_derived(
 
     symbols, nothing = [*inventory.symbols, "∅"], len(inventory)
     source, lacking = sum(given.morphs, ()), []
+    mains = int((stress_levels(inventory)[list(output)] == 1).sum())
+    if grammar.assigns_stress and mains != 1 and inventory.plus("syllabic")[list(output)].any():
+        return (
+            f"{start}: it has {mains or 'no'} main stresses, and every candidate has one.",
+            "Mark one main stress in each output, as in ˌtataˈtata.",
+        )
+    if source != output and sorted(source) == sorted(output):
+        return (
+            f"{start}: GEN does not reorder those segments.",
+            "Add Linearity, or a rule under metathesize in [gen]. Only neighbours can swap.",
+        )
     for _, a, b, c, d in SequenceMatcher(None, source, output, autojunk=False).get_opcodes():
         for old, new in zip_longest(source[a:b], output[c:d], fillvalue=nothing):
             if not transducer.gen.edits[old, new]:
