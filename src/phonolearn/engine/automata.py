@@ -71,7 +71,16 @@ Step = Callable[[Any, Event], tuple[Hashable, int] | None]
 class Automaton:
     """An automaton's transitions, each worked out when first needed. State 0 is the start."""
 
-    def __init__(self, name: str, start: Hashable, step: Step, events: list[Event]) -> None:
+    def __init__(
+        self,
+        name: str,
+        start: Hashable,
+        step: Step,
+        events: list[Event],
+        kind: Callable[[Event], Hashable] | None = None,
+    ) -> None:
+        """Events of one `kind` have the same effect, so only the first of them is worked out."""
+        self._kind, self._alike, self._first = kind, list[int](), dict[Hashable, int]()
         self.name, self._step, self._events = name, step, events
         self.states = [start]
         self._numbers = {start: 0}
@@ -80,12 +89,19 @@ class Automaton:
     def step(self, states: Ints, events: Ints) -> tuple[Ints, Ints]:
         """Return the next states (or REFUSED) and the violations on the way."""
         self._moves = widened(self._moves, len(self.states), len(self._events), _UNKNOWN)
-        missing = self._moves[states, events, 0] == _UNKNOWN
-        if missing.any():
-            pairs = zip(states[missing].tolist(), events[missing].tolist(), strict=True)
-            for state, event in dict.fromkeys(pairs):
-                self._moves[state, event] = self._work_out(state, event)
-        moves = self._moves[states, events]
+        if self._kind:
+            for number in range(len(self._alike), len(self._events)):
+                self._alike.append(self._first.setdefault(self._kind(self._events[number]), number))
+            events = np.array(self._alike)[events]
+        cells, table = (
+            states.astype(np.int64) * self._moves.shape[1] + events,
+            self._moves.reshape(-1, 2),
+        )
+        moves = table.take(cells, axis=0)
+        if len(missing := cells[moves[:, 0] == _UNKNOWN]):
+            for cell in dict.fromkeys(missing.tolist()):
+                table[cell] = self._work_out(*divmod(cell, self._moves.shape[1]))
+            moves = table.take(cells, axis=0)
         return moves[:, 0], moves[:, 1]
 
     def _work_out(self, state: int, event: int) -> tuple[int, int]:

@@ -5,7 +5,7 @@ reads an edge. The guard refuses a guess that the syllable's segments or its nei
 each footing of an output is derived exactly once.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from phonolearn.arrays import Bools
@@ -43,9 +43,12 @@ def metrical_guard(
     heavy: Sequence[Sequence[Bools]],
     *,
     culminative: bool,
-) -> tuple[Hashable, Step]:
+) -> tuple[Hashable, Step, Callable[[Event], Hashable]]:
     """`levels` has each segment's stress, if that matters. A rhyme is heavy if it begins as one in
-    `heavy` does. If `culminative`, a word with a vowel has just one main stress."""
+    `heavy` does. If `culminative`, a word with a vowel has just one main stress.
+
+    Returns the start, the step, and the kinds of event, for an `Automaton`.
+    """
 
     def may_end(syllable: _Syllable, after: int) -> bool:
         if syllable.rhymes is None and syllable.shape & (STRESSED | FOOTED):
@@ -94,4 +97,10 @@ def metrical_guard(
         after = grown(syllable._replace(cluster=cluster), event.segment) if allowed else None
         return (after, 0) if after else None
 
-    return None, step
+    def kind(event: Event) -> Hashable:
+        if (segment := event.segment) < 0:
+            return segment
+        in_rhymes = tuple([bool(mask[segment]) for rhyme in heavy for mask in rhyme])
+        return event.edges, syllabifier.kinds[segment], levels and levels[segment], in_rhymes
+
+    return None, step, kind

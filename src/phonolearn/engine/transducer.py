@@ -82,19 +82,10 @@ class Transducer:
                 else:
                     table = Automaton(name, *self._counter(term), slots.events)
                     self._tables.append((table, column))
-        guards = {"GEN's insertion": automata.inserting(self.gen, inventory)}
-        if slots.has_pairs:
-            guards["Metathesis and coalescence"] = correspondence.pairing()
-        if grammar.shapes_seen or grammar.assigns_stress or grammar.has_feet:
-            guards["Syllabification"] = self._metrical(grammar)
-        elif slots.edges & SYLLABLE_EDGE:
-            guards["Syllabification"] = automata.syllabifying(self.syllabifier)
-            slots.syllables.append(SYLLABLE_EDGE)
+        guards = self._guarding()
         # Guards come first, so that nothing is counted on the arcs that they refuse.
         self._guards = len(guards)
-        self._tables[:0] = [
-            (Automaton(name, *guard, slots.events), None) for name, guard in guards.items()
-        ]
+        self._tables[:0] = [(guard, None) for guard in guards]
 
         self._state_numbers, self._states = Numbering(), Growing(np.int32, len(self._tables))
         self._number_states(np.zeros((1, len(self._tables)), np.int64))
@@ -140,11 +131,15 @@ class Transducer:
     def _compose(self, states: Ints, slots: Ints) -> None:
         moves, pair = self._slots.moves.rows.locate(slots)
         events = self._slots.moves.rows.values[moves]
-        vectors = self._states.array[states[pair]]
-        for i, (table, _) in enumerate(self._tables[: self._guards]):
-            vectors[:, i], _ = table.step(vectors[:, i], events)
-        kept = (vectors[:, : self._guards] != REFUSED).all(axis=1)
-        moves, pair, events, vectors = moves[kept], pair[kept], events[kept], vectors[kept]
+        before = self._states.array[states]
+        after = [
+            table.step(before[pair, i], events)[0]
+            for i, (table, _) in enumerate(self._tables[: self._guards])
+        ]
+        kept = np.all(np.not_equal(after, REFUSED), axis=0)
+        moves, pair, events = moves[kept], pair[kept], events[kept]
+        vectors = before[pair]
+        vectors[:, : self._guards] = np.transpose(after)[kept]
         marks = self._slots.marks.array[moves]
         for i, (table, column) in enumerate(self._tables[self._guards :], self._guards):
             vectors[:, i], counts = table.step(vectors[:, i], events)
@@ -179,7 +174,19 @@ class Transducer:
         self.violations.extend(marks[new])
         return numbers
 
-    def _metrical(self, grammar: Grammar) -> tuple[Hashable, automata.Step]:
+    def _guarding(self) -> list[Automaton]:
+        grammar, slots = self.grammar, self._slots
+        guards = {"GEN's insertion": automata.inserting(self.gen, self.inventory)}
+        if slots.has_pairs:
+            guards["Metathesis and coalescence"] = correspondence.pairing()
+        is_metrical = grammar.shapes_seen or grammar.assigns_stress or grammar.has_feet
+        if slots.edges & SYLLABLE_EDGE and not is_metrical:
+            guards["Syllabification"] = automata.syllabifying(self.syllabifier)
+            slots.syllables.append(SYLLABLE_EDGE)
+        found = [Automaton(name, *guard, slots.events) for name, guard in guards.items()]
+        return [self._metrical(grammar), *found] if is_metrical else found
+
+    def _metrical(self, grammar: Grammar) -> Automaton:
         seen, has_feet, assigns = grammar.shapes_seen, grammar.has_feet, grammar.assigns_stress
         weight, stress = (
             bool(seen & feet.HEAVY),
@@ -187,12 +194,13 @@ class Transducer:
         )
         shapes = feet.syllable_shapes(weight=weight, stress=stress, feet=has_feet)
         self._slots.syllables += [SYLLABLE_EDGE | shape for shape in shapes]
-        return metrical_guard(
+        start, step, kind = metrical_guard(
             self.syllabifier,
             stress_levels(self.inventory).tolist() if stress else None,
             grammar.heavy_rhymes(self.inventory) if weight else [],
             culminative=assigns,
         )
+        return Automaton("Syllabification", start, step, self._slots.events, kind)
 
     def _counter(self, constraint: Constraint) -> tuple[Hashable, automata.Step]:
         slots, conjuncts = self._slots, []

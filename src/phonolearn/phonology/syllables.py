@@ -27,9 +27,9 @@ class Syllabifier:
         # Consonants that no onset tells apart are of one kind, which keeps the states few.
         profiles = np.array([syllabic, *(mask for onset in onsets for mask in onset)]).T
         _, kinds = np.unique(profiles, axis=0, return_inverse=True)
-        self._kinds: Ints = np.where(syllabic, _NUCLEUS, kinds.ravel() + 1)
+        self.kinds: Ints = np.where(syllabic, _NUCLEUS, kinds.ravel() + 1)
         self._onsets = [
-            [set(self._kinds[mask & ~syllabic].tolist()) for mask in onset] for onset in onsets
+            [set(self.kinds[mask & ~syllabic].tolist()) for mask in onset] for onset in onsets
         ]
 
     def breaks(self, segments: Ints, word: Ints) -> Bools:
@@ -37,7 +37,7 @@ class Syllabifier:
 
         `segments` holds many words end to end, and `word` says which each is from.
         """
-        kinds = self._kinds[segments]
+        kinds = self.kinds[segments]
         nuclei = np.flatnonzero(kinds == _NUCLEUS)
         later = nuclei[1:][word[nuclei[1:]] == word[nuclei[:-1]]]
         # A nucleus fits no onset, so it does no harm that a window may reach past one.
@@ -54,7 +54,7 @@ class Syllabifier:
         Returns the next state, and whether `broken` (a break before this segment) may yet be
         right. Exactly one series of breaks passes for each word.
         """
-        kind = None if segment is None else int(self._kinds[segment])
+        kind = None if segment is None else int(self.kinds[segment])
         if state is None:
             return ((), _UNBROKEN) if kind == _NUCLEUS else None, not broken
         cluster, onset = state
