@@ -1,0 +1,1 @@
+"""Solving bare paradigms, and writing the solution up as a student would."""

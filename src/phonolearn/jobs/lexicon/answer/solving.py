@@ -1,0 +1,200 @@
+"""From paradigms to processes, underlying forms and strata of constraints: `solve`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from phonolearn.data.paradigms import Paradigms
+from phonolearn.errors import InputError, some
+from phonolearn.formats.grammar_specs import ForbiddenSpec
+from phonolearn.formats.grammars import GrammarFile
+from phonolearn.jobs.lexicon.answer import confidence
+from phonolearn.jobs.lexicon.answer.evidence import Derivations
+from phonolearn.jobs.lexicon.entries import Decision, InducedConstraint
+from phonolearn.jobs.lexicon.findings import Solution, constraints_of
+from phonolearn.jobs.lexicon.maxlex.hypotheses import alignment_costs
+from phonolearn.jobs.lexicon.maxlex.search import WRONG, Learned
+from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Steering, Weighted
+from phonolearn.jobs.lexicon.processes.learning import analyse
+from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
+from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
+from phonolearn.jobs.lexicon.tableaux import glosses_of
+from phonolearn.jobs.lexicon.undecided import Gaps
+from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
+from phonolearn.monitor import Monitor
+from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.inventory import Form
+from phonolearn.weights.newton import Fit
+
+_ARROW = re.compile("->|→|(?<!>)>(?!>)")
+_NAME = re.compile(r"[a-z][^*\[\](){}]*[a-z]")
+_RENAMINGS, _DECODED, _BATCH = 6, 150, 4_000
+_FEW, _NOTICEABLE = 0.25, 0.05
+
+
+def steered(written: GrammarFile, processes: Sequence[str], forbid: Sequence[str]) -> GrammarFile:
+    """Return the grammar with the options' processes and prohibitions, apart from those by name."""
+
+    def added(given: str | list[str], more: Sequence[str]) -> list[str]:
+        return [*(given.splitlines() if isinstance(given, str) else given), *more]
+
+    spec, rules = written.spec, [item for item in forbid if _ARROW.search(item)]
+    others = [item for item in forbid if item not in rules and not _NAME.fullmatch(item)]
+    forbidden = ForbiddenSpec(
+        added(spec.forbidden.processes, rules), added(spec.forbidden.constraints, others)
+    )
+    spec = structs.replace(spec, processes=added(spec.processes, processes), forbidden=forbidden)
+    return replace(written, spec=spec)
+
+
+def solve(
+    data: Paradigms,
+    written: GrammarFile,
+    steering: Steering,
+    forbid: Sequence[str],
+    exceptions: Sequence[str],
+    *,
+    searching: bool,
+    seed: int,
+    jobs: int,
+    monitor: Monitor,
+) -> tuple[Solution, dict[str, Any]]:
+    """Return the solution, and the fields that an `AnalysisResult` adds to it.
+
+    Unless `searching`, the grammar's processes and constraints are all that there are.
+    """
+    given = written.processes(data.inventory)
+    steering = replace(
+        steering,
+        given=given,
+        only_given=not searching and bool(given or not written.stratified),
+        forbidden=written.forbidden_processes(data.inventory),
+        exceptions=[number for word in exceptions for number in _numbers(data, word)],
+    )
+    syllabifier = GivenConstraints.of(written, data.inventory).grammar.syllabifier
+    search = partial(analyse, data, seed=seed, jobs=jobs, monitor=monitor)
+    affixes = written.affixes(data.labels, data.inventory)
+    analysis = search(replace(steering, listed={**affixes, **steering.listed}))
+    # A few irregular words are no reason to doubt the grammar's affixes.
+    if affixes and len(analysis.exceptions) > _FEW * len(data.words):
+        analysis = min(analysis, search(steering), key=lambda one: len(one.exceptions))
+    names = [item.casefold() for item in forbid if _NAME.fullmatch(item)]
+    for attempt in range(_RENAMINGS):
+        derivations = Derivations(analysis, syllabifier(analysis.inventory))
+        named = zip(analysis.processes, derivations.names, strict=True)
+        banned = [p for p, name in named if p not in given and any(own in name for own in names)]
+        if names and not banned and not attempt:
+            monitor.note(f"No process was called {some(names)}, so that forbids nothing.")
+        if not banned:
+            break
+        analysis = search(replace(analysis.steering, forbidden=[*analysis.steering.forbidden, *banned]))
+    else:
+        raise InputError(f"every analysis tried has {some(names)}.\nForbid it by its rule.")
+
+    inventory, words = analysis.inventory, (analysis.paradigms, analysis.forms)
+    strata = written.strata(inventory)
+    if searching or not any(stratum.grammar.constraints for stratum in strata):
+        kept = GivenConstraints.of(written, inventory)
+        found = constraints_for(
+            *words, analysis.processes, analysis.exceptions, given=kept, seed=seed, monitor=monitor
+        )
+    else:
+        found = refitted(*words, strata, analysis.exceptions, seed=seed, monitor=monitor)
+    solution = _solution(analysis, found, monitor)
+
+    monitor.progress("testing the analysis on hidden words")
+    processes, orderings = derivations.processes(), derivations.orderings()
+    test = confidence.hidden_words(analysis, syllabifier(inventory), seed)
+    labels = analysis.paradigms.labels
+    return solution, {
+        "processes": processes,
+        "orderings": orderings,
+        "derivations": derivations.worked(orderings),
+        "hidden_words": test,
+        "doubts": confidence.doubts(analysis, processes, test),
+        "near_ties": confidence.near_ties(analysis, syllabifier(inventory)),
+        "unlearned": {labels[m]: own.kind for m, own in analysis.unjoinable.items()},
+        "description_length": float(sum(analysis.length)),
+        "constraints": _constraints(solution, analysis),
+        "agreement": found.agreement,
+    }
+
+
+def _numbers(data: Paradigms, word: str) -> list[int]:
+    """A form is only itself, and its morphemes stand for all their variants."""
+    glosses = glosses_of(data, word.strip(), "exception")
+    found = [i for i, own in enumerate(data.words) if data.gloss(own) in glosses]
+    if not found:
+        raise InputError(f'no exception "{word}", which is not a word of the data.')
+    return found
+
+
+def _solution(analysis: ProcessAnalysis, found: Stratification, monitor: Monitor) -> Solution:
+    data, size = analysis.paradigms, len(analysis.inventory) + 1
+    aligner = Aligner(alignment_costs(data.inventory, np.ones((size, size), bool)))
+    forms = [
+        [
+            Underlying(one.form, one.probability, _kind(one.form, list(own), aligner))
+            for one in analysis.open_forms.get(m, [Weighted(analysis.forms[m], 1.0)])
+        ]
+        for m, own in enumerate(data.allomorphs)
+    ]
+    lexicon = dict(zip(data.labels, map(Morpheme, forms, data.is_stem.tolist()), strict=True))
+    irregular = {data.words[i].morphemes for i in analysis.exceptions}
+    stored: dict[str, list[tuple[Form, float]]] = {}
+    for i in np.argsort(-data.observed, kind="stable").tolist():
+        if (word := data.words[i]).morphemes in irregular:
+            stored.setdefault(data.gloss(word), []).append((word.form, float(data.observed[i])))
+    model = LexiconModel.of(data.inventory, found.strata, lexicon, dict(sorted(stored.items())))
+
+    chances = []
+    for start in range(0, len(data.words), _BATCH):
+        monitor.progress("deriving every word", start / len(data.words))
+        words = data.words[start : start + _BATCH]
+        inputs = [model.inputs([data.labels[m] for m in word.morphemes]) for word in words]
+        chances.append(model.probabilities(inputs, [word.form for word in words]))
+    chance = np.concatenate(chances)
+    wrong = (chance <= WRONG * data.observed) & (data.observed > _NOTICEABLE)
+    fit = Fit(model.weights, found.objective, found.log_likelihood, found.converged)
+    unfinished = None if found.converged else "the weights were still moving when the fit stopped"
+    logs = np.log(np.maximum(chance, np.finfo(float).tiny))
+    learned = Learned(None, fit, forms, logs, wrong, [], unfinished)
+    return Solution(data, model, learned, Gaps(data, monitor).deciding(model))
+
+
+def _kind(form: Form, allomorphs: list[Form], aligner: Aligner) -> Kind:
+    if form in allomorphs:
+        return Kind.CONCRETE
+    surfacing = set()
+    for allomorph in allomorphs:
+        columns = zip(*aligner.align([form, allomorph]), strict=True)
+        own = [(before, after) for before, after in columns if before != aligner.gap]
+        surfacing |= {place for place, (before, after) in enumerate(own) if before == after}
+    return Kind.COMPOSITE if len(surfacing) == len(form) else Kind.ABSTRACT
+
+
+def _constraints(solution: Solution, analysis: ProcessAnalysis) -> list[InducedConstraint]:
+    """Give each constraint the words whose step in its stratum would go otherwise without it."""
+    data, model, irregular = solution.paradigms, solution.model, set(analysis.exceptions)
+    regular = [w for i, w in enumerate(data.words) if i not in irregular and data.observed[i] > 0.5]
+    regular.sort(key=lambda word: sum((analysis.forms[m] for m in word.morphemes), ()) == word.form)
+    words, spell, found = regular[:_DECODED], data.inventory.spell, []
+    stages = model.stages([model.inputs([data.labels[m] for m in w.morphemes])[0] for w in words])
+    winners: dict[int, list[Form]] = {}
+    for name, (number, k, tree) in constraints_of(model).items():
+        alone, weights = model.stratum(number), model.strata[number].weights
+        if number not in winners:
+            winners[number] = alone.winners(stages[number])
+        others = alone.winners(stages[number], np.where(np.arange(len(weights)) == k, 0, weights))
+        decides = [
+            Decision(data.gloss(word), spell(winner), spell(other))
+            for word, winner, other in zip(words, winners[number], others, strict=True)
+            if other != winner
+        ]
+        found.append(InducedConstraint(name, str(tree), float(weights[k]), decides, number + 1))
+    return sorted(found, key=lambda one: (one.stratum, -one.weight))
