@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from conftest import EXAMPLES, GRAMMAR, VERBS, best_forms, paradigms
 from oracles import derivations
-from samples import INVENTORY, random_form, random_grammar
-
-import phonolearn
-from phonolearn.arrays import Ragged
-from phonolearn.engine.gen import GenRules
-from phonolearn.engine.grammar import Grammar
 from phonolearn.jobs.lexicon.joint.corpus import Alignment, edit_costs
 from phonolearn.jobs.lexicon.joint.given import Given
 from phonolearn.jobs.lexicon.joint.induction import WordTable
 from phonolearn.jobs.lexicon.joint.kernels.rivals import EDITS, KINDS
 from phonolearn.jobs.lexicon.joint.operations import Operations
 from phonolearn.jobs.lexicon.joint.patterns import Pattern, Vocabulary
+from samples import INVENTORY, random_form, random_grammar
+
+import phonolearn
+from phonolearn.arrays import Ragged
+from phonolearn.engine.gen import GenRules
+from phonolearn.engine.grammar import Grammar
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.parser import parse_constraint
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from oracles import derivations
+from phonolearn.jobs.lexicon.strata.tableaux import by_stratum
 from samples import INVENTORY, random_grammar, random_word
 
 import phonolearn
@@ -25,7 +26,6 @@ from phonolearn.jobs.lexicon.strata.contests import NearLosers, Span
 from phonolearn.jobs.lexicon.strata.examples import Example
 from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints
-from phonolearn.jobs.lexicon.strata.tableaux import by_stratum
 from phonolearn.models.lexicon import Input, LexiconModel, Morpheme, Underlying
 from phonolearn.notation.parser import Parser
 from phonolearn.notation.processes import parse_process

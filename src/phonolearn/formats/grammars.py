@@ -121,6 +121,13 @@ class GrammarFile:
         """Whether it has strata or processes, which only a lexicon can use."""
         return bool(self.spec.strata or self.spec.processes)
 
+    @property
+    def only_forbids(self) -> bool:
+        spec = self.spec
+        return spec.forbidden != ForbiddenSpec() and not (
+            self.stratified or spec.constraints or spec.lexicon.exceptions
+        )
+
     def processes(self, inventory: Inventory) -> tuple[Process, ...]:
         """Return those of all the strata, in order."""
         own = (part._processes(part.spec.processes, inventory, []) for part in self.parts)

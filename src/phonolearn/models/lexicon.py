@@ -1,5 +1,6 @@
 """A learned grammar and lexicon, and what they predict: `LexiconModel`."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -20,7 +21,7 @@ from phonolearn.models.strata import ByConstraints, DerivedForm, Mapper, Stratum
 from phonolearn.models.strata import Input as Input
 from phonolearn.models.strata import joined as joined
 from phonolearn.notation.processes import Process
-from phonolearn.notation.tree import Markedness
+from phonolearn.notation.tree import Constraint, Markedness
 from phonolearn.phonology.inventory import Form, Inventory
 
 MAX_INPUTS = 20_000
@@ -46,6 +47,13 @@ class Underlying(NamedTuple):
 class Morpheme(NamedTuple):
     forms: list[Underlying]
     is_stem: bool
+
+
+class PlacedConstraint(NamedTuple):
+    tree: Constraint
+    weight: float
+    stratum: int
+    column: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +99,26 @@ class LexiconModel(NotatedModel):
     def processes(self) -> tuple[Process, ...]:
         """Those that the strata carry out, in order."""
         return tuple(process for stratum in self.strata for process in stratum.processes)
+
+    @cached_property
+    def constraints(self) -> dict[str, PlacedConstraint]:
+        """Those of all the strata. A name that several strata have says which is meant."""
+        uses = Counter(name for one in self.strata for name in one.grammar.constraints)
+        found = {}
+        for number, stratum in enumerate(self.strata):
+            for column, (name, tree) in enumerate(stratum.grammar.constraints.items()):
+                own = name if uses[name] == 1 else f"{name} (stratum {number + 1})"
+                found[own] = PlacedConstraint(tree, float(stratum.weights[column]), number, column)
+        return found
+
+    @property
+    def named_weights(self) -> dict[str, float]:
+        return {name: one.weight for name, one in self.constraints.items()}
+
+    @property
+    def heaviest_first(self) -> dict[str, Constraint]:
+        ranked = sorted(self.constraints.items(), key=lambda pair: -pair[1].weight)
+        return {name: one.tree for name, one in ranked}
 
     @cached_property
     def mappers(self) -> list[Mapper]:

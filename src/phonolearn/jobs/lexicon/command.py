@@ -19,9 +19,11 @@ from phonolearn.formats.sources import Source
 from phonolearn.formats.tableaux.files import files_beside
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs import options, outputs
+from phonolearn.jobs.lexicon.changes import lexicon_in_words
 from phonolearn.jobs.lexicon.findings import findings
 from phonolearn.jobs.lexicon.fitting import fit_lexicon
 from phonolearn.jobs.lexicon.result import LexiconResult
+from phonolearn.jobs.lexicon.steering import steered
 from phonolearn.jobs.lexicon.tableaux import check_word
 from phonolearn.jobs.options import Option, command
 from phonolearn.phonology.inventory import Inventory, UnchartedError
@@ -38,7 +40,7 @@ EXPORT = outputs.Output(
     outputs.SAVE,
     outputs.SAVE_GRAMMAR,
     outputs.REPORT,
-    outputs.tables("lexicon", "words", "tableaux"),
+    outputs.tables("lexicon", "words", "processes", "derivations", "tableaux"),
     outputs.PLOT,
     EXPORT,
     full="List every morpheme, alternation and wrong word.",
@@ -53,13 +55,25 @@ def lexicon(
     *,
     grammar: Annotated[
         GrammarSource | None,
-        Option(
-            "A TOML file of constraints, and perhaps GEN and priors. With none, they are learned."
-        ),
+        Option("A TOML file of constraints or processes. With none, they are learned."),
     ] = None,
     complete: Annotated[
         bool, Option("Keep the grammar, and add whatever else the words need.")
     ] = False,
+    process: Annotated[
+        Sequence[str],
+        Option(
+            'A process to keep, as in "[-son] > [-voice] / _ #". Give them in order.', many=True
+        ),
+    ] = (),
+    forbid: Annotated[
+        Sequence[str],
+        Option("A process or constraint not to learn, by its name or in the notation.", many=True),
+    ] = (),
+    exception: Annotated[
+        Sequence[str],
+        Option("A word to store whole: give its morphemes, or its form.", many=True),
+    ] = (),
     concrete: Annotated[bool, Option("Try only allomorphs and composites of them.")] = False,
     underlying: Annotated[
         Source | None,
@@ -84,48 +98,69 @@ def lexicon(
     acute: options.Acute = None,
     digits: options.Digits = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = -1,
     progress: options.Progress = None,
 ) -> LexiconResult:
-    """Learn underlying forms and MaxEnt weights together (MaxLex; O'Hara 2017).
+    """Learn underlying forms, with the processes and constraints or with given ones.
 
-    Minimises -Σ count · log P(word) + Σ (w - mean)² / (2 variance), over weights of at least 0
-    and a distribution over each morpheme's underlying forms. The grammar may also be a dict with
-    a file's keys. Morphemes that `underlying` leaves out are searched as usual.
+    With no grammar, finds the ordered processes and forms that are shortest to write down, and
+    then strata of weighted constraints that do the same. With a grammar of constraints alone, this
+    is MaxLex (O'Hara 2017): it minimises -Σ count · log P(word) + Σ (w - mean)² / (2 variance),
+    over weights of at least 0 and a distribution over each morpheme's underlying forms. The grammar
+    may also be a dict with a file's keys. Morphemes that `underlying` leaves out are searched as
+    usual.
     """
     monitor, jobs = options.monitor_of(progress), options.cores(jobs)
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
     written = read_grammar(reader, grammar or [])
+    spec = written.spec
+    # A file that only forbids things leaves everything else to be found.
+    searching = complete or grammar is None or written.only_forbids
+    if not searching and (process or forbid):
+        raise InputError(
+            "with a grammar, nothing is learned to which --process or --forbid could apply.\n"
+            "Add --complete, or edit the grammar."
+        )
+    solving = searching or written.stratified or (spec.lexicon.exceptions and not spec.constraints)
+    if exception and not solving:
+        raise InputError(
+            "--exception needs processes, and the grammar has only constraints.\n"
+            "Add --complete, or take the word out of the table."
+        )
+    written, names = steered(written, process, forbid)
     inventory, (column, *given) = _read(reader, paradigms, underlying, features, written)
-    if inducing := complete or grammar is None:
+    if solving:
         inventory = inventory.with_unaccented()
     stems, affixes = list(stems), list(affixes)
     data, sides = paradigms_of(reader, column, inventory, stems, affixes, {}), {}
     if column.entries.unplaced:
-        from phonolearn.jobs.lexicon.joint.morphology import templates
+        from phonolearn.compiling import reporting_compilation
+        from phonolearn.jobs.lexicon.processes.morphology import templates
 
         monitor.progress("telling prefixes from suffixes")
-        sides = templates(data, column.entries.unplaced)
+        with reporting_compilation(monitor):
+            sides = templates(data, column.entries.unplaced)
         data = paradigms_of(reader, column, inventory, stems, affixes, sides)
     listed = listed_forms(given[0], data) if given else {}
     for word in tableau:
         check_word(data, word)
 
     settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(given), "seed": seed}
-    settings["exceptions"] = inducing or written.spec.lexicon.exceptions
+    settings["exceptions"] = solving or spec.lexicon.exceptions
     common: dict[str, Any] = {"settings": settings, "reading": reader.reading}
-    if inducing:
-        from phonolearn.jobs.lexicon.induced import InducedResult
-        from phonolearn.jobs.lexicon.joint.analysis import Start, analyse
+    common["forbidden"] = written.spec.forbidden
+    if solving:
+        from phonolearn.jobs.lexicon.answer.result import AnalysisResult
+        from phonolearn.jobs.lexicon.answer.solving import Wishes, solve
 
-        built, _ = written.build(inventory)
-        start = Start(listed, concrete, built, written.own_priors(built))
-        solution, more = analyse(data, start, monitor)
-        return InducedResult(**common, **findings(solution, sides, tableau, monitor), **more)
+        wishes = Wishes(written, searching, listed, concrete, names, exception)
+        solution, more = solve(data, wishes, seed=seed, jobs=jobs, monitor=monitor)
+        return AnalysisResult(**common, **findings(solution, sides, tableau, monitor), **more)
     solution = fit_lexicon(
         data, column, written, listed, concrete=concrete, seed=seed, jobs=jobs, monitor=monitor
     )
-    return LexiconResult(**common, **findings(solution, sides, tableau, monitor))
+    changes = lexicon_in_words(solution.paradigms, solution.model, solution.learned.wrong)
+    return LexiconResult(**common, **findings(solution, sides, tableau, monitor), changes=changes)
 
 
 def _read(

@@ -61,6 +61,8 @@ class InducedConstraint(NamedTuple):
     weight: float
     decides: list[Decision]
     """The words that would come out otherwise, but for this constraint."""
+    stratum: int
+    """Counted from 1."""
 
 
 class NearTie(NamedTuple):
@@ -69,6 +71,8 @@ class NearTie(NamedTuple):
     forms: dict[str, str]
     """Only those that differ."""
     decided_by: Decision | None
+    processes: list[str]
+    """Those that it has and the chosen analysis lacks."""
 
 
 def forms_text(entries: list[Entry]) -> str:

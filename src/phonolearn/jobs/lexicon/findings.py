@@ -6,7 +6,6 @@ from math import exp
 from typing import Any, NamedTuple
 
 from phonolearn.data.paradigms import Paradigms, Templates
-from phonolearn.jobs.lexicon.changes import lexicon_in_words
 from phonolearn.jobs.lexicon.entries import (
     Alternation,
     Decision,
@@ -51,7 +50,6 @@ def findings(
         "wrong_words": list(_wrong_words(data, model, learned, monitor)),
         "exceptions": list(model.exceptions),
         "undetermined": undetermined,
-        "changes": lexicon_in_words(data, model, learned.wrong),
         "tableaux_": [one for word in shown for one in tableaux_of(data, model, word)],
     }
     if first := learned.phonotactic:

@@ -57,9 +57,9 @@ def fit_lexicon(
     entries = zip(data.labels, map(Morpheme, learned.lexicon, data.is_stem.tolist()), strict=True)
     model = LexiconModel(inventory, grammar, prior, learned.fit.weights, dict(entries))
     if excepting:
-        from phonolearn.jobs.lexicon.joint.final import refitted
+        from phonolearn.jobs.lexicon.irregular import with_exceptions
 
-        model, learned = refitted(data, model, prior, learned)
+        model, learned = with_exceptions(data, model, prior, learned)
     else:
         check_reachable(data, model, learned.word_logs)
     if learned.unfinished:
@@ -77,7 +77,7 @@ def _segmentations(
 ) -> list[Paradigms]:
     if all(word.marked for word in data.words):
         return [data]
-    from phonolearn.jobs.lexicon.joint.morphology import segmentations
+    from phonolearn.jobs.lexicon.processes.morphology import segmentations
 
     return segmentations(data, fixed, transducer.gen.edits)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.data.tableaux import Tableaux
+from phonolearn.formats.grammar_specs import ForbiddenSpec
 from phonolearn.formats.grammar_writing import grammar_text
 from phonolearn.formats.grammars import LexiconSpec
 from phonolearn.formats.sources import FilePath
@@ -46,7 +47,9 @@ class LexiconResult(ModelResult):
     model: LexiconModel = aside()
     paradigms: Paradigms = aside()
     learned: Learned = aside()
-    changes: list[str] = aside()
+    forbidden: ForbiddenSpec = aside()
+    """What the user has ruled out, which a saved grammar repeats."""
+    changes: list[str] = aside(default_factory=list)
     """What the grammar does to the underlying forms, in plain words."""
     weights: dict[str, float]
     phonotactic_weights: dict[str, float] = optional(default_factory=dict)
@@ -68,7 +71,7 @@ class LexiconResult(ModelResult):
     """Those that the option `tableau` asked for."""
 
     def tableaux(self, word: str) -> list[Tableau]:
-        """Return a tableau for each underlying form of a word.
+        """Return a tableau for each underlying form of a word, and each stratum.
 
         Give its morphemes (deep-PTCP), a form from the data, or an input between slashes.
         """
@@ -81,13 +84,13 @@ class LexiconResult(ModelResult):
         """Return each word's best candidates from its likeliest input, for `fit` or `convert`."""
         return best_tableaux(self.paradigms, self.model, size, progress or Monitor())
 
-    def to_text(self, *, full: bool = False) -> str:
-        return "\n\n".join([super().to_text(full=full), *map(str, self.tableaux_)])
+    def shown_tableaux(self, *, full: bool) -> list[Tableau]:
+        return self.tableaux_
 
     def save_tables(
         self, path: FilePath, tableaux: Sequence[Tableau] = (), *, progress: Monitor | None = None
     ) -> None:
-        """Write .tex, .xlsx or .csv; with these tableaux, or those asked for, or else all."""
+        """Write .docx, .tex, .xlsx or .csv; with these tableaux, those asked for, or all."""
         super().save_tables(path, tableaux or self.tableaux_, progress=progress)
 
     def save_grammar(self, path: FilePath) -> None:
@@ -98,7 +101,7 @@ class LexiconResult(ModelResult):
         if self.settings["exceptions"]:
             affixes = (label for label, entry in model.lexicon.items() if not entry.is_stem)
             lexicon = LexiconSpec(True, {label: self.lexicon[label][0].form for label in affixes})
-        text = grammar_text(model.grammar, model.prior, unseen, lexicon)
+        text = grammar_text(model.strata, None, unseen, lexicon, self.forbidden)
         write_file(path, text, self.reading.paths)
 
     def export(self, path: FilePath, *, progress: Monitor | None = None) -> None:
@@ -109,9 +112,10 @@ class LexiconResult(ModelResult):
     def records(self) -> dict[str, Records]:
         data, first = self.paradigms, self.phonotactic_weights
         weights = [
-            {"constraint": name, "notation": str(tree), "weight": self.weights[name]}
+            {"constraint": name, "notation": str(one.tree), "weight": one.weight}
             | ({"phonotactic_weight": first[name]} if first else {})
-            for name, tree in self.model.grammar.constraints.items()
+            | ({"stratum": one.stratum + 1} if self.model.earlier else {})
+            for name, one in self.model.constraints.items()
         ]
         rates = zip(data.observed.tolist(), np.exp(self.learned.word_logs).tolist(), strict=True)
         return {
@@ -148,7 +152,7 @@ class LexiconResult(ModelResult):
             self._undetermined_table(full),
             *map(alternation_table, shown),
             left_out(len(self.alternations) - len(shown), "more alternation"),
-            self._wrong_table(most and most // 2),
+            self._wrong_table(self.wrong_words, most and most // 2),
             self._exceptions_note(),
         ]
 
@@ -207,8 +211,7 @@ class LexiconResult(ModelResult):
             return ""
         return f"The model lists {plural(len(self.exceptions), 'cell')} as exceptions."
 
-    def _wrong_table(self, most: int | None) -> Block:
-        wrong = self.wrong_words
+    def _wrong_table(self, wrong: list[WrongWord], most: int | None) -> Block:
         if not wrong:
             return "The grammar gets every word right."
         rows = [

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import offsets
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.data.tableaux import Tableaux
+from phonolearn.engine.cascade import Cascade
 from phonolearn.errors import InputError, located, suggest
 from phonolearn.formats.paradigms import read_labels
 from phonolearn.models.lexicon import Input, LexiconModel
@@ -18,6 +21,18 @@ from phonolearn.render.tableau import Tableau, derived
 from phonolearn.render.text import run_together
 
 _BATCH = 1_000
+Heard = dict[Form, float]
+"""The tokens of each form."""
+NamedWord = tuple[str, Input, Heard]
+
+
+class _Passage(NamedTuple):
+    """What one stratum does to a word."""
+
+    word: int
+    stratum: int
+    given: Input
+    outputs: Heard
 
 
 def check_word(data: Paradigms, word: str) -> None:
@@ -25,45 +40,67 @@ def check_word(data: Paradigms, word: str) -> None:
     if word.strip().startswith("/"):
         _typed_input(data, word.strip())
     else:
-        _glosses(data, word.strip())
+        glosses_of(data, word.strip())
 
 
 def tableaux_of(data: Paradigms, model: LexiconModel, word: str) -> list[Tableau]:
     word = word.strip()
     if not word.startswith("/"):
-        return _derived(model, _glosses(data, word), _shares(data), None)
+        return by_stratum(model, _words(model, glosses_of(data, word), _heard(data), None))
     inventory, morphs = _typed_input(data, word)
     affixes = {f.form for m in model.lexicon.values() if not m.is_stem for f in m.forms}
     stems = tuple(len(morphs) == 1 or morph not in affixes for morph in morphs)
-    return derived(model.borrowing(inventory), [(word, Input(morphs, stems, 1), {})])
+    return by_stratum(model.borrowing(inventory), [(word, Input(morphs, stems, 1), {})])
 
 
 def every_tableau(data: Paradigms, model: LexiconModel) -> Iterator[Tableau]:
-    """Yield one for each cell of the data, from its likeliest input."""
-    shares = _shares(data)
-    glosses = list(shares)
+    """Yield one for each cell of the data and each stratum, from its likeliest input."""
+    heard = _heard(data)
+    glosses = list(heard)
     for start in range(0, len(glosses), _BATCH):
-        yield from _derived(model, glosses[start : start + _BATCH], shares, 1)
+        yield from by_stratum(model, _words(model, glosses[start : start + _BATCH], heard, 1))
+
+
+def by_stratum(model: LexiconModel, words: Sequence[NamedWord]) -> list[Tableau]:
+    """Return each word's tableaux in turn, one for each stratum that has constraints."""
+    found: list[list[Tableau]] = [[] for _ in words]
+    for number, passages in enumerate(_passages(model, words)):
+        own = []
+        for one in passages:
+            total = sum(one.outputs.values())
+            shares = {form: tokens / total for form, tokens in one.outputs.items()}
+            # An earlier stratum's output is not heard, so its shares matter only if it varies.
+            telling = number == len(model.strata) - 1 or len(shares) > 1
+            own.append((_name(model, words, one), one.given, shares if telling else {}))
+        tableaux = derived(model.stratum(number), own) if own else []
+        for one, tableau in zip(passages, tableaux, strict=True):
+            found[one.word].append(tableau)
+    return [tableau for own in found for tableau in own]
 
 
 def best_tableaux(data: Paradigms, model: LexiconModel, size: int, monitor: Monitor) -> Tableaux:
-    counts: dict[str, dict[Form, float]] = defaultdict(lambda: defaultdict(float))
-    for word in data.words:
-        counts[data.gloss(word)][word.form] += word.tokens
-    inputs = [
-        max(model.inputs(read_labels(gloss)), key=lambda one: one.probability) for gloss in counts
-    ]
-    listed, observed = [], list(counts.values())
-    for start in range(0, len(inputs), _BATCH):
-        monitor.progress("deriving the tableaux", start / len(inputs))
-        batch = slice(start, start + _BATCH)
-        listed += model.tableaux(inputs[batch], observed[batch], size)
-    tokens = [
-        own.get(one.form, 0.0)
-        for own, rows in zip(counts.values(), listed, strict=True)
-        for one in rows
-    ]
-    if np.count_nonzero(tokens) < sum(map(len, counts.values())):
+    """Each stratum of each word is an input, with no marks under other strata's constraints."""
+    heard = {gloss: own for gloss, own in _heard(data).items() if gloss not in model.exceptions}
+    if model.exceptions:
+        monitor.note("The exceptions are not in the tableaux.")
+    words, names = _words(model, list(heard), heard, 1), list(model.constraints)
+    if not names:
+        raise InputError("there are no constraints, and so no tableaux to export.")
+    passages, listed, marks = [], [], []
+    for number, own in enumerate(_passages(model, words)):
+        columns = [k for k, one in enumerate(model.constraints.values()) if one.stratum == number]
+        for start in range(0, len(own), _BATCH):
+            monitor.progress("deriving the tableaux", start / len(own))
+            batch = own[start : start + _BATCH]
+            inputs, outputs = [one.given for one in batch], [one.outputs for one in batch]
+            tableaux = model.stratum(number).tableaux(inputs, outputs, size)
+            marks.append(np.zeros((sum(map(len, tableaux)), len(names))))
+            marks[-1][:, columns] = [one.violations for rows in tableaux for one in rows]
+            listed += tableaux
+        passages += own
+    pairs = zip(passages, listed, strict=True)
+    tokens = [own.outputs.get(one.form, 0.0) for own, rows in pairs for one in rows]
+    if np.count_nonzero(tokens) < sum(len(one.outputs) for one in passages):
         monitor.note(
             "Words that GEN cannot derive from their likeliest input are not in the tableaux."
         )
@@ -71,42 +108,71 @@ def best_tableaux(data: Paradigms, model: LexiconModel, size: int, monitor: Moni
     def written(form: Form) -> str:
         return run_together(data.inventory.spell(form))
 
-    names = list(model.grammar.constraints)
     return Tableaux(
         "the lexicon's tableaux",
         names,
         names,
         [
-            f"{gloss} /{'-'.join(map(written, one.morphs))}/"
-            for gloss, one in zip(counts, inputs, strict=True)
+            f"{_name(model, words, one)} /{'-'.join(map(written, one.given.morphs))}/"
+            for one in passages
         ],
         offsets(np.array(list(map(len, listed)))),
         [written(one.form) for rows in listed for one in rows],
         np.array(tokens),
         np.arange(len(tokens) + 1),
         None,
-        np.array([one.violations for rows in listed for one in rows]),
+        np.concatenate(marks),
     )
 
 
-def _derived(
-    model: LexiconModel,
-    glosses: Sequence[str],
-    shares: dict[str, dict[Form, float]],
-    most: int | None,
-) -> list[Tableau]:
+def _passages(model: LexiconModel, words: Sequence[NamedWord]) -> list[list[_Passage]]:
+    """For each stratum. A variant goes by way of the forms that the processes give it.
+
+    Any other word goes by way of each stratum's winner. A stratum of rules has no passages.
+    """
+    stages = model.stages([given for _, given, _ in words])
+    starts = [0, *accumulate(len(one.processes) for one in model.earlier)]
+    varies = any(process.optional for one in model.earlier for process in one.processes)
+    cascade = Cascade(model.processes, model.inventory, model.grammar.syllabifier(model.inventory))
+    found: list[list[_Passage]] = [[] for _ in stages]
+    for word, (_, given, heard) in enumerate(words):
+        usual = [stage[word] for stage in stages]
+        paths = {
+            one.form: [given._replace(morphs=one.before(start)) for start in starts]
+            for one in (cascade.variants(given.morphs, given.stems)[::-1] if varies else ())
+        }
+        steps: list[dict[Input, Heard]] = [{} if heard else {one: {}} for one in usual]
+        for form, tokens in heard.items():
+            path = paths.get(form, usual)
+            outputs = [*(sum(one.morphs, ()) for one in path[1:]), form]
+            for own, one, output in zip(steps, path, outputs, strict=True):
+                own.setdefault(one, defaultdict(float))[output] += tokens
+        for number, own in enumerate(steps):
+            if model.strata[number].grammar.constraints:
+                found[number] += [_Passage(word, number, *pair) for pair in own.items()]
+    return found
+
+
+def _name(model: LexiconModel, words: Sequence[NamedWord], passage: _Passage) -> str:
+    name = words[passage.word][0]
+    return f"{name}, stratum {passage.stratum + 1}" if model.earlier else name
+
+
+def _words(
+    model: LexiconModel, glosses: Sequence[str], heard: dict[str, Heard], most: int | None
+) -> list[NamedWord]:
     words = []
     for gloss in glosses:
         inputs = sorted(model.inputs(read_labels(gloss)), key=lambda one: -one.probability)
-        words += [(gloss, given, shares.get(gloss, {})) for given in inputs[:most]]
-    return derived(model, words)
+        words += [(gloss, given, heard.get(gloss, {})) for given in inputs[:most]]
+    return words
 
 
-def _shares(data: Paradigms) -> dict[str, dict[Form, float]]:
-    shares: dict[str, dict[Form, float]] = {}
-    for word, share in zip(data.words, data.observed.tolist(), strict=True):
-        shares.setdefault(data.gloss(word), {})[word.form] = share
-    return shares
+def _heard(data: Paradigms) -> dict[str, Heard]:
+    heard: dict[str, Heard] = {}
+    for word in data.words:
+        heard.setdefault(data.gloss(word), defaultdict(float))[word.form] += word.tokens
+    return heard
 
 
 def _typed_input(data: Paradigms, word: str) -> tuple[Inventory, tuple[Form, ...]]:
@@ -117,7 +183,8 @@ def _typed_input(data: Paradigms, word: str) -> tuple[Inventory, tuple[Form, ...
     return inventory, tuple(map(inventory.number, symbols))
 
 
-def _glosses(data: Paradigms, word: str) -> list[str]:
+def glosses_of(data: Paradigms, word: str, wanted: str = "tableau for") -> list[str]:
+    """Return the cells that a user means by some morphemes, or by a form."""
     form: Form | None = None
     with suppress(InputError, KeyError):
         if all(label in data.labels for label in read_labels(word)):
@@ -126,8 +193,8 @@ def _glosses(data: Paradigms, word: str) -> list[str]:
     glosses = list(dict.fromkeys(data.gloss(w) for w in data.words if w.form == form))
     if not glosses:
         raise InputError(
-            f'no tableau for "{word}", which is not a word of the data.'
+            f'no {wanted} "{word}", which is not a word of the data.'
             f"{suggest(word, map(data.gloss, data.words))}\nGive its morphemes, as in "
-            f"{data.gloss(data.words[0])}; its form; or an input between slashes."
+            f"{data.gloss(data.words[0])}, or its form."
         )
     return glosses

@@ -14,7 +14,7 @@ from phonolearn.models.lexicon import Input, Kind, LexiconModel, Underlying
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import Form
 
-_CELLS, _COMPARED = 12, 300
+_CELLS = 12
 
 
 def free_stems(data: Paradigms) -> Ints:
@@ -49,16 +49,25 @@ class Gaps:
             if (lacking := [cell for cell, _ in counts.most_common(_CELLS) if cell not in own])
         }
 
-    def between(self, ours: LexiconModel, theirs: LexiconModel) -> Decision | None:
-        """Return a missing word on which two analyses disagree, if there is one."""
-        words = [
-            w for own in self._missing.values() for w in own if set(w) <= theirs.lexicon.keys()
-        ]
-        words = words[:_COMPARED]
-        outputs = [m.winners([m.inputs(labels)[0] for labels in words]) for m in (ours, theirs)]
-        return next(
-            (one for one in self._decisions(words, *outputs) if one.form != one.rival), None
-        )
+    def deciding(self, model: LexiconModel) -> dict[str, Decision]:
+        """For each stem with several forms, return a missing word on which its best two differ."""
+        labels, found = self._data.labels, {}
+        stems = [stem for stem in self._missing if len(model.lexicon[labels[stem]].forms) > 1]
+        inputs = []
+        for stem in stems:
+            for form in model.lexicon[labels[stem]].forms[:2]:
+                for word in self._missing[stem]:
+                    given = model.inputs(word)[0]
+                    parts = zip(word, given.morphs, strict=True)
+                    morphs = [form.form if own == labels[stem] else morph for own, morph in parts]
+                    inputs.append(given._replace(morphs=tuple(morphs)))
+        outputs = iter(model.winners(inputs) if inputs else ())
+        for stem in stems:
+            words = self._missing[stem]
+            ours, theirs = ([next(outputs) for _ in words] for _ in range(2))
+            tests = self._decisions(words, ours, theirs)
+            found[labels[stem]] = next((one for one in tests if one.form != one.rival), tests[0])
+        return dict(sorted(found.items()))
 
     def left_open(
         self, model: LexiconModel, fixed: Collection[int]

@@ -32,7 +32,8 @@ def hidden_words(analysis: ProcessAnalysis, syllabifier: Syllabifier, seed: int)
     data, cells = analysis.paradigms, defaultdict(list)
     for number, word in enumerate(data.words):
         cells[word.morphemes].append(number)
-    left, hidden = Counter(m for cell in cells for m in set(cell)), []
+    left = Counter(m for cell in cells for m in set(cell))
+    hidden: list[tuple[int, ...]] = []
     for cell in Random(seed).sample(list(cells), len(cells)):
         enough = len(hidden) >= min(_HIDDEN * len(cells), _MOST_HIDDEN)
         if not enough and all(left[m] > 1 and m not in analysis.unjoinable for m in cell):
@@ -44,7 +45,9 @@ def hidden_words(analysis: ProcessAnalysis, syllabifier: Syllabifier, seed: int)
     cascade, right, left_open = Cascade(again.processes, again.inventory, syllabifier), 0, 0
     for cell in hidden:
         heard, stems = {data.words[i].form for i in cells[cell]}, data.is_stem[list(cell)].tolist()
-        choices = [[one.form for one in again.open_forms.get(m, ())] or [again.forms[m]] for m in cell]
+        choices = [
+            [one.form for one in again.open_forms.get(m, ())] or [again.forms[m]] for m in cell
+        ]
         fits = [
             any(one.form in heard for one in cascade.variants(morphs, stems))
             for morphs in product(*choices)

@@ -1,4 +1,4 @@
-"""The case for a cascade, from its words' derivations: each process's evidence, and each ordering."""
+"""The case for a cascade, from its words' `Derivations`: the evidence, and the orderings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -76,7 +76,9 @@ class Derivations:
             for i in self._changed_by[k]:
                 by_stem[tuple(m for m in data.words[i].morphemes if data.is_stem[m])].append(i)
             # A word that no other process changes shows this one best.
-            plainest = sorted((min(own, key=self._steps) for own in by_stem.values()), key=self._steps)
+            plainest = sorted(
+                (min(own, key=self._steps) for own in by_stem.values()), key=self._steps
+            )
             shown = plainest[:_EXAMPLES]
             found.append(
                 FoundProcess(
@@ -134,7 +136,11 @@ class Derivations:
         before, between, after = order[:i], order[i + 1 : j], order[j + 1 :]
         raised, lowered = [*before, j, i, *between, *after], [*before, *between, j, i, *after]
         both = set(self._changed_by[i]) & set(self._changed_by[j])
-        words = [*sorted(both)[:_TRIED], *self._changed_by[i][:_TRIED], *self._changed_by[j][:_TRIED]]
+        words = [
+            *sorted(both)[:_TRIED],
+            *self._changed_by[i][:_TRIED],
+            *self._changed_by[j][:_TRIED],
+        ]
         cascade, proofs = self._cascade(raised), defaultdict(list)
         for word in sorted(set(words), key=self._steps):
             others = cascade.variants(*self._input(word))
@@ -148,7 +154,9 @@ class Derivations:
         cascade = self._cascade(lowered)
         for kind in sorted(proofs, key=lambda kind: -len(proofs[kind])):
             for word, wrong in proofs[kind]:
-                if all(one.form != self._form(word) for one in cascade.variants(*self._input(word))):
+                if all(
+                    one.form != self._form(word) for one in cascade.variants(*self._input(word))
+                ):
                     example = self._example(word)
                     return Ordering(self.names[i], self.names[j], kind, example, self._spell(wrong))
         return None
@@ -170,7 +178,9 @@ class Derivations:
 
     def _example(self, word: int) -> Example:
         morphs = [self._spell(morph) for morph in self._input(word)[0]]
-        return Example(self._data.gloss(self._data.words[word]), morphs, self._spell(self._form(word)))
+        return Example(
+            self._data.gloss(self._data.words[word]), morphs, self._spell(self._form(word))
+        )
 
 
 def _interaction(first: int, second: int) -> str:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from phonolearn.engine.cascade import Site
+from phonolearn.engine.cascade import ChangedSite
 from phonolearn.notation.classes import members
-from phonolearn.notation.processes import ContextItem, OrEdge, Process, Run
+from phonolearn.notation.processes import ContextItem, OrEdge, Process, SkippedRun
 from phonolearn.notation.tree import Feature, Mark, Segment
 from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.inventory import Inventory
@@ -66,7 +66,7 @@ _ADJECTIVES = {
 _EDGES = {Mark.WORD: "word", Mark.MORPHEME: "morpheme", Mark.SYLLABLE: "syllable"}
 
 
-def usual_name(process: Process, sites: Sequence[Site], inventory: Inventory) -> str:
+def usual_name(process: Process, sites: Sequence[ChangedSite], inventory: Inventory) -> str:
     """Go by what the process does at its `sites`, since a rule may be worded in many ways."""
     if process.kind == "metathesis":
         return "metathesis"
@@ -138,7 +138,7 @@ def _assimilation(process: Process, targets: list[int], inventory: Inventory, vo
         return f"{quality} dissimilation"
     if "tone" in quality or "accent" in quality:
         return "tone spreading"
-    skips = any(isinstance(item, Run) for item in (*process.before, *process.after))
+    skips = any(isinstance(item, SkippedRun) for item in (*process.before, *process.after))
     if vowels and (process.tier or skips):
         return "vowel harmony" if quality in ("place", "total") else f"{quality} harmony"
     if process.tier or Mark.SKIP in (*process.before, *process.after):
@@ -148,7 +148,7 @@ def _assimilation(process: Process, targets: list[int], inventory: Inventory, vo
     return f"{quality} assimilation"
 
 
-def _change(sites: Sequence[Site], inventory: Inventory, on_vowels: bool, right: str) -> str:
+def _change(sites: Sequence[ChangedSite], inventory: Inventory, on_vowels: bool, right: str) -> str:
     pairs = Counter((site.old[0], site.new[0]) for site in sites)
     outputs = {inventory.symbols[new] for _, new in pairs}
     if on_vowels and outputs <= {"ə", "ɐ"}:
@@ -209,7 +209,7 @@ def _side(items: Sequence[ContextItem], preposition: str, end: str) -> str:
         if isinstance(item, Mark) and item in _EDGES:
             words.append(f"at the {end} of a {_EDGES[item]}")
             continue
-        if isinstance(item, Run):
+        if isinstance(item, SkippedRun):
             said = f"any number of {item.segment}"
         elif isinstance(item, OrEdge):
             said = f"{_class(item.segment)} or the {end} of the word"
@@ -223,8 +223,12 @@ def _class(segment: Segment) -> str:
     terms = [term for term in segment.terms if isinstance(term, Feature) and not term.variable]
     if segment.unless or any(not isinstance(term, Feature) for term in segment.terms):
         return str(segment)
-    spelt = {term: term.value + standard_name(term.name) if term.value else term.name for term in terms}
-    head = next((term for name in list(_NOUNS)[::-1] for term in terms if spelt[term] == name), None)
+    spelt = {
+        term: term.value + standard_name(term.name) if term.value else term.name for term in terms
+    }
+    head = next(
+        (term for name in list(_NOUNS)[::-1] for term in terms if spelt[term] == name), None
+    )
     if head and spelt[head] == "+nasal" and "V" in spelt.values():
         head = next(term for term in terms if spelt[term] == "V")
     others = [term for term in terms if term != head and spelt[term] not in ("C", "V")]

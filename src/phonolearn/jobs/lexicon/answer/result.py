@@ -1,6 +1,7 @@
 """What `lexicon` returns when it has found processes too: `AnalysisResult`."""
 
 from collections.abc import Iterator, Sequence
+from math import floor
 from textwrap import fill
 
 from phonolearn.errors import some
@@ -40,6 +41,8 @@ class AnalysisResult(LexiconResult):
     doubts: list[str]
     """Why this is no good analysis. It is empty for a good one."""
     near_ties: list[NearTie]
+    settled: bool
+    """The search had long found nothing shorter when it stopped."""
     unlearned: dict[str, str]
     """The affixes that are infixes or reduplicants, whose words are stored whole."""
     description_length: float
@@ -79,8 +82,14 @@ class AnalysisResult(LexiconResult):
             blocks.append(self._wrong_table(underived, most and most // 2))
         return blocks
 
-    def to_text(self, *, full: bool = False) -> str:
-        return "\n\n".join([super().to_text(full=full), *map(str, self.illustrations)])
+    def shown_tableaux(self, *, full: bool) -> list[Tableau]:
+        return self.tableaux_ or self.illustrations
+
+    def all_tableaux(self) -> Iterator[Tableau]:
+        """The illustrations come first, in place of those words' untitled tableaux."""
+        yield from self.illustrations
+        shown = {(one.word, *one.input) for one in self.illustrations}
+        yield from (one for one in super().all_tableaux() if (one.word, *one.input) not in shown)
 
     def _verdict(self) -> str:
         data, test = self.paradigms, self.hidden_words
@@ -100,6 +109,8 @@ class AnalysisResult(LexiconResult):
             lines.append(f"No {kind} can be learned, so the words with {affixes} are only stored.")
         if thin := [one.name for one in self.processes if one.stems <= FEW_STEMS]:
             lines.append(f"Resting on one or two stems, and so perhaps accidents: {some(thin)}.")
+        if not self.settled:
+            lines.append("The search was cut short, so another --seed may find a shorter analysis.")
         if not self.converged:
             lines.append(f"The fit did not converge: {self.learned.unfinished}.")
         return "\n".join(lines)
@@ -124,7 +135,13 @@ class AnalysisResult(LexiconResult):
         if not self.orderings:
             return "No word depends on the order of the processes." if self.processes[1:] else ""
         rows = [
-            [one.first, one.second, one.kind, _mapping(one.example), f"*{run_together(one.otherwise)}"]
+            [
+                one.first,
+                one.second,
+                one.kind,
+                _mapping(one.example),
+                f"*{run_together(one.otherwise)}",
+            ]
             for one in self.orderings
         ]
         kinds = dict.fromkeys(one.kind for one in self.orderings)
@@ -176,15 +193,16 @@ class AnalysisResult(LexiconResult):
         for number, stratum in enumerate(strata, 1):
             done = ", ".join(name for _, name in zip(stratum.processes, names, strict=False))
             title = f"Stratum {number}" if strata[1:] else "Constraints"
+            own = [one for one in self.constraints if one.stratum == number]
+            plain = list(stratum.grammar.constraints)
             rows = [
                 [
-                    one.name,
-                    "" if one.notation in stratum.grammar.constraints else one.notation,
+                    name := plain[self.model.constraints[one.name].column],
+                    "" if one.notation == name else one.notation,
                     f"{one.weight:.2f}",
-                    some((own.text(" not *") for own in one.decides), 3 if full else 1),
+                    some((word.text(" not *") for word in one.decides), 3 if full else 1),
                 ]
-                for one in self.constraints
-                if one.stratum == number
+                for one in own
             ]
             if stratum.applied:
                 yield f"{title}: no constraints were found for {done}, which is applied as a rule."
@@ -194,7 +212,8 @@ class AnalysisResult(LexiconResult):
                 header = ["constraint", "", "weight", "decides"]
                 yield Table(f"{title}, for {done}" if done else title, header, rows, "<<><", note)
         if self.agreement is not None and self.constraints:
-            yield f"The constraints do as the processes do on {self.agreement:.0%} of invented inputs."
+            share = floor(100 * self.agreement)
+            yield f"The constraints do as the processes do on {share}% of invented inputs."
 
 
 def _gen(stratum: Stratum) -> dict[str, list[str]]:

@@ -1,98 +1,69 @@
 """From paradigms to processes, underlying forms and strata of constraints: `solve`."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.errors import InputError, some
-from phonolearn.formats.grammar_specs import ForbiddenSpec
 from phonolearn.formats.grammars import GrammarFile
 from phonolearn.jobs.lexicon.answer import confidence
-from phonolearn.jobs.lexicon.answer.evidence import Derivations
+from phonolearn.jobs.lexicon.answer.evidence import Derivations, FoundProcess
 from phonolearn.jobs.lexicon.entries import Decision, InducedConstraint
-from phonolearn.jobs.lexicon.findings import Solution, constraints_of
+from phonolearn.jobs.lexicon.findings import Solution
+from phonolearn.jobs.lexicon.irregular import NOTICEABLE, stored_whole
 from phonolearn.jobs.lexicon.maxlex.hypotheses import alignment_costs
 from phonolearn.jobs.lexicon.maxlex.search import WRONG, Learned
-from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Steering, Weighted
+from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis, Steering
 from phonolearn.jobs.lexicon.processes.learning import analyse
 from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
-from phonolearn.jobs.lexicon.tableaux import glosses_of
+from phonolearn.jobs.lexicon.tableaux import glosses_of, tableaux_of
 from phonolearn.jobs.lexicon.undecided import Gaps
 from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
+from phonolearn.render.tableau import Tableau
 from phonolearn.weights.newton import Fit
 
-_ARROW = re.compile("->|→|(?<!>)>(?!>)")
-_NAME = re.compile(r"[a-z][^*\[\](){}]*[a-z]")
 _RENAMINGS, _DECODED, _BATCH = 6, 150, 4_000
-_FEW, _NOTICEABLE = 0.25, 0.05
+_FEW = 0.25
 
 
-def steered(written: GrammarFile, processes: Sequence[str], forbid: Sequence[str]) -> GrammarFile:
-    """Return the grammar with the options' processes and prohibitions, apart from those by name."""
-
-    def added(given: str | list[str], more: Sequence[str]) -> list[str]:
-        return [*(given.splitlines() if isinstance(given, str) else given), *more]
-
-    spec, rules = written.spec, [item for item in forbid if _ARROW.search(item)]
-    others = [item for item in forbid if item not in rules and not _NAME.fullmatch(item)]
-    forbidden = ForbiddenSpec(
-        added(spec.forbidden.processes, rules), added(spec.forbidden.constraints, others)
-    )
-    spec = structs.replace(spec, processes=added(spec.processes, processes), forbidden=forbidden)
-    return replace(written, spec=spec)
+class Wishes(NamedTuple):
+    grammar: GrammarFile
+    searching: bool
+    """If not, the grammar's processes and constraints are all that there are."""
+    listed: dict[int, list[Form]]
+    concrete: bool
+    forbidden_names: Sequence[str]
+    """Of processes."""
+    exceptions: Sequence[str]
 
 
 def solve(
-    data: Paradigms,
-    written: GrammarFile,
-    steering: Steering,
-    forbid: Sequence[str],
-    exceptions: Sequence[str],
-    *,
-    searching: bool,
-    seed: int,
-    jobs: int,
-    monitor: Monitor,
+    data: Paradigms, wishes: Wishes, *, seed: int, jobs: int, monitor: Monitor
 ) -> tuple[Solution, dict[str, Any]]:
-    """Return the solution, and the fields that an `AnalysisResult` adds to it.
-
-    Unless `searching`, the grammar's processes and constraints are all that there are.
-    """
-    given = written.processes(data.inventory)
-    steering = replace(
-        steering,
-        given=given,
-        only_given=not searching and bool(given or not written.stratified),
-        forbidden=written.forbidden_processes(data.inventory),
-        exceptions=[number for word in exceptions for number in _numbers(data, word)],
-    )
+    """Return the solution, and the fields that an `AnalysisResult` adds to it."""
+    written, searching = wishes.grammar, wishes.searching
     syllabifier = GivenConstraints.of(written, data.inventory).grammar.syllabifier
     search = partial(analyse, data, seed=seed, jobs=jobs, monitor=monitor)
-    affixes = written.affixes(data.labels, data.inventory)
-    analysis = search(replace(steering, listed={**affixes, **steering.listed}))
-    # A few irregular words are no reason to doubt the grammar's affixes.
-    if affixes and len(analysis.exceptions) > _FEW * len(data.words):
-        analysis = min(analysis, search(steering), key=lambda one: len(one.exceptions))
-    names = [item.casefold() for item in forbid if _NAME.fullmatch(item)]
+    analysis = _first_analysis(data, wishes, search)
+    names = [name.casefold() for name in wishes.forbidden_names]
     for attempt in range(_RENAMINGS):
         derivations = Derivations(analysis, syllabifier(analysis.inventory))
-        named = zip(analysis.processes, derivations.names, strict=True)
-        banned = [p for p, name in named if p not in given and any(own in name for own in names)]
+        steering, named = analysis.steering, zip(analysis.processes, derivations.names, strict=True)
+        banned = [p for p, name in named if any(own in name for own in names)]
+        banned = [process for process in banned if process not in steering.given]
         if names and not banned and not attempt:
-            monitor.note(f"No process was called {some(names)}, so that forbids nothing.")
+            monitor.note(f"No learned process is called {some(names)}, so that forbids nothing.")
         if not banned:
             break
-        analysis = search(replace(analysis.steering, forbidden=[*analysis.steering.forbidden, *banned]))
+        analysis = search(replace(steering, forbidden=[*steering.forbidden, *banned]))
     else:
         raise InputError(f"every analysis tried has {some(names)}.\nForbid it by its rule.")
 
@@ -122,7 +93,42 @@ def solve(
         "description_length": float(sum(analysis.length)),
         "constraints": _constraints(solution, analysis),
         "agreement": found.agreement,
+        "settled": analysis.settled,
+        "illustrations": _illustrations(solution, processes),
     }
+
+
+def _first_analysis(
+    data: Paradigms, wishes: Wishes, search: Callable[[Steering], ProcessAnalysis]
+) -> ProcessAnalysis:
+    written = wishes.grammar
+    given = written.processes(data.inventory)
+    steering = Steering(
+        wishes.listed,
+        wishes.concrete,
+        given,
+        only_given=not wishes.searching and bool(given or not written.stratified),
+        forbidden=written.forbidden_processes(data.inventory),
+        exceptions=[number for word in wishes.exceptions for number in _numbers(data, word)],
+    )
+    affixes = written.affixes(data.labels, data.inventory)
+    analysis = search(replace(steering, listed=affixes | wishes.listed))
+    # A few irregular words are no reason to doubt the grammar's affixes.
+    if affixes and len(analysis.exceptions) > _FEW * len(data.words):
+        return min(analysis, search(steering), key=lambda one: len(one.exceptions))
+    return analysis
+
+
+def _illustrations(solution: Solution, processes: Sequence[FoundProcess]) -> list[Tableau]:
+    """Return, for each process, its stratum's tableau for its plainest example."""
+    data, model, found = solution.paradigms, solution.model, []
+    numbers = [n for n, stratum in enumerate(model.strata, 1) for _ in stratum.processes]
+    for number, process in zip(numbers, processes, strict=False):
+        for example in process.examples[:1]:
+            word = f"{example.morphemes}, stratum {number}" if model.earlier else example.morphemes
+            own = [one for one in tableaux_of(data, model, example.morphemes) if one.word == word]
+            found += [replace(one, title=f"Tableau for {process.name}: {word}") for one in own[:1]]
+    return found
 
 
 def _numbers(data: Paradigms, word: str) -> list[int]:
@@ -140,17 +146,13 @@ def _solution(analysis: ProcessAnalysis, found: Stratification, monitor: Monitor
     forms = [
         [
             Underlying(one.form, one.probability, _kind(one.form, list(own), aligner))
-            for one in analysis.open_forms.get(m, [Weighted(analysis.forms[m], 1.0)])
+            for one in analysis.open_forms.get(m, [OpenForm(analysis.forms[m], 1.0)])
         ]
         for m, own in enumerate(data.allomorphs)
     ]
     lexicon = dict(zip(data.labels, map(Morpheme, forms, data.is_stem.tolist()), strict=True))
-    irregular = {data.words[i].morphemes for i in analysis.exceptions}
-    stored: dict[str, list[tuple[Form, float]]] = {}
-    for i in np.argsort(-data.observed, kind="stable").tolist():
-        if (word := data.words[i]).morphemes in irregular:
-            stored.setdefault(data.gloss(word), []).append((word.form, float(data.observed[i])))
-    model = LexiconModel.of(data.inventory, found.strata, lexicon, dict(sorted(stored.items())))
+    stored = stored_whole(data, list(analysis.exceptions))
+    model = LexiconModel.of(data.inventory, found.strata, lexicon, stored)
 
     chances = []
     for start in range(0, len(data.words), _BATCH):
@@ -159,7 +161,7 @@ def _solution(analysis: ProcessAnalysis, found: Stratification, monitor: Monitor
         inputs = [model.inputs([data.labels[m] for m in word.morphemes]) for word in words]
         chances.append(model.probabilities(inputs, [word.form for word in words]))
     chance = np.concatenate(chances)
-    wrong = (chance <= WRONG * data.observed) & (data.observed > _NOTICEABLE)
+    wrong = (chance <= WRONG * data.observed) & (data.observed > NOTICEABLE)
     fit = Fit(model.weights, found.objective, found.log_likelihood, found.converged)
     unfinished = None if found.converged else "the weights were still moving when the fit stopped"
     logs = np.log(np.maximum(chance, np.finfo(float).tiny))
@@ -186,7 +188,7 @@ def _constraints(solution: Solution, analysis: ProcessAnalysis) -> list[InducedC
     words, spell, found = regular[:_DECODED], data.inventory.spell, []
     stages = model.stages([model.inputs([data.labels[m] for m in w.morphemes])[0] for w in words])
     winners: dict[int, list[Form]] = {}
-    for name, (number, k, tree) in constraints_of(model).items():
+    for name, (tree, weight, number, k) in model.constraints.items():
         alone, weights = model.stratum(number), model.strata[number].weights
         if number not in winners:
             winners[number] = alone.winners(stages[number])
@@ -196,5 +198,5 @@ def _constraints(solution: Solution, analysis: ProcessAnalysis) -> list[InducedC
             for word, winner, other in zip(words, winners[number], others, strict=True)
             if other != winner
         ]
-        found.append(InducedConstraint(name, str(tree), float(weights[k]), decides, number + 1))
+        found.append(InducedConstraint(name, str(tree), weight, decides, number + 1))
     return sorted(found, key=lambda one: (one.stratum, -one.weight))

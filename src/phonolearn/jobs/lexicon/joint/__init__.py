@@ -1,1 +1,0 @@
-"""Learning morphemes, underlying forms and constraints together, from bare paradigms."""
