@@ -176,9 +176,7 @@ def is_right(cell, form, answers):
 
 
 def large(folder):
-    header(
-        "File", "Words", "Hidden forms predicted", "Concatenation", "Processes", "Seconds", "MB"
-    )
+    header("File", "Words", "Hidden forms predicted", "Concatenation", "Processes", "Seconds", "MB")
     for path in sorted(set(DATA.glob("large/*.tsv")) - {DATA / "large/SOURCES.tsv"}):
         shown, answers = split(read(path), 0)
         lines = [shown[0].keys(), *(word.values() for word in shown)]

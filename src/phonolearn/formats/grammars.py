@@ -26,6 +26,7 @@ from phonolearn.formats.grammar_sections import (
 )
 from phonolearn.formats.grammar_specs import (
     KEYS,
+    ForbiddenSpec,
     GenSpec,
     GrammarSpec,
     Lines,
