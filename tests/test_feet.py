@@ -264,8 +264,19 @@ def test_rank_finds_the_feet_that_overt_forms_hide():
         assert feet in [own.parse for own in found.parses]
     order = {"ranking": " >> ".join(name for stratum in found.strata for name in stratum)}
     assert winners([row[0] for row in MAPPINGS[1:]], order) == [row[1] for row in MAPPINGS[1:]]
-    both = [*MAPPINGS, ["papa", "paˈpa"]]
-    assert not phonolearn.rank(both, grammar=FOOT).consistent
+
+
+@pytest.mark.parametrize(
+    ("names", "missing"),
+    [
+        (["FtBin", "FootNonFinal", "Parse", "AllFeetRight", "MainLeft"], "MainRight"),
+        (["NonFinality", "*Clash", "*Lapse", "AlignX1L", "AlignX2L"], "AlignX2R"),
+    ],
+)
+def test_rank_names_the_metrical_constraint_that_is_missing(names, missing):
+    found = phonolearn.rank(MAPPINGS, grammar=names)
+    assert not found.consistent
+    assert [missing] in [remedy.names for remedy in found.remedies]
 
 
 def test_a_fitted_model_stresses_longer_words_with_new_vowels(tmp_path):

@@ -1,19 +1,18 @@
-"""The guard for weight, stress and feet: `metrical_guard`.
+"""The guards for weight, stress and feet: `shaping` and `footing`.
 
 GEN guesses a syllable's whole shape at its first segment, where any constraint can read it as it
-reads an edge. The guard refuses a guess that the syllable's segments or its neighbours belie, so
-each footing of an output is derived exactly once.
+reads an edge. One guard refuses a guess that the syllable's segments belie, and the other one that
+its neighbours do. So each footing of an output is derived exactly once.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from phonolearn.arrays import Bools
-from phonolearn.engine.automata import END, SILENT, Event, Step
+from phonolearn.engine.automata import END, SILENT, Automaton, Event
 from phonolearn.notation.markedness import SYLLABLE_EDGE
 from phonolearn.phonology.feet import (
     FOOT_BITS,
-    FOOTED,
     HEAVY,
     LEVELS,
     MAIN,
@@ -23,48 +22,33 @@ from phonolearn.phonology.feet import (
 )
 from phonolearn.phonology.syllables import Cluster, Syllabifier
 
-_Rhymes = frozenset[tuple[int, int]]
-"""The heavy rhymes that fit so far, each with how many of its segments have been read."""
 
-
-class _Syllable(NamedTuple):
+class _OpenSyllable(NamedTuple):
     shape: int
     cluster: Cluster
-    has_main: bool
-    """The word has, up to this syllable's end."""
-    rhymes: _Rhymes | None = None
-    """None before the nucleus."""
+    rhymes: frozenset[tuple[int, int]] | None = None
+    """The heavy rhymes that fit so far, each with how much of it is read. None in the onset."""
     is_heavy: bool = False
 
+    @property
+    def may_end(self) -> bool:
+        if self.rhymes is None and self.shape & STRESSED:
+            return False
+        return bool(self.shape & HEAVY) == self.is_heavy
 
-def metrical_guard(
+
+def shaping(
     syllabifier: Syllabifier,
     levels: Sequence[int] | None,
     heavy: Sequence[Sequence[Bools]],
-    *,
-    culminative: bool,
-) -> tuple[Hashable, Step, Callable[[Event], Hashable]]:
-    """`levels` has each segment's stress, if that matters. A rhyme is heavy if it begins as one in
-    `heavy` does. If `culminative`, a word with a vowel has just one main stress.
+    events: list[Event],
+) -> Automaton:
+    """Check each syllable's edges and weight; and its stress, given each segment's `levels`.
 
-    Returns the start, the step, and the kinds of event, for an `Automaton`.
+    A rhyme is heavy if it begins as one in `heavy` does.
     """
 
-    def may_end(syllable: _Syllable, after: int) -> bool:
-        if syllable.rhymes is None and syllable.shape & (STRESSED | FOOTED):
-            return False
-        weighs_right = bool(syllable.shape & HEAVY) == syllable.is_heavy
-        return weighs_right and may_follow(syllable.shape, after)
-
-    def begun(before: _Syllable | None, shape: int) -> _Syllable | None:
-        is_main = culminative and bool(shape & MAIN)
-        if before is None:
-            return _Syllable(shape, None, is_main) if may_follow(0, shape) else None
-        if not may_end(before, shape) or (is_main and before.has_main):
-            return None
-        return _Syllable(shape, before.cluster, is_main or before.has_main)
-
-    def grown(syllable: _Syllable, segment: int) -> _Syllable | None:
+    def grown(syllable: _OpenSyllable, segment: int) -> _OpenSyllable | None:
         rhymes = syllable.rhymes
         if syllabifier.syllabic[segment]:
             if levels and LEVELS[levels[segment]] != syllable.shape & STRESS_BITS:
@@ -79,17 +63,20 @@ def metrical_guard(
             return None
         return syllable._replace(rhymes=frozenset(), is_heavy=True)
 
-    def step(state: _Syllable | None, event: Event) -> tuple[Hashable, int] | None:
-        if event.segment == SILENT or (event.segment == END and state is None):
+    def step(state: _OpenSyllable | None, event: Event) -> tuple[Hashable, int] | None:
+        if event.segment == SILENT:
             return state, 0
         if event.segment == END:
-            assert state
-            lacks_main = culminative and state.rhymes is not None and not state.has_main
-            whole = syllabifier.follow(state.cluster, None, False)[1] and may_end(state, 0)
-            return (None, 0) if whole and not lacks_main else None
+            whole = not state or (
+                state.may_end and syllabifier.follow(state.cluster, None, False)[1]
+            )
+            return (None, 0) if whole else None
         begins, syllable = bool(event.edges & SYLLABLE_EDGE), state
         if begins:
-            syllable = begun(state, event.edges & (HEAVY | STRESS_BITS | FOOT_BITS))
+            if state and not state.may_end:
+                return None
+            shape = event.edges & (HEAVY | STRESS_BITS)
+            syllable = _OpenSyllable(shape, state.cluster if state else None)
         if syllable is None:
             return None
         broken = begins and state is not None
@@ -100,7 +87,38 @@ def metrical_guard(
     def kind(event: Event) -> Hashable:
         if (segment := event.segment) < 0:
             return segment
+        guess = event.edges & (SYLLABLE_EDGE | HEAVY | STRESS_BITS)
         in_rhymes = tuple([bool(mask[segment]) for rhyme in heavy for mask in rhyme])
-        return event.edges, syllabifier.kinds[segment], levels and levels[segment], in_rhymes
+        return guess, syllabifier.kinds[segment], levels and levels[segment], in_rhymes
 
-    return None, step, kind
+    return Automaton("Syllabification", None, step, events, kind)
+
+
+def footing(syllabic: Bools, events: list[Event], *, culminative: bool) -> Automaton:
+    """Check that feet are whole; and if `culminative`, that a word has one main stress or no vowel.
+
+    The state has the last syllable's shape, the main stresses so far, and whether one is due.
+    """
+
+    def kind(event: Event) -> Hashable:
+        if event.segment < 0:
+            return event.segment
+        return event.edges & (SYLLABLE_EDGE | STRESS_BITS | FOOT_BITS), bool(
+            syllabic[event.segment]
+        )
+
+    def step(state: tuple[int, int, bool], event: Event) -> tuple[Hashable, int] | None:
+        last, mains, is_due = state
+        if event.segment == SILENT:
+            return state, 0
+        if event.segment == END:
+            return (state, 0) if may_follow(last, 0) and mains == is_due else None
+        if event.edges & SYLLABLE_EDGE:
+            shape = event.edges & (STRESS_BITS | FOOT_BITS)
+            mains += culminative and bool(shape & MAIN)
+            if mains > 1 or not may_follow(last, shape):
+                return None
+            last = shape
+        return (last, mains, is_due or (culminative and bool(syllabic[event.segment]))), 0
+
+    return Automaton("Footing", (0, 0, False), step, events, kind)

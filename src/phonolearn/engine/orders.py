@@ -7,7 +7,7 @@ node of a lattice stays beaten however the two go on, and can be dropped there (
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -24,8 +24,8 @@ class ByRanking:
     dominates: Bools
     """Whether each constraint (row) is above each other. It is transitive."""
     heeded: Bools
-    spared: int | None = None
-    """A constraint that is not heeded, save that none is beaten by one that is worse on it."""
+    also: "ByRanking | None" = None
+    """Another order, in which the one must beat the other too."""
 
     @classmethod
     def of(cls, dominates: Bools) -> Self:
@@ -34,6 +34,12 @@ class ByRanking:
     @classmethod
     def unranked(cls, constraints: int) -> Self:
         return cls.of(np.zeros((constraints, constraints), bool))
+
+    @cached_property
+    def is_total(self) -> bool:
+        return bool(
+            (self.dominates | self.dominates.T | np.eye(len(self.heeded), dtype=bool)).all()
+        )
 
     def keys(self, violations: Floats) -> Floats:
         """Return rows to sort by, the first foremost, so that none is after one that it beats."""
@@ -45,8 +51,8 @@ class ByRanking:
         if self.dominates.any():
             worse &= better.astype(np.float32) @ self.dominates.astype(np.float32) == 0
         won = np.asarray(better.any(axis=1) & ~worse.any(axis=1))
-        if self.spared is not None:
-            won &= excess[:, self.spared] >= 0
+        if self.also:
+            won[won] = self.also.beats(excess[won])
         return won
 
     def beaten(self, more: Sequence[int], fewer: Sequence[int]) -> int:
@@ -61,8 +67,8 @@ class ByRanking:
             for one in higher:
                 ahead &= ~more[one]
             safe |= ahead
-        if self.spared is not None:
-            safe |= fewer[self.spared]
+        if self.also:
+            found &= self.also.beaten(more, fewer)
         return found & ~safe
 
     @cached_property
@@ -84,7 +90,8 @@ class ByWeights:
 
     weights: Floats
     heeded: Bools
-    spared: int | None = None
+    also: "ByWeights | None" = None
+    is_total: ClassVar[bool] = True
 
     @classmethod
     def of(cls, weights: Floats) -> Self:
@@ -98,8 +105,8 @@ class ByWeights:
         won, tied = margin > 0, np.flatnonzero(margin == 0)
         level = excess[tied] * self.heeded
         won[tied] = (level > 0).any(axis=1) & (level >= 0).all(axis=1)
-        if self.spared is not None:
-            won &= excess[:, self.spared] * self.signs[self.spared] >= 0
+        if self.also:
+            won[won] = self.also.beats(excess[won])
         return won
 
     @cached_property
@@ -122,5 +129,8 @@ def without(order: Order, constraint: int) -> Order:
 
 
 def but_for(order: Order, constraint: int) -> Order:
-    """Leave unbeaten whatever gains on the other constraints by violating this one more."""
-    return replace(without(order, constraint), spared=constraint)
+    """Leave unbeaten whatever is not beaten both with this constraint and without it."""
+    heeded = without(order, constraint).heeded
+    if isinstance(order, ByRanking):
+        return ByRanking(order.dominates, heeded, order)
+    return ByWeights(order.weights, heeded, order)

@@ -21,7 +21,7 @@ from phonolearn.engine.automata import (
 )
 from phonolearn.engine.gen import build_gen
 from phonolearn.engine.grammar import Grammar
-from phonolearn.engine.metrical import metrical_guard
+from phonolearn.engine.metrical import footing, shaping
 from phonolearn.engine.slots import SlotRows, Slots
 from phonolearn.errors import TooLargeError
 from phonolearn.notation.faithfulness import Inputs, Positions
@@ -184,9 +184,9 @@ class Transducer:
             guards["Syllabification"] = automata.syllabifying(self.syllabifier)
             slots.syllables.append(SYLLABLE_EDGE)
         found = [Automaton(name, *guard, slots.events) for name, guard in guards.items()]
-        return [self._metrical(grammar), *found] if is_metrical else found
+        return [*self._metrical(grammar), *found] if is_metrical else found
 
-    def _metrical(self, grammar: Grammar) -> Automaton:
+    def _metrical(self, grammar: Grammar) -> list[Automaton]:
         seen, has_feet, assigns = grammar.shapes_seen, grammar.has_feet, grammar.assigns_stress
         weight, stress = (
             bool(seen & feet.HEAVY),
@@ -194,13 +194,12 @@ class Transducer:
         )
         shapes = feet.syllable_shapes(weight=weight, stress=stress, feet=has_feet)
         self._slots.syllables += [SYLLABLE_EDGE | shape for shape in shapes]
-        start, step, kind = metrical_guard(
-            self.syllabifier,
-            stress_levels(self.inventory).tolist() if stress else None,
-            grammar.heavy_rhymes(self.inventory) if weight else [],
-            culminative=assigns,
-        )
-        return Automaton("Syllabification", start, step, self._slots.events, kind)
+        levels = stress_levels(self.inventory).tolist() if stress else None
+        heavy = grammar.heavy_rhymes(self.inventory) if weight else []
+        return [
+            shaping(self.syllabifier, levels, heavy, self._slots.events),
+            footing(self.syllabifier.syllabic, self._slots.events, culminative=assigns),
+        ]
 
     def _counter(self, constraint: Constraint) -> tuple[Hashable, automata.Step]:
         slots, conjuncts = self._slots, []

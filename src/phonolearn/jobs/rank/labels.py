@@ -52,10 +52,14 @@ class Labels:
         """`given` has each input, and `forms` each output. `breaks` are the user's syllables."""
         self.data, self.inventory, self.syllabifier = data, inventory, syllabifier
         self.given, self.forms, self._breaks = given, forms, breaks
+        self.counted: dict[Constraint, Floats] = {}
+        """The columns that only a lattice can count."""
         self.column = cache(self._column)
         """Each candidate's violations of a constraint."""
 
     def _column(self, constraint: Constraint) -> Floats:
+        if constraint in self.counted:
+            return self.counted[constraint]
         if not (self._breaks and isinstance(constraint, Markedness) and constraint.sees_syllables):
             return self._table.column(constraint)[self.data.output_of]
         matcher = Matcher(constraint, self.inventory)

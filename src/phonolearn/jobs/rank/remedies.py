@@ -18,6 +18,7 @@ from phonolearn.induction.candidates import is_countable
 from phonolearn.jobs.rank.findings import Remedy
 from phonolearn.jobs.rank.inquiry import Inquiry
 from phonolearn.jobs.rank.labels import Labels, Quiet, generated_labels, listed_labels
+from phonolearn.jobs.rank.metrical import metrical_constraints, metrical_marks
 from phonolearn.jobs.tableau.generated import contender_tableaux
 from phonolearn.notation import library
 from phonolearn.notation.parser import parse_constraint
@@ -86,6 +87,8 @@ class Mender:
     def _library(self) -> Additions:
         known = self._setting.grammar.constraints.values() if self._setting else ()
         every = named_constraints(self._labels(self._start).inventory)
+        if self._setting:
+            every = metrical_constraints(self._setting.grammar) | every
         taken = self._start.names
         return {n: tree for n, tree in every.items() if n not in taken and tree not in known}
 
@@ -113,6 +116,8 @@ class Mender:
         """Return named constraints that help, each with how many pairs it leaves; fewest first."""
         labels, rows, left = self._labels(inquiry), _stalled(inquiry), {}
         winners, losers = inquiry.evidence.winners[rows], inquiry.evidence.losers[rows]
+        if self._setting:
+            labels.counted = metrical_marks(inquiry.data, self._setting)
         first: dict[bytes, str] = {}
         for name, tree in self._library.items():
             self._monitor.progress(name)
