@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from phonolearn.engine.cascade import Cascade, Derivation
-from phonolearn.jobs.lexicon.answer.names import sentence, usual_name
+from phonolearn.jobs.lexicon.answer.names import usual_name
+from phonolearn.jobs.lexicon.answer.sentences import sentence
 from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.syllables import Syllabifier
@@ -82,7 +83,7 @@ class Derivations:
             shown = plainest[:_EXAMPLES]
             found.append(
                 FoundProcess(
-                    *(self.names[k], str(process), sentence(process)),
+                    *(self.names[k], str(process), sentence(process, data.inventory)),
                     *(len(self._changed_by[k]), len(by_stem)),
                     list(map(self._example, shown)),
                     list(map(self._example, dict.fromkeys(self._contrasts(k, shown)))),

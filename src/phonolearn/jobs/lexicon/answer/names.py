@@ -1,9 +1,10 @@
-"""What a process is usually called (`usual_name`), and what it says in words (`sentence`)."""
+"""What a process is usually called (`usual_name`)."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from phonolearn.engine.cascade import ChangedSite
+from phonolearn.jobs.lexicon.answer.sentences import PROPERTIES
 from phonolearn.notation.classes import members
 from phonolearn.notation.processes import ContextItem, OrEdge, Process, SkippedRun
 from phonolearn.notation.tree import Feature, Mark, Segment
@@ -13,9 +14,11 @@ from phonolearn.phonology.inventory import Inventory
 # The first feature here that a process changes gives it its name: for minus, and for plus.
 _CONSONANT_CHANGES = {
     "syllabic": ("glide formation", "vocalisation"),
+    "consonantal": ("gliding", "hardening"),
     "nasal": ("denasalisation", "nasalisation"),
     "tap": ("hardening", "flapping"),
     "lateral": ("delateralisation", "lateralisation"),
+    "trill": ("hardening", "rhotacism"),
     "sonorant": ("hardening", "sonorisation"),
     "continuant": ("hardening", "spirantisation"),
     "palatalized": ("depalatalisation", "palatalisation"),
@@ -29,6 +32,7 @@ _CONSONANT_CHANGES = {
 _VOWEL_CHANGES = {
     "syllabic": ("glide formation", "vocalisation"),
     "stress": ("destressing", "stress assignment"),
+    **dict.fromkeys(("rising", "falling"), ("contour simplification", "contour formation")),
     "hightone": ("high tone deletion", "high tone insertion"),
     "long": ("shortening", "lengthening"),
     "nasal": ("denasalisation", "vowel nasalisation"),
@@ -40,30 +44,14 @@ _VOWEL_CHANGES = {
     "tense": ("laxing", "tensing"),
     "voice": ("vowel devoicing", "vowel voicing"),
 }
-_QUALITIES = {
-    **dict.fromkeys(("back", "front"), "backness"),
-    **dict.fromkeys(("round", "labial"), "rounding"),
-    **dict.fromkeys(("high", "low"), "height"),
-    **dict.fromkeys(("anterior", "distributed", "coronal", "dorsal"), "place"),
-    "tense": "ATR",
-    "voice": "voicing",
-    "laryngeal": "laryngeal",
-    "continuant": "continuancy",
-    "palatalized": "palatal",
+# Where the word in a process's name is not the one in a sentence.
+_IN_NAMES = {
+    "tenseness": "ATR",
+    "nasality": "nasal",
+    "laryngeal features": "laryngeal",
+    "palatalisation": "palatal",
     "root": "total",
 }
-_NOUNS = {"C": "consonant", "V": "vowel", "-sonorant": "obstruent", "+nasal": "nasal"}
-_ADJECTIVES = {
-    "voice": ("voiceless", "voiced"),
-    "nasal": ("oral", "nasal"),
-    "long": ("short", "long"),
-    "stress": ("unstressed", "stressed"),
-    "round": ("unrounded", "rounded"),
-    "tense": ("lax", "tense"),
-    "spread": ("unaspirated", "aspirated"),
-    "hightone": ("toneless", "high-toned"),
-}
-_EDGES = {Mark.WORD: "word", Mark.MORPHEME: "morpheme", Mark.SYLLABLE: "syllable"}
 
 
 def usual_name(process: Process, sites: Sequence[ChangedSite], inventory: Inventory) -> str:
@@ -72,7 +60,8 @@ def usual_name(process: Process, sites: Sequence[ChangedSite], inventory: Invent
         return "metathesis"
     vowel = inventory.plus("syllabic")
     segments = [(site.old or site.new)[0] for site in sites]
-    on_vowels = 2 * sum(vowel[segments].tolist()) > len(segments)
+    # A syllabic nasal behaves as a consonant does.
+    on_vowels = 2 * (vowel & ~inventory.plus("consonantal"))[segments].sum() > len(segments)
     left, right = (_neighbour(side, inventory) for side in (process.before[::-1], process.after))
     if process.kind == "insertion":
         if not on_vowels:
@@ -82,10 +71,19 @@ def usual_name(process: Process, sites: Sequence[ChangedSite], inventory: Invent
     if process.kind == "deletion":
         return _deletion(process, segments, inventory, on_vowels, (left, right))
     if process.result and process.result.variables:
-        return _assimilation(process, segments, inventory, on_vowels)
-    name = _change(sites, inventory, on_vowels, right)
-    if on_vowels and name == "shortening" and Mark.SYLLABLE in process.after:
+        return _assimilation(process, process.result.variables, segments, inventory, on_vowels)
+    name = _change(process, sites, inventory, on_vowels)
+    spread = _spread(process, sites, inventory)
+    if spread and name not in ("palatalisation", "vowel nasalisation") and left + right != "VV":
+        postnasal = left == "N" and name == "voicing"
+        if not postnasal and (on_vowels or name != "nasalisation"):
+            return _assimilation(process, spread, segments, inventory, on_vowels)
+    if name == "shortening" and (Mark.SYLLABLE in process.after or process.after[1:2]):
         return "closed-syllable shortening"
+    if name == "glide formation":
+        return name
+    if not on_vowels and right in ("#", ".") and name in ("deaspiration", "deaffrication"):
+        name = "neutralisation" if len((process.result or Segment()).terms) > 1 else name
     if right == "#":
         return f"final {name}"
     if left == "#":
@@ -102,12 +100,35 @@ def _neighbour(side: Sequence[ContextItem], inventory: Inventory) -> str:
     item = next((item for item in side if item is not Mark.MORPHEME), None)
     if isinstance(item, Mark):
         return str(item.value)
+    if isinstance(item, OrEdge) and item.segment == Segment((Feature("C"),)):
+        return "."
     if not isinstance(item, Segment) or not (own := members(item, inventory)).any():
         return ""
+    if (inventory.plus("nasal") & inventory.plus("consonantal"))[own].all():
+        return "N"
     vowels = inventory.plus("syllabic")[own]
-    if vowels.any():
-        return "V" if vowels.all() else ""
-    return "N" if inventory.plus("nasal")[own].all() else "C"
+    return "V" if vowels.all() else "" if vowels.any() else "C"
+
+
+def _spread(process: Process, sites: Sequence[ChangedSite], inventory: Inventory) -> list[Feature]:
+    """Return the values that every site gains, and that a class of the context has too."""
+    old, new = [site.old[0] for site in sites], [site.new[0] for site in sites]
+    named = (
+        [term for term in process.result.terms if isinstance(term, Feature)]
+        if process.result
+        else []
+    )
+    for item in (*process.before, *process.after):
+        own = item.segment if isinstance(item, OrEdge) else item
+        if isinstance(own, Segment):
+            terms = [term for term in (*named, *own.terms) if isinstance(term, Feature)]
+            for term in terms:
+                if term.value in ("+", "-") and standard_name(term.name) in PROPERTIES:
+                    has, context = members(Segment((term,)), inventory), members(own, inventory)
+                    specific = any(getattr(one, "name", "") not in ("C", "V") for one in own.terms)
+                    if specific and has[context].all() and has[new].all() and not has[old].any():
+                        return [term]
+    return []
 
 
 def _deletion(
@@ -121,43 +142,61 @@ def _deletion(
     if "Root" in copies:
         return "degemination"
     what = inventory.symbols[lost[0]] if len(set(lost)) == 1 else "consonant"
+    if what == "consonant" and inventory.plus("nasal")[lost].all():
+        what = "nasal"
     if sides == ("V", "V"):
         return f"intervocalic {what} deletion"
     if sides[0] == "N" and sides[1] != "#":
         return f"postnasal {what} deletion"
-    if {"C", "N"} & set(sides) and what == "consonant":
+    if {"C", "N", "."} & set(sides) and what == "consonant":
         return "cluster simplification"
-    return f"final {what} deletion" if sides[1] == "#" else f"{what} deletion"
+    where = "final " if sides[1] == "#" else "initial " if sides[0] == "#" else ""
+    return f"{where}{what} deletion"
 
 
-def _assimilation(process: Process, targets: list[int], inventory: Inventory, vowels: bool) -> str:
-    terms = process.result.variables if process.result else []
-    names = [standard_name(term.name) for term in terms]
-    quality = " and ".join(dict.fromkeys(_QUALITIES.get(name, name) for name in names))
-    if any(term.value.startswith("-") for term in terms):
+def _assimilation(
+    process: Process, terms: list[Feature], targets: list[int], inventory: Inventory, vowels: bool
+) -> str:
+    names = (standard_name(term.name) for term in terms)
+    names = ("rounding" if vowels and n == "labial" else PROPERTIES.get(n, n) for n in names)
+    quality = " and ".join(dict.fromkeys(_IN_NAMES.get(name, name) for name in names))
+    if any(term.variable and term.value.startswith("-") for term in terms):
         return f"{quality} dissimilation"
-    if "tone" in quality or "accent" in quality:
+    if "tone" in quality:
         return "tone spreading"
     skips = any(isinstance(item, SkippedRun) for item in (*process.before, *process.after))
     if vowels and (process.tier or skips):
         return "vowel harmony" if quality in ("place", "total") else f"{quality} harmony"
-    if process.tier or Mark.SKIP in (*process.before, *process.after):
+    far = (
+        item.segment for item in (*process.before, *process.after) if isinstance(item, SkippedRun)
+    )
+    if (
+        process.tier
+        or Mark.SKIP in (*process.before, *process.after)
+        or any(one.unless for one in far)
+    ):
         return "sibilant harmony" if quality == "place" else f"{quality} harmony"
     if quality == "place" and inventory.plus("nasal")[targets].all():
         return "nasal place assimilation"
     return f"{quality} assimilation"
 
 
-def _change(sites: Sequence[ChangedSite], inventory: Inventory, on_vowels: bool, right: str) -> str:
+def _change(
+    process: Process, sites: Sequence[ChangedSite], inventory: Inventory, on_vowels: bool
+) -> str:
     pairs = Counter((site.old[0], site.new[0]) for site in sites)
     outputs = {inventory.symbols[new] for _, new in pairs}
     if on_vowels and outputs <= {"ə", "ɐ"}:
         return "vowel reduction"
     if not on_vowels and outputs <= {"h", "ʔ"}:
         return "debuccalisation"
-    if not on_vowels and right == "V" and _becomes_palatal(pairs, inventory):
+    if not on_vowels and _becomes_palatal(pairs, inventory):
         return "palatalisation"
-    for feature, names in (_VOWEL_CHANGES if on_vowels else _CONSONANT_CHANGES).items():
+    table, terms = _VOWEL_CHANGES if on_vowels else _CONSONANT_CHANGES, process.result or Segment()
+    written = {standard_name(term.name) for term in terms.terms if isinstance(term, Feature)}
+    # Delayed release is also how a rule may tell stops from fricatives.
+    written.discard("delayedrelease")
+    for feature, names in sorted(table.items(), key=lambda pair: pair[0] not in written):
         plus = inventory.plus(feature)
         changed = sum(count for (old, new), count in pairs.items() if plus[old] != plus[new])
         if 2 * changed > len(sites):
@@ -168,81 +207,5 @@ def _change(sites: Sequence[ChangedSite], inventory: Inventory, on_vowels: bool,
 
 def _becomes_palatal(pairs: Counter[tuple[int, int]], inventory: Inventory) -> bool:
     plus = inventory.plus
-    palatal = plus("coronal") & plus("distributed") & ~plus("anterior")
+    palatal = plus("coronal") & plus("distributed") & ~plus("anterior") | plus("palatalized")
     return all(palatal[new] and not palatal[old] for old, new in pairs)
-
-
-def sentence(process: Process) -> str:
-    targets = [_class(item) for item in process.target if isinstance(item, Segment)]
-    if process.kind == "metathesis":
-        text = f"{targets[0]} and {targets[1]} after it change places"
-    elif process.result is None:
-        text = f"{targets[0]} is deleted"
-    elif process.kind == "insertion":
-        text = f"{'a copy' if process.result.variables else process.result} is inserted"
-    elif terms := process.result.variables:
-        verb = "differs from" if terms[0].value.startswith("-") else "agrees with"
-        names = " and ".join(f"[{term.name}]" for term in terms).replace("[Root]", "every feature")
-        text = f"{targets[0]} {verb} its neighbour in {names}"
-    else:
-        adjectives = [_adjective(term) for term in process.result.terms]
-        outcome = " and ".join(map(str, adjectives)) if all(adjectives) else process.result
-        text = f"{targets[0]} becomes {outcome}"
-    places = [_side(process.before[::-1], "after", "start"), _side(process.after, "before", "end")]
-    text = " ".join(filter(None, [text, " and ".join(filter(None, places))]))
-    if process.tier:
-        text += f", skipping all but {_class(process.tier)}"
-    if process.domain:
-        text += ", in a stem" if process.domain == "stem" else ", in an affix"
-    if process.direction:
-        text += f", from {process.direction}"
-    if process.optional:
-        text += ", but only sometimes"
-    # A symbol keeps its case.
-    return (text[0].upper() + text[1:] if text.startswith(("a ", "an ")) else text) + "."
-
-
-def _side(items: Sequence[ContextItem], preposition: str, end: str) -> str:
-    """`items` run outward from the site."""
-    words: list[str] = []
-    for item in items:
-        if isinstance(item, Mark) and item in _EDGES:
-            words.append(f"at the {end} of a {_EDGES[item]}")
-            continue
-        if isinstance(item, SkippedRun):
-            said = f"any number of {item.segment}"
-        elif isinstance(item, OrEdge):
-            said = f"{_class(item.segment)} or the {end} of the word"
-        else:
-            said = _class(item) if isinstance(item, Segment) else "anything"
-        words.append(f"{preposition} {said}")
-    return " ".join(words)
-
-
-def _class(segment: Segment) -> str:
-    terms = [term for term in segment.terms if isinstance(term, Feature) and not term.variable]
-    if segment.unless or any(not isinstance(term, Feature) for term in segment.terms):
-        return str(segment)
-    spelt = {
-        term: term.value + standard_name(term.name) if term.value else term.name for term in terms
-    }
-    head = next(
-        (term for name in list(_NOUNS)[::-1] for term in terms if spelt[term] == name), None
-    )
-    if head and spelt[head] == "+nasal" and "V" in spelt.values():
-        head = next(term for term in terms if spelt[term] == "V")
-    others = [term for term in terms if term != head and spelt[term] not in ("C", "V")]
-    words = [_adjective(term) or f"[{term}]" for term in others]
-    text = " ".join([*words, _NOUNS[spelt[head]] if head else "segment"])
-    return f"an {text}" if text[0] in "aeiou" else f"a {text}"
-
-
-def _adjective(term: object) -> str | None:
-    if not isinstance(term, Feature) or term.value not in ("+", "-"):
-        return None
-    name = standard_name(term.name)
-    if name in _ADJECTIVES:
-        return _ADJECTIVES[name][1] if term.value == "+" else _ADJECTIVES[name][0]
-    if name in ("high", "low", "back", "front", "labial", "coronal", "dorsal", "strident"):
-        return name if term.value == "+" else f"non-{name}"
-    return None

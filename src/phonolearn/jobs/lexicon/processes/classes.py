@@ -70,6 +70,8 @@ class Classes:
         ]
         self.masks: Bools = np.array([self.mask(one.bits) for one in self.listed])
         self.costs: Floats = np.array([one.cost for one in self.listed])
+        terms = (one.segment.terms if one.segment else () for one in self.listed)
+        self.absences: Floats = np.array([sum(map(_is_absence, own)) for own in terms])
         self.member: Table = np.zeros((size + 2, len(self.listed)), np.int32)
         """-1 where a class has a segment, the edge, or what lies beyond the edge."""
         self.member[:size][self.masks.T] = -1
@@ -171,6 +173,9 @@ def major_first(terms: tuple[Term, ...]) -> tuple[Term, ...]:
 def _term_cost(term: Feature) -> float:
     if term in (C, V):
         return length.MAJOR_CLASS
-    if term.value == "-" and standard_name(term.name) in {*FEATURES} - _BOTH_VALUES:
-        return feature_cost(term.name) + length.ABSENCE
-    return feature_cost(term.name)
+    return feature_cost(term.name) + length.ABSENCE * _is_absence(term)
+
+
+def _is_absence(term: Term) -> bool:
+    minus = isinstance(term, Feature) and term.value == "-" and standard_name(term.name)
+    return minus in FEATURES and minus not in _BOTH_VALUES

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phonolearn.arrays import Bools
 from phonolearn.engine.rules import resolve
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import (
@@ -153,15 +154,24 @@ class Drafter:
         cost = length.SLOT + self.classes.tiers[slot.path[-1]].cost
         return cost + length.CONDITION if slot.path[-1] > CONSONANTS else cost
 
-    def _class_costs(self, kind: ProcessKind, result: Segment | None) -> Table:
-        """Return each class's price in hundredths, as the target, nearby and remote."""
+    def assimilating(self, result: Segment | None) -> Bools:
+        """Return which classes have some value that a change to this result brings about."""
         classes = self.classes
         assimilating = np.zeros(len(classes.listed), bool)
         for term in result.terms if result else ():
             if isinstance(term, Feature) and not term.variable:
                 has = self.changes.members(Segment((term,)))
-                assimilating |= classes.masks.any(axis=1) & ~(classes.masks & ~has).any(axis=1)
-        assimilating &= classes.costs >= length.FEATURE
+                own = classes.masks.any(axis=1) & ~(classes.masks & ~has).any(axis=1)
+                # Where all vowels are voiced, it says nothing for voicing that the high ones are.
+                for major in classes.tier_masks[VOWELS : CONSONANTS + 1]:
+                    if has[major].all():
+                        own &= np.isin((classes.masks & major).sum(axis=1), (0, major.sum()))
+                assimilating |= own
+        return assimilating & (classes.costs >= length.FEATURE)
+
+    def _class_costs(self, kind: ProcessKind, result: Segment | None) -> Table:
+        """Return each class's price in hundredths, as the target, nearby and remote."""
+        classes, assimilating = self.classes, self.assimilating(result)
         context = classes.costs + np.where(assimilating, length.ASSIMILATION, 0)
         odd = ~assimilating & (classes.costs >= length.FEATURE)
         remote = context + np.where(odd, length.REMOTE, 0)

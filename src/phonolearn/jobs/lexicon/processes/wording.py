@@ -5,12 +5,22 @@ do. A class is therefore narrowed by the size principle: that is likeliest which
 plus the log of its size for each different segment seen in it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
+from typing import TypeVar, cast
 
 import numpy as np
 
-from phonolearn.jobs.lexicon.processes.classes import ANY_SEGMENT, CONSONANTS, EVERYTHING, VOWELS, C
+from phonolearn.jobs.lexicon.processes.classes import (
+    ANY_SEGMENT,
+    CONSONANTS,
+    EVERYTHING,
+    NO_TEST,
+    VOWELS,
+    C,
+    V,
+)
 from phonolearn.jobs.lexicon.processes.drafts import TARGET, DraftRule, ProcessDraft, Slot
 from phonolearn.jobs.lexicon.processes.growth import Grower, inserted, without
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
@@ -20,7 +30,13 @@ from phonolearn.notation.tree import Feature, Mark, Segment
 
 # A target's members are each seen to change, which is better evidence than standing nearby.
 _TARGET_WEIGHT, _CONTEXT_WEIGHT = 2.0, 0.5
-_TRIES = 4
+# An assimilation is taken to be general. Such a trigger, or a nasal, is what a reader expects.
+_ASSIMILATING_WEIGHT, _EXPECTED = 0.4, -1.5
+# For each feature by which a class only lacks something, as [-dorsal] does; or for having both
+# vowels and consonants.
+_AWKWARD = 1.5
+_TRIES = 8
+_Item = TypeVar("_Item", bound=ContextItem)
 
 
 def reworded(grower: Grower, state: State) -> Rules:
@@ -53,13 +69,16 @@ class _Wording:
         if draft.change.kind != "insertion":
             steps.insert(0, TARGET)
         seen = self._evidence(draft, [tier for slot in slots for tier in slot.path])
+        draft = self._without_agreement(draft, seen)
         for slot in dict.fromkeys(steps):
             if slot not in (TARGET, source) and all(slot not in own.way for own, _ in draft.tests):
                 continue
-            narrower = self._narrower(draft, slot, seen[slot])
-            draft = next((new for new in narrower if self._does_the_same(drafter.rule(new))), draft)
+            draft = self._first(self._narrower(draft, slot, seen[slot]), draft)
             if slot == TARGET:
                 draft = self._without_idle_tests(draft)
+        # Only now that its trigger is worded may a change be seen to assimilate.
+        if TARGET in steps and self._assimilates(draft):
+            draft = self._first(self._narrower(draft, TARGET, seen[TARGET]), draft)
         draft = self._as_segments(draft)
         # Harmony is taken to spread even where no word is long enough to show it.
         if draft.direction and not (source and source.path != (EVERYTHING,)):
@@ -67,18 +86,65 @@ class _Wording:
             draft = at_once if self._does_the_same(drafter.rule(at_once)) else draft
         rule = drafter.rule(draft)
         plainer = (drafter.fixed(one, 0) for one in self._plainer(draft, rule.process))
-        return next(filter(self._does_the_same, plainer), rule)
+        process = next(filter(self._does_the_same, plainer), rule).process
+        return drafter.fixed(self._with_major_classes(process), 0)
+
+    def _without_agreement(self, draft: ProcessDraft, seen: dict[Slot, list[int]]) -> ProcessDraft:
+        """A neighbour that agrees with the target may be only a nasal, say."""
+        for slot, _ in draft.tests:
+            if slot.asks in ("Place", "continuant") or (
+                slot.asks == "Root" and len(seen[TARGET]) == 1
+            ):
+                tests = tuple(test for test in draft.tests if test[0] != slot)
+                neighbour = slot._replace(asks="")
+                others = self._narrower(
+                    draft._replace(tests=tests), neighbour, seen[neighbour], True
+                )
+                draft = self._first(islice(others, _TRIES // 2), draft)
+        return draft
+
+    def _first(self, drafts: Iterable[ProcessDraft], otherwise: ProcessDraft) -> ProcessDraft:
+        return next(
+            (new for new in drafts if self._does_the_same(self._drafter.rule(new))), otherwise
+        )
+
+    def _with_major_classes(self, process: Process) -> Process:
+        """Write [V,+high], though no consonant is high; and [-sonorant], though none is voiced."""
+        classes = self._drafter.classes
+
+        def marked(item: _Item) -> _Item:
+            if not isinstance(item, Segment) or item.unless or V in item.terms:
+                return item
+            if not all(isinstance(term, Feature) for term in item.terms):
+                return item
+            vowels = not classes.bits(item) & ~classes.tiers[VOWELS].bits
+            return cast(_Item, Segment((V, *item.terms))) if vowels else item
+
+        if process.tier:
+            return process
+        before, after = (tuple(map(marked, side)) for side in (process.before, process.after))
+        target, obstruent = tuple(map(marked, process.target)), Segment((Feature("sonorant", "-"),))
+        match target:
+            case [Segment(variables=[]) as one] if classes.inventory.plus("sonorant").any():
+                if classes.bits(one) == classes.bits(obstruent):
+                    target = (obstruent,)
+        return replace(process, target=target, before=before, after=after)
 
     def _as_segments(self, draft: ProcessDraft) -> ProcessDraft:
-        """Name the result if only one segment changes, since other features may go along."""
-        pairs = self._drafter.rule(draft).compiled.undo
-        if draft.change.kind != "change" or len(pairs) != 1:
+        """Name the result if it is always one segment, since other features may go along."""
+        pairs, classes = self._drafter.rule(draft).compiled.undo, self._drafter.classes
+        if draft.change.kind != "change" or len({new for new, _ in pairs}) != 1:
             return draft
-        ((new, old),), classes = pairs, self._drafter.classes
+        (new, old), *others = pairs
+        if (
+            self._assimilates(draft)
+            and classes.masks[dict(draft.tests).get(TARGET, NO_TEST)].sum() > 2
+        ):
+            return draft
         change = replace(
             draft.change, result=classes.listed[classes.itself[new]].segment, source=None
         )
-        tests = dict(draft.tests) | {TARGET: classes.itself[old]}
+        tests = dict(draft.tests) | ({} if others else {TARGET: classes.itself[old]})
         named = draft._replace(change=change, tests=tuple(sorted(tests.items())))
         return named if self._does_the_same(self._drafter.rule(named)) else draft
 
@@ -110,13 +176,22 @@ class _Wording:
             slot: np.unique(own).tolist() for slot, own in zip(frame.slots, columns, strict=True)
         }
 
-    def _narrower(self, draft: ProcessDraft, slot: Slot, seen: list[int]) -> Iterator[ProcessDraft]:
+    def _assimilates(self, draft: ProcessDraft) -> bool:
+        triggers = self._drafter.assimilating(draft.change.result)
+        return any(triggers[number] for slot, number in draft.tests if slot.path and not slot.asks)
+
+    def _narrower(
+        self, draft: ProcessDraft, slot: Slot, seen: list[int], any_cost: bool = False
+    ) -> Iterator[ProcessDraft]:
         classes, tests, result = self._drafter.classes, dict(draft.tests), draft.change.result
         present, size = tests.get(slot, ANY_SEGMENT), len(classes.inventory)
-        counted = classes.tier_masks[slot.path[-1] if slot.path else draft.change.tier].copy()
+        on_tier = classes.tier_masks[slot.path[-1] if slot.path else draft.change.tier]
+        counted = on_tier.copy()
         needed, weight = [one for one in seen if one < size], _CONTEXT_WEIGHT * len(seen)
         if slot == TARGET:
-            weight = _TARGET_WEIGHT * len(seen)
+            weight = len(seen) * (
+                _ASSIMILATING_WEIGHT if self._assimilates(draft) else _TARGET_WEIGHT
+            )
             if result and result.variables:
                 # What already agrees undergoes the process too, though nothing shows it.
                 undo = self._drafter.rule(draft).compiled.undo
@@ -129,20 +204,32 @@ class _Wording:
         fitting = (classes.member[size] == classes.member[size, present]) & classes.masks[
             :, needed
         ].all(axis=1)
-        on_tier = classes.tier_masks[slot.path[-1] if slot.path else draft.change.tier]
-        fitting &= ~(classes.masks & on_tier & ~classes.masks[present]).any(axis=1)
         fitting[:ANY_SEGMENT] = False
-        scores = classes.costs + weight * np.log(
-            np.maximum((classes.masks & counted).sum(axis=1), 1)
-        )
-        if slot != TARGET and (present == ANY_SEGMENT or slot == draft.change.source):
+        for major in classes.tier_masks[VOWELS : CONSONANTS + 1] & on_tier:
+            if not classes.masks[present, major].any():
+                fitting &= ~classes.masks[:, major].any(axis=1)
+        sizes = np.maximum((classes.masks & counted).sum(axis=1), 1)
+        scores = classes.costs + _AWKWARD * classes.absences + weight * np.log(sizes)
+        if slot != TARGET:
+            expected = self._drafter.assimilating(result) & (sizes > 1)
+            nasals = classes.inventory.plus("nasal") & classes.inventory.plus("consonantal")
+            if len(slot.path) == 1 and not draft.change.vowel:
+                expected |= (classes.masks == nasals).all(axis=1)
+            mixed = (classes.masks @ classes.tier_masks[VOWELS : CONSONANTS + 1].T).all(axis=1)
+            scores += np.where(expected, _EXPECTED, _AWKWARD * mixed)
+        elif self._assimilates(draft):
+            scores += _EXPECTED * (classes.masks != classes.inventory.plus("sonorant")).all(axis=1)
+        if any_cost:
+            scores[present] = np.inf
+        elif slot != TARGET and (present == ANY_SEGMENT or slot == draft.change.source):
+            fitting &= ~(classes.masks & counted & ~classes.masks[present]).any(axis=1)
             # Nothing has been asked of it, so it is only said to be a consonant or a vowel.
-            major = [
+            is_major = [
                 one.bits in (t.bits for t in classes.tiers[VOWELS : CONSONANTS + 1])
                 for one in classes.listed
             ]
-            fitting &= major
-            scores = np.where(major, -1, scores) if slot.path[-1] == EVERYTHING else scores
+            fitting &= is_major
+            scores = np.where(is_major, -1, scores) if slot.path[-1] == EVERYTHING else scores
         better = np.flatnonzero(fitting & (scores < scores[present] - 1e-6))
         for number in better[np.argsort(scores[better], kind="stable")][:_TRIES].tolist():
             yield draft._replace(tests=tuple(sorted((tests | {slot: number}).items())))
