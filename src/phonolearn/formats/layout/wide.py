@@ -31,7 +31,8 @@ class NotWideError(UnfitError):
         super().__init__(
             f"{name} has no paradigms: no two columns have forms that share a stem.\nName the "
             "columns form and morphemes; or give each stem a row and each cell a column. If it "
-            'has, mark them, as in --roles "2=form,3=form". For a word list, use phonotactics.'
+            'has, mark them, as in --roles "2=form,3=form". For a word list, use phonemes or '
+            "phonotactics."
         )
 
 

@@ -19,6 +19,22 @@ from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.text import run_together
 
+_STRAY_SHARE = 0.1
+
+
+def check_recurrence(data: Paradigms, name: str) -> None:
+    """Refuse a list of unrelated words, which has no alternations to find processes by."""
+    glosses = {word.morphemes for word in data.words}
+    uses = Counter(morpheme for gloss in glosses for morpheme in set(gloss))
+    related = sum(any(uses[morpheme] > 1 for morpheme in gloss) for gloss in glosses)
+    # Glosses such as mother-in-law and son-in-law make no paradigm.
+    if related <= (_STRAY_SHARE * len(glosses) if data.is_stem.all() else 0):
+        raise InputError(
+            f"{name} has no paradigms: {'hardly any' if related else 'no'} morpheme is in more "
+            "than one word.\nTo find the allophones in a word list, use phonemes. Or add related "
+            "words, glossed as in dog and dog-PL."
+        )
+
 
 def check_grammar(
     grammar: Grammar, transducer: Transducer, data: Paradigms, monitor: Monitor

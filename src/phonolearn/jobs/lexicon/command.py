@@ -20,6 +20,7 @@ from phonolearn.formats.tableaux.files import files_beside
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.lexicon.changes import lexicon_in_words
+from phonolearn.jobs.lexicon.checks import check_recurrence
 from phonolearn.jobs.lexicon.findings import findings
 from phonolearn.jobs.lexicon.fitting import fit_lexicon
 from phonolearn.jobs.lexicon.result import LexiconResult
@@ -142,6 +143,8 @@ def lexicon(
             sides = templates(data, column.entries.unplaced)
         data = paradigms_of(reader, column, inventory, stems, affixes, sides)
     listed = listed_forms(given[0], data) if given else {}
+    if searching and not (complete or process or listed):
+        check_recurrence(data, column.entries.name)
     for word in tableau:
         check_word(data, word)
 
