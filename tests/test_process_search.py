@@ -13,10 +13,11 @@ from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.engine.cascade import Cascade
 from phonolearn.errors import CancelledError, InputError
 from phonolearn.jobs.lexicon.processes import length
-from phonolearn.jobs.lexicon.processes.analysis import Steering, Unjoinable
+from phonolearn.jobs.lexicon.processes.analysis import Steering
+from phonolearn.jobs.lexicon.processes.arranging import arranged
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, Workspace
 from phonolearn.jobs.lexicon.processes.learning import analyse, refit
-from phonolearn.jobs.lexicon.processes.morphology import segmentations, templates
+from phonolearn.jobs.lexicon.processes.morphology import segmentations
 from phonolearn.jobs.lexicon.processes.programs import compile_rule, joined
 from phonolearn.jobs.lexicon.processes.stems import AffixedCell, stems_under
 from phonolearn.monitor import Monitor
@@ -291,23 +292,6 @@ def test_a_refit_forgets_what_only_the_hidden_words_showed(devoiced):
     assert not refit(devoiced, [number[stem] for stem in STEMS.split()]).processes
 
 
-def test_infixes_and_reduplicants_end_as_exceptions():
-    stems = ["kalu", "tine", "mosi", "bura", "lipe", "sado", "neku"]
-    rows = [(stem, stem) for stem in stems]
-    rows += [(f"{stem}-IN", f"{stem[0]}ol{stem[1:]}") for stem in stems]
-    rows += [(f"RED-{stem}", f"ma{stem[:2]}{stem}") for stem in stems]
-    rows += [(f"{stem}-PL", f"{stem}n") for stem in stems]
-    analysis = analyse(table(rows))
-    number = analysis.inventory.number
-    found = {analysis.paradigms.labels[m]: own for m, own in analysis.unjoinable.items()}
-    assert found == {
-        "IN": Unjoinable("infix", number("ol")),
-        "RED": Unjoinable("reduplicant", number("ma")),
-    }
-    assert (analysis.processes, len(analysis.exceptions)) == ((), 2 * len(stems))
-    assert not wrong_stems(analysis)
-
-
 def test_stems_that_are_only_seen_in_compounds_are_found():
     stems = ["tak", "mid", "lub", "son", "reg"]
     rows = [
@@ -359,7 +343,7 @@ def test_the_sides_of_affixes_and_the_boundaries_are_found():
     rows = [(stem, stem) for stem in STEMS.split()]
     for label, shape in (("A", "mu{}"), ("B", "{}in"), ("C", "ke{}an")):
         rows += [(f"{stem}-{label}", shape.format(stem)) for stem in STEMS.split()]
-    sides = templates(table(rows), ["A", "B", "C"])
+    sides = arranged(table(rows), ["A", "B", "C"]).templates
     assert sides == {"A": (["A"], []), "B": ([], ["B"]), "C": (["C.PREFIX"], ["C"])}
     data = table(devoicing())
     (marked,) = segmentations(data, {}, np.ones((len(data.inventory) + 1,) * 2, bool))

@@ -1,7 +1,8 @@
 """The data that underlying forms are learned from: `Paradigms`, made of `Word`s."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools, Floats, Ragged
 from phonolearn.notation.faithfulness import Inputs
+from phonolearn.phonology.attachment import Affix, Affixer, Attachments, Piece, heard
 from phonolearn.phonology.inventory import Form, Inventory
 
 
@@ -20,10 +22,18 @@ class Word(NamedTuple):
     """Where it is in the user's file."""
     marked: bool = True
     """If not, its first morph holds the whole word."""
+    pieces: tuple[Piece, ...] = ()
+    """With an infix or reduplicant, the word in order. `morphs` then leave out what is copied."""
 
     @property
     def form(self) -> Form:
+        if self.pieces:
+            return sum([piece.form for piece in self.pieces], ())
         return sum(self.morphs, ())
+
+    def unmarked(self) -> "Word":
+        morphs = (self.form, *[() for _ in self.morphemes[1:]])
+        return Word(self.morphemes, morphs, self.tokens, self.place, len(morphs) == 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +44,47 @@ class Paradigms:
     labels: tuple[str, ...]
     is_stem: Bools
     words: tuple[Word, ...]
+    attached: Mapping[int, Affix] = field(default_factory=dict)
+    """The infixes and reduplicants. Their forms are only first guesses."""
+
+    def attaching(self, affixes: Mapping[str, Affix]) -> "Paradigms":
+        """Make these infixes or reduplicants. The boundaries in their words must be found anew."""
+        own = {m: affixes[label] for m, label in enumerate(self.labels) if label in affixes}
+        words = (w if own.keys().isdisjoint(w.morphemes) else w.unmarked() for w in self.words)
+        return replace(self, words=tuple(words), attached=own) if own else self
+
+    def attachments(self, morphemes: Sequence[int]) -> Attachments:
+        own = self.attached
+        if not own or own.keys().isdisjoint(morphemes):
+            return ()
+        return tuple([own[m].attachment if m in own else None for m in morphemes])
+
+    def input(
+        self, morphemes: Sequence[int], forms: Sequence[Form] | Mapping[int, Form]
+    ) -> tuple[tuple[Form, ...], tuple[bool, ...]]:
+        """Return a word's morphs, given each morpheme's form, and which of them are of stems."""
+        own, stems = [forms[m] for m in morphemes], [self._stems[m] for m in morphemes]
+        return self.affixer.morphs(own, stems, self.attachments(morphemes))
+
+    def owners(self, morphemes: Sequence[int], forms: Sequence[Form]) -> Sequence[int]:
+        """Return the morpheme of each morph that `input` gives."""
+        if not self.attachments(morphemes):
+            return morphemes
+        pieces = heard(self.pieces(morphemes, [forms[m] for m in morphemes]))
+        return [morphemes[piece.place] for piece in pieces]
+
+    def pieces(self, morphemes: Sequence[int], own: Sequence[Form]) -> list[Piece]:
+        """`own` has a form for each of these morphemes."""
+        stems = [self._stems[m] for m in morphemes]
+        return self.affixer.pieces(own, stems, self.attachments(morphemes))
+
+    @cached_property
+    def affixer(self) -> Affixer:
+        return Affixer(self.inventory)
+
+    @cached_property
+    def _stems(self) -> list[bool]:
+        return list(self.is_stem.tolist())
 
     def gloss(self, word: Word) -> str:
         return "-".join([self.labels[morpheme] for morpheme in word.morphemes])
@@ -54,7 +105,11 @@ class Paradigms:
     @cached_property
     def surface(self) -> Inputs:
         """Each word as its own input."""
-        return Inputs.of([word.morphs for word in self.words], self.is_stem[self.morphemes.values])
+        if not self.attached:
+            return Inputs.of([w.morphs for w in self.words], self.is_stem[self.morphemes.values])
+        pieces = [word.pieces or list(enumerate(word.morphs)) for word in self.words]
+        owners = [w.morphemes[p[0]] for w, own in zip(self.words, pieces, strict=True) for p in own]
+        return Inputs.of([[piece[1] for piece in own] for own in pieces], self.is_stem[owners])
 
     @cached_property
     def observed(self) -> Floats:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -36,11 +36,13 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import AnyFile, is_file, name_of
 from phonolearn.models.prior import Prior
 from phonolearn.models.strata import Stratum
+from phonolearn.notation.affixes import parse_affix
 from phonolearn.notation.classes import members
 from phonolearn.notation.parser import NotationError, Parser
 from phonolearn.notation.processes import Process, ProcessParser
 from phonolearn.notation.rankings import Ranking, parse_ranking
 from phonolearn.notation.tree import Constraint, Markedness, Segment
+from phonolearn.phonology.attachment import Attachment
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
@@ -124,8 +126,9 @@ class GrammarFile:
 
     @property
     def only_forbids(self) -> bool:
+        """Or only gives some affixes: either way, everything else is left to be found."""
         spec = self.spec
-        return spec.forbidden != ForbiddenSpec() and not (
+        return bool(spec.forbidden != ForbiddenSpec() or spec.lexicon.affixes) and not (
             self.stratified or spec.constraints or spec.lexicon.exceptions
         )
 
@@ -227,12 +230,22 @@ class GrammarFile:
 
     def affixes(self, labels: Sequence[str], inventory: Inventory) -> dict[int, list[Form]]:
         """Return the forms to try first. Those of other labels or other segments are no help."""
-        number, found = {symbol: i for i, symbol in enumerate(inventory.symbols)}, {}
-        for morpheme, label in enumerate(labels):
-            if label in self.spec.lexicon.affixes:
-                symbols = self.spec.lexicon.affixes[label].split()
-                if set(symbols) <= number.keys():
-                    found[morpheme] = [tuple([number[symbol] for symbol in symbols])]
+        forms = {label: form for label, (_, form) in self.written_affixes(inventory).items()}
+        return {
+            m: [form] for m, label in enumerate(labels) if (form := forms.get(label)) is not None
+        }
+
+    def written_affixes(
+        self, inventory: Inventory
+    ) -> dict[str, tuple[Attachment | None, Form | None]]:
+        found: dict[str, tuple[Attachment | None, Form | None]] = {}
+        for label, text in self.spec.lexicon.affixes.items():
+            with located(self.place(text)):
+                attachment, segments = parse_affix(text)
+            found[label] = attachment, None
+            with suppress(InputError, KeyError):
+                symbols = sum(inventory.spelling.read(segments).morphs, ()) if segments else ()
+                found[label] = attachment, inventory.number(symbols)
         return found
 
     def place(self, text: str, *, last: bool = False) -> str:
@@ -347,7 +360,7 @@ def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar
         raise InputError(f"{place}: {problem}") from None
     if data.keys().isdisjoint(
         ("constraints", "processes", "strata", "forbidden", "ranking", "weights")
-    ):
+    ) and not (spec.lexicon.affixes or spec.lexicon.exceptions):
         raise InputError(f'{name}: no constraints. Put constraints = ["…"] above any [heading].')
     return GrammarFile(spec, name, text)
 

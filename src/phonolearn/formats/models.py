@@ -23,6 +23,7 @@ from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
 from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
 from phonolearn.models.strata import Stratum
 from phonolearn.models.tableaux import FRAMEWORKS, Framework, TableauModel
+from phonolearn.notation.affixes import affix_text, parse_affix
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 from phonolearn.version import __version__
@@ -38,9 +39,11 @@ class _Form(msgspec.Struct):
     kind: str
 
 
-class _Morpheme(msgspec.Struct):
+class _Morpheme(msgspec.Struct, omit_defaults=True):
     stem: bool
     forms: Annotated[list[_Form], msgspec.Meta(min_length=1)]
+    attachment: str = ""
+    """An infix or reduplicant in the notation, with … for its `forms`."""
 
 
 _Weights = dict[str, Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]]
@@ -148,6 +151,8 @@ def _saved(model: NotatedModel, common: tuple[str, int, str, dict[str, Any]]) ->
                 _Form(inventory.listed(f.form), f.probability, str(f.kind)) for f in morpheme.forms
             ]
             saved.lexicon[label] = _Morpheme(morpheme.is_stem, forms)
+            if morpheme.attachment:
+                saved.lexicon[label].attachment = affix_text(morpheme.attachment, "…")
         for gloss, own in model.exceptions.items():
             saved.exceptions[gloss] = {inventory.listed(form): share for form, share in own}
         saved.templates = model.templates
@@ -227,7 +232,10 @@ def _model(saved: _File) -> Model:
         forms = [
             Underlying(read(f.form), f.probability, Kind[f.kind.upper()]) for f in morpheme.forms
         ]
-        lexicon[label] = Morpheme(forms, morpheme.stem)
+        attachment = parse_affix(morpheme.attachment)[0]
+        if morpheme.attachment and (morpheme.stem or not attachment):
+            raise InputError(f'"{label}" cannot be attached as "{morpheme.attachment}"')
+        lexicon[label] = Morpheme(forms, morpheme.stem, attachment)
     exceptions = {
         gloss: [(read(form), share) for form, share in own.items()]
         for gloss, own in saved.exceptions.items()

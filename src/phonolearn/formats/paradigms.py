@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,8 +20,10 @@ from phonolearn.formats.layout.headings import JOINS, Role
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import Transcriptions, check_one_line
+from phonolearn.notation.affixes import parse_affix
+from phonolearn.phonology.attachment import Attachment
 from phonolearn.phonology.inventory import Form, Inventory
-from phonolearn.phonology.spelling import Chart
+from phonolearn.phonology.spelling import ZERO, Chart
 
 MAX_MORPHEMES = 30
 _DIGITS = re.compile(r"\d+")
@@ -116,6 +119,25 @@ def read_listed(reader: Reader, source: Source) -> Entries:
             stem_label(c.strip("-=")) for c in entries.cells[Role.GLOSS]
         ]
     return entries
+
+
+def without_attachments(entries: Entries) -> tuple[Entries, dict[str, Attachment | None]]:
+    """Leave only the segments of each listed form. Also returns how each morpheme is attached."""
+    found: dict[str, Attachment | None] = {}
+    cells = list(entries.cells[Role.UNDERLYING])
+    for row, label in enumerate(entries.cells[Role.MORPHEMES]):
+        try:
+            attachment, segments = parse_affix(cells[row])
+            cells[row] = (segments or ZERO) if attachment else segments
+            label = unicodedata.normalize("NFC", label.strip("-="))
+            if found.setdefault(label, attachment) != attachment:
+                raise InputError(
+                    f'the forms of "{label}" differ in where they stand or what they copy.\n'
+                    "Only their own segments may differ."
+                )
+        except InputError as error:
+            entries.blame(row, Role.UNDERLYING, error)
+    return replace(entries, cells=entries.cells | {Role.UNDERLYING: cells}), found
 
 
 def listed_forms(forms: Transcriptions, paradigms: Paradigms) -> dict[int, list[Form]]:

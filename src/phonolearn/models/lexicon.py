@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from phonolearn.arrays import Floats
-from phonolearn.data.paradigms import Templates
+from phonolearn.data.paradigms import Paradigms, Templates
 from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import TooLargeError
@@ -22,6 +22,7 @@ from phonolearn.models.strata import Input as Input
 from phonolearn.models.strata import joined as joined
 from phonolearn.notation.processes import Process
 from phonolearn.notation.tree import Constraint, Markedness
+from phonolearn.phonology.attachment import Affixer, Attachment, Attachments
 from phonolearn.phonology.inventory import Form, Inventory
 
 MAX_INPUTS = 20_000
@@ -47,6 +48,16 @@ class Underlying(NamedTuple):
 class Morpheme(NamedTuple):
     forms: list[Underlying]
     is_stem: bool
+    attachment: Attachment | None = None
+    """That of an infix or reduplicant, whose `forms` are its own segments."""
+
+
+def lexicon_of(data: Paradigms, forms: Sequence[list[Underlying]]) -> dict[str, Morpheme]:
+    attachments = {m: affix.attachment for m, affix in data.attached.items()}
+    return {
+        label: Morpheme(forms[m], bool(data.is_stem[m]), attachments.get(m))
+        for m, label in enumerate(data.labels)
+    }
 
 
 class PlacedConstraint(NamedTuple):
@@ -169,12 +180,31 @@ class LexiconModel(NotatedModel):
                 f"{'-'.join(labels)} has over {MAX_INPUTS:,} underlying forms, which is the limit."
             )
         stems = tuple([self.lexicon[label].is_stem for label in labels])
-        inputs = []
+        inputs, attachments = [], self.attachments(labels)
         for forms in product(*distinct.values()):
             chosen = dict(zip(distinct, forms, strict=True))
             morphs = tuple([chosen[label].form for label in labels])
-            inputs.append(Input(morphs, stems, prod([form.probability for form in forms])))
+            built = self.affixer.morphs(morphs, stems, attachments)
+            inputs.append(Input(*built, prod([form.probability for form in forms])))
         return inputs
+
+    def input(
+        self, labels: Sequence[str], forms: Sequence[Form], stems: Sequence[bool] | None = None
+    ) -> Input:
+        """Return a word with other forms. With `stems`, some morphemes may be unknown."""
+        stems = stems or [self.lexicon[label].is_stem for label in labels]
+        return Input(*self.affixer.morphs(forms, stems, self.attachments(labels)), 1)
+
+    def attachments(self, labels: Sequence[str]) -> Attachments:
+        return tuple(map(self.attached.get, labels)) if self.attached.keys() & labels else ()
+
+    @cached_property
+    def attached(self) -> dict[str, Attachment]:
+        return {label: own.attachment for label, own in self.lexicon.items() if own.attachment}
+
+    @cached_property
+    def affixer(self) -> Affixer:
+        return Affixer(self.inventory)
 
     def probabilities(self, words: Sequence[Sequence[Input]], outputs: Sequence[Form]) -> Floats:
         """Return the probability of each word's output, summed over the word's inputs."""

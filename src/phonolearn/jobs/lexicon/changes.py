@@ -60,8 +60,9 @@ def _changes(
         columns = zip(*aligner.align([underlying, surface]), strict=True)
         return [change(before, after) for before, after in columns if before != after]
 
+    forms = [model.lexicon[label].forms[0].form for label in data.labels]
     for word, is_wrong in zip(data.words, wrong.tolist(), strict=True):
-        morphs = tuple([model.lexicon[data.labels[m]].forms[0].form for m in word.morphemes])
+        morphs = data.input(word.morphemes, forms)[0]
         if not is_wrong and sum(morphs, ()) != word.form:
             for said in dict.fromkeys(between(sum(morphs, ()), word.form)):
                 changes[said].append((morphs, word.form))

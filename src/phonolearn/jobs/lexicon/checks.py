@@ -88,10 +88,11 @@ def check_reachable(data: Paradigms, model: LexiconModel, word_logs: Floats) -> 
     def written(morphs: tuple[Form, ...]) -> str:
         return "-".join(run_together(data.inventory.spell(morph)) for morph in morphs)
 
+    morphs = tuple(piece.form for piece in word.pieces) or word.morphs
     others = f" Nor can it derive {some(map(data.gloss, lost[1:]))}." if lost[1:] else ""
     raise InputError(
         f"{word.place}: {data.gloss(word)} has probability 0. GEN cannot derive "
-        f"[{written(word.morphs)}] from /{written(given.morphs)}/, because it cannot "
+        f"[{written(morphs)}] from /{written(given.morphs)}/, because it cannot "
         f"{some(needs, 3)}.{others}\nAllow the change under [gen] in the grammar, or list "
         "another underlying form. --complete would add to the grammar for you."
     )

@@ -10,15 +10,16 @@ from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.paradigms import (
     check_labels,
     listed_forms,
-    paradigms_of,
     read_listed,
     read_paradigms,
+    without_attachments,
 )
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.tableaux.files import files_beside
 from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.jobs import options, outputs
+from phonolearn.jobs.lexicon.affixes import with_affixes
 from phonolearn.jobs.lexicon.changes import lexicon_in_words
 from phonolearn.jobs.lexicon.checks import check_recurrence
 from phonolearn.jobs.lexicon.findings import findings
@@ -27,6 +28,7 @@ from phonolearn.jobs.lexicon.result import LexiconResult
 from phonolearn.jobs.lexicon.steering import steered
 from phonolearn.jobs.lexicon.tableaux import check_word
 from phonolearn.jobs.options import Option, command
+from phonolearn.phonology.attachment import Attachment
 from phonolearn.phonology.inventory import Inventory, UnchartedError
 
 EXPORT = outputs.Output(
@@ -129,19 +131,16 @@ def lexicon(
             "Add --complete, or take the word out of the table."
         )
     written, names = steered(written, process, forbid)
-    inventory, (column, *given) = _read(reader, paradigms, underlying, features, written)
+    inventory, (column, *given), attachments = _read(
+        reader, paradigms, underlying, features, written
+    )
     if solving:
         inventory = inventory.with_unaccented()
-    stems, affixes = list(stems), list(affixes)
-    data, sides = paradigms_of(reader, column, inventory, stems, affixes, {}), {}
-    if column.entries.unplaced:
-        from phonolearn.compiling import reporting_compilation
-        from phonolearn.jobs.lexicon.processes.morphology import templates
-
-        monitor.progress("telling prefixes from suffixes")
-        with reporting_compilation(monitor):
-            sides = templates(data, column.entries.unplaced)
-        data = paradigms_of(reader, column, inventory, stems, affixes, sides)
+    data, sides = with_affixes(
+        *(reader, column, inventory, (list(stems), list(affixes)), written, attachments),
+        seeking=solving or spec.lexicon.exceptions,
+        searching=searching,
+    )
     listed = listed_forms(given[0], data) if given else {}
     if searching and not (complete or process or listed):
         check_recurrence(data, column.entries.name)
@@ -172,15 +171,18 @@ def _read(
     underlying: Source | None,
     features: Source | None,
     written: GrammarFile,
-) -> tuple[Inventory, list[Transcriptions]]:
-    """Return the inventory, the words, and any listed underlying forms."""
+) -> tuple[Inventory, list[Transcriptions], dict[str, Attachment | None]]:
+    """Return the inventory, the words and any listed underlying forms, and how those attach."""
     chart = read_chart(reader, features)
     tables = [read_paradigms(reader, paradigms, chart)]
     spelling, _ = spelling_of(reader, tables, chart, written.segments)
+    attachments: dict[str, Attachment | None] = {}
     if underlying is not None:
-        tables.append(read_listed(reader, underlying).as_forms(Role.UNDERLYING))
+        entries, attachments = without_attachments(read_listed(reader, underlying))
+        tables.append(entries.as_forms(Role.UNDERLYING))
     try:
         more, stressing = written.symbols(spelling), written.stressing(spelling)
-        return transcribe(reader, spelling, tables, more, check=check_labels, stressing=stressing)
+        read = transcribe(reader, spelling, tables, more, check=check_labels, stressing=stressing)
+        return *read, attachments
     except UnchartedError as error:
         raise InputError(f"{written.place(error.symbol)}: {error}") from None

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from phonolearn.render.blocks import WINNER, Table
+from phonolearn.render.blocks import WINNER, Block, Table
 from phonolearn.render.text import plural, probability, run_together
 
 _TIED = 0.005
@@ -17,6 +17,29 @@ class Entry(NamedTuple):
     form: str
     probability: float
     kind: str
+
+
+class BuiltWord(NamedTuple):
+    morphemes: str
+    stem: str
+    underlying: list[str]
+    """Its pieces, once every affix is in its place."""
+    form: str
+
+    def text(self) -> str:
+        built = "-".join(map(run_together, self.underlying))
+        return f"{run_together(self.stem)} → /{built}/ → [{run_together(self.form)}]"
+
+
+class FoundAffix(NamedTuple):
+    kind: str
+    """An infix or a reduplicant."""
+    site: str
+    copy: str | None
+    notation: str
+    meaning: str
+    words: int
+    examples: list[BuiltWord]
 
 
 class Rival(NamedTuple):
@@ -80,6 +103,18 @@ def forms_text(entries: list[Entry]) -> str:
         return f"/{run_together(entries[0].form)}/"
     return ", ".join(
         f"/{run_together(one.form)}/ {probability(one.probability)}" for one in entries
+    )
+
+
+def affixes_table(affixes: dict[str, FoundAffix]) -> Block:
+    rows = [
+        [label, one.meaning, f"{one.words:,}", ";  ".join(word.text() for word in one.examples[:2])]
+        for label, one in affixes.items()
+    ]
+    kinds = dict.fromkeys(sorted(one.kind for one in affixes.values()))
+    title = " and ".join("infixes" if kind == "infix" else "reduplicants" for kind in kinds)
+    return (
+        Table(title.capitalize(), ["affix", "is", "words", "as in"], rows, "<<><") if rows else ""
     )
 
 

@@ -6,6 +6,7 @@ from math import exp
 from typing import Any, NamedTuple
 
 from phonolearn.data.paradigms import Paradigms, Templates
+from phonolearn.jobs.lexicon.affixes import described
 from phonolearn.jobs.lexicon.entries import (
     Alternation,
     Decision,
@@ -46,6 +47,7 @@ def findings(
         "log_likelihood": learned.fit.log_likelihood,
         "converged": learned.unfinished is None,
         "lexicon": {label: _entries(data, own.forms) for label, own in model.lexicon.items()},
+        "affixes": described(data, model),
         "alternations": [_alternation(data, contest) for contest in learned.contests],
         "wrong_words": list(_wrong_words(data, model, learned, monitor)),
         "exceptions": list(model.exceptions),

@@ -11,7 +11,7 @@ from phonolearn.jobs.lexicon.checks import check_grammar, check_reachable
 from phonolearn.jobs.lexicon.findings import Solution
 from phonolearn.jobs.lexicon.maxlex.search import Learned, learn
 from phonolearn.jobs.lexicon.undecided import Gaps
-from phonolearn.models.lexicon import LexiconModel, Morpheme
+from phonolearn.models.lexicon import LexiconModel, lexicon_of
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import Form
 
@@ -54,8 +54,8 @@ def fit_lexicon(
         if any(_irregular(marked, learned) < _FEW for marked, learned in fits):
             break
     data, learned = min(fits, key=lambda pair: round(pair[1].fit.objective, 3))
-    entries = zip(data.labels, map(Morpheme, learned.lexicon, data.is_stem.tolist()), strict=True)
-    model = LexiconModel(inventory, grammar, prior, learned.fit.weights, dict(entries))
+    entries = lexicon_of(data, learned.lexicon)
+    model = LexiconModel(inventory, grammar, prior, learned.fit.weights, entries)
     if excepting:
         from phonolearn.jobs.lexicon.irregular import with_exceptions
 

@@ -10,7 +10,6 @@ import numpy as np
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.engine.mappings import IMPOSSIBLE, Mappings
 from phonolearn.jobs.lexicon.maxlex.search import WRONG, Learned
-from phonolearn.jobs.lexicon.processes.unjoinable import unjoinable
 from phonolearn.jobs.lexicon.strata.weighting import fitted
 from phonolearn.models.lexicon import LexiconModel, joined
 from phonolearn.models.prior import Prior
@@ -33,9 +32,7 @@ def with_exceptions(
     mappings = Mappings(rough.transducer)
     ratios = mappings.ratios(mappings.add(joined(inputs), data.surface.segments))
 
-    copied = unjoinable(data).keys()
-    regular = np.array([copied.isdisjoint(word.morphemes) for word in data.words])
-    regular &= ratios.offset > IMPOSSIBLE / 2
+    regular = ratios.offset > IMPOSSIBLE / 2
     if len(data.words) <= MAX_SEARCHED:
         regular &= (np.exp(ratios.at(rough.weights)) > WRONG) | (data.observed < 1)
     fit = fitted(ratios, data.by_cell().counts * regular, prior, rough.weights)

@@ -121,10 +121,22 @@ class Posterior:
         }
 
     def input(self, labels: Sequence[str], unknown: str, form: Form) -> Input:
+        return self._model.input(labels, *self._parts(labels, unknown, form))
+
+    def _parts(
+        self, labels: Sequence[str], unknown: str, form: Form
+    ) -> tuple[list[Form], list[bool]]:
         lexicon = self._model.lexicon
         morphs = [form if label == unknown else lexicon[label].forms[0].form for label in labels]
-        stems = [self.is_stem(self._model, label, labels) for label in labels]
-        return Input(tuple(morphs), tuple(stems), 1)
+        return morphs, [self.is_stem(self._model, label, labels) for label in labels]
+
+    def _unbuilt(self, label: str, word: Evidence) -> list[Form]:
+        """Return what may be the stem of a word, if it has an infix or reduplicant."""
+        attachments = self._model.attachments(word.labels)
+        if not (attachments and self.is_stem(self._model, label, word.labels)):
+            return []
+        parts = self._parts(word.labels, label, ())
+        return self._model.affixer.stems_in(word.form, *parts, attachments)
 
     @staticmethod
     def is_stem(model: LexiconModel, label: str, word: Sequence[str]) -> bool:
@@ -144,16 +156,19 @@ class Posterior:
     def _pieces(self, label: str) -> Iterator[Form]:
         """List what is left of each word, when about the length of its other morphemes is cut."""
         for word in self._evidence[label]:
+            yield from self._unbuilt(label, word)
             form, (before, after) = word.form, map(_cuts, self._sides(label, word))
             yield from (form[a : max(a, len(form) - b)] for a in before for b in after)
 
     def _sides(self, label: str, word: Evidence) -> tuple[Form, Form]:
         """Return the underlying segments before and after the unknown morpheme."""
-        morphs, at = self.input(word.labels, label, ()).morphs, word.labels.index(label)
+        morphs, at = self._parts(word.labels, label, ())[0], word.labels.index(label)
         return sum(morphs[:at], ()), sum(morphs[at + 1 :], ())
 
     def _allomorph(self, label: str, word: Evidence) -> Form:
         """Cut off the two ends of the word that are most like its other morphemes."""
+        if unbuilt := self._unbuilt(label, word):
+            return unbuilt[0]
         form, (before, after) = word.form, self._sides(label, word)
         start = min(_cuts(before), key=lambda n: self._distance(before, form[:n]))
         rest = form[start:]

@@ -14,11 +14,14 @@ from phonolearn.formats.grammars import LexiconSpec
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.tableaux.files import write_tableaux
 from phonolearn.formats.writing import write_file
+from phonolearn.jobs.lexicon.affixes import copies_text
 from phonolearn.jobs.lexicon.entries import (
     Alternation,
     Decision,
     Entry,
+    FoundAffix,
     WrongWord,
+    affixes_table,
     alternation_table,
     forms_text,
 )
@@ -27,6 +30,7 @@ from phonolearn.jobs.lexicon.tableaux import best_tableaux, every_tableau, table
 from phonolearn.jobs.result import ModelResult, result
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.monitor import Monitor
+from phonolearn.notation.affixes import affix_text
 from phonolearn.notation.tree import Constraint
 from phonolearn.plain import aside, optional
 from phonolearn.render.blocks import Block, Records, Table
@@ -59,6 +63,8 @@ class LexiconResult(ModelResult):
     log_likelihood: float
     converged: bool
     lexicon: dict[str, list[Entry]]
+    affixes: dict[str, FoundAffix]
+    """The infixes and reduplicants. The lexicon has only their own segments."""
     alternations: list[Alternation]
     """The commonest alternations, each with its rival analyses, best first."""
     wrong_words: list[WrongWord]
@@ -97,10 +103,11 @@ class LexiconResult(ModelResult):
         """Write a grammar file, to edit and pass back as `grammar`."""
         model, seen = self.model, set(self.paradigms.surface.segments.values.tolist())
         unseen = [symbol for i, symbol in enumerate(model.inventory.symbols) if i not in seen]
-        lexicon = None
-        if self.settings["exceptions"]:
-            affixes = (label for label, entry in model.lexicon.items() if not entry.is_stem)
-            lexicon = LexiconSpec(True, {label: self.lexicon[label][0].form for label in affixes})
+        excepting = self.settings["exceptions"]
+        forms = {label: self.lexicon[label][0].form for label in model.lexicon}
+        affixes = {m: forms[m] for m, own in model.lexicon.items() if excepting and not own.is_stem}
+        affixes |= {m: affix_text(own, forms[m]) for m, own in model.attached.items()}
+        lexicon = LexiconSpec(excepting, affixes)
         text = grammar_text(model.strata, None, unseen, lexicon, self.forbidden)
         write_file(path, text, self.reading.paths)
 
@@ -118,10 +125,15 @@ class LexiconResult(ModelResult):
             for name, one in self.model.constraints.items()
         ]
         rates = zip(data.observed.tolist(), np.exp(self.learned.word_logs).tolist(), strict=True)
+
+        def notation(label: str) -> dict[str, str]:
+            own = self.affixes.get(label)
+            return {"attachment": own.notation if own else ""} if self.affixes else {}
+
         return {
             "weights": weights,
             "lexicon": [
-                {"morpheme": label} | entry._asdict()
+                {"morpheme": label} | entry._asdict() | notation(label)
                 for label, entries in self.lexicon.items()
                 for entry in entries
             ],
@@ -149,7 +161,7 @@ class LexiconResult(ModelResult):
         most, shown = (None, self.alternations) if full else (MAX_LINES, self.alternations[:12])
         return [
             *(self._summary(), self._weights_table(), self._lexicon_table(most)),
-            self._undetermined_table(full),
+            *(affixes_table(self.affixes), self._undetermined_table(full)),
             *map(alternation_table, shown),
             left_out(len(self.alternations) - len(shown), "more alternation"),
             self._wrong_table(self.wrong_words, most and most // 2),
@@ -188,6 +200,10 @@ class LexiconResult(ModelResult):
             surface = [run_together(data.inventory.spell(form)) for form in sorted(counts, key=len)]
             kinds = ", ".join(dict.fromkeys(entry.kind for entry in entries))
             rows.append([data.labels[m], forms_text(entries), kinds, " ~ ".join(surface)])
+            if affix := self.affixes.get(data.labels[m]):
+                rows[-1][1:3] = affix.notation, affix.kind
+                if affix.copy:
+                    rows[-1][3] = copies_text(data, m)
         if note := left_out(len(shown) - len(rows), "more morpheme"):
             tally = Counter(entries[0].kind for entries in self.lexicon.values()).most_common()
             note += f" In all: {', '.join(f'{count:,} {kind}' for kind, count in tally)}."

@@ -57,10 +57,9 @@ class Gaps:
         for stem in stems:
             for form in model.lexicon[labels[stem]].forms[:2]:
                 for word in self._missing[stem]:
-                    given = model.inputs(word)[0]
-                    parts = zip(word, given.morphs, strict=True)
-                    morphs = [form.form if own == labels[stem] else morph for own, morph in parts]
-                    inputs.append(given._replace(morphs=tuple(morphs)))
+                    forms = {own: model.lexicon[own].forms[0] for own in word}
+                    forms[labels[stem]] = form
+                    inputs.append(model.input(word, [forms[own].form for own in word]))
         outputs = iter(model.winners(inputs) if inputs else ())
         for stem in stems:
             words = self._missing[stem]

@@ -174,7 +174,7 @@ def _new_morphemes(
     }
     found: dict[str, list[Underlying]] = {}
     underived: set[str] = set()
-    if model.processes:
+    if model.processes or (model.attached and not model.constraints):
         stems = {label: own for label, own in evidence.items() if is_stem[label]}
         found, underived = _undone(model, stems, monitor)
     if rest := {label: own for label, own in evidence.items() if label not in found}:
@@ -198,7 +198,8 @@ def _undone(
     def cell(stem: str, labels: Sequence[str]) -> AffixedCell:
         own = [None if label == stem else model.lexicon[label] for label in labels]
         morphs = tuple(one.forms[0].form if one else None for one in own)
-        return AffixedCell(morphs, tuple(one.is_stem if one else True for one in own))
+        stems = tuple(one.is_stem if one else True for one in own)
+        return AffixedCell(morphs, stems, model.attachments(labels))
 
     known = [m.forms[0].form for m in model.lexicon.values() if m.is_stem and len(m.forms) == 1]
     words = [[(cell(stem, one.labels), one.form) for one in own] for stem, own in evidence.items()]
@@ -216,7 +217,7 @@ def _inputs(model: LexiconModel, labels: list[str], morphs: tuple[Form, ...] | N
         stems = [
             known[label].is_stem if label in known else looks_like_stem(label) for label in labels
         ]
-        return [Input(morphs, tuple(stems), 1)]
+        return [model.input(labels, morphs, stems)]
     for label in labels:
         if label not in known:
             raise InputError(

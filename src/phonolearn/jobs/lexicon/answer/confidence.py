@@ -36,7 +36,7 @@ def hidden_words(analysis: ProcessAnalysis, syllabifier: Syllabifier, seed: int)
     hidden: list[tuple[int, ...]] = []
     for cell in Random(seed).sample(list(cells), len(cells)):
         enough = len(hidden) >= min(_HIDDEN * len(cells), _MOST_HIDDEN)
-        if not enough and all(left[m] > 1 and m not in analysis.unjoinable for m in cell):
+        if not enough and all(left[m] > 1 for m in cell):
             left.subtract(set(cell))
             hidden.append(cell)
     if not hidden:
@@ -44,14 +44,12 @@ def hidden_words(analysis: ProcessAnalysis, syllabifier: Syllabifier, seed: int)
     again = refit(analysis, [number for cell in hidden for number in cells[cell]], seed=seed)
     cascade, right, left_open = Cascade(again.processes, again.inventory, syllabifier), 0, 0
     for cell in hidden:
-        heard, stems = {data.words[i].form for i in cells[cell]}, data.is_stem[list(cell)].tolist()
+        heard = {data.words[i].form for i in cells[cell]}
         choices = [
             [one.form for one in again.open_forms.get(m, ())] or [again.forms[m]] for m in cell
         ]
-        fits = [
-            any(one.form in heard for one in cascade.variants(morphs, stems))
-            for morphs in product(*choices)
-        ]
+        inputs = (data.input(cell, dict(zip(cell, own, strict=True))) for own in product(*choices))
+        fits = [any(one.form in heard for one in cascade.variants(*given)) for given in inputs]
         right += fits[0]
         left_open += any(fits) and not fits[0]
     return HiddenWords(len(hidden), right, left_open)
@@ -85,9 +83,9 @@ def near_ties(analysis: ProcessAnalysis, syllabifier: Syllabifier) -> list[NearT
         for stem, frame in list(product(stems[:_MISSING_TRIED], frames))[:_MISSING_TRIED]:
             cell = tuple(stem if m < 0 else m for m in frame)
             if cell not in seen and decided_by is None:
-                kinds = data.is_stem[list(cell)].tolist()
-                one = ours.derive([analysis.forms[m] for m in cell], kinds).form
-                other = theirs.derive([rival.forms.get(m, analysis.forms[m]) for m in cell], kinds)
+                one = ours.derive(*data.input(cell, analysis.forms)).form
+                changed = {m: rival.forms.get(m, analysis.forms[m]) for m in cell}
+                other = theirs.derive(*data.input(cell, changed))
                 if one != other.form:
                     gloss = "-".join(data.labels[m] for m in cell)
                     decided_by = Decision(gloss, spell(one), spell(other.form))

@@ -123,7 +123,8 @@ class Derivations:
     def _contrasts(self, k: int, examples: Sequence[int]) -> Iterator[int]:
         changed = set(self._changed_by[k])
         for i in examples:
-            morpheme = self._data.words[i].morphemes[self._derived[i].steps[k].sites[0].morph]
+            owners = self._data.owners(self._data.words[i].morphemes, self._analysis.forms)
+            morpheme = owners[self._derived[i].steps[k].sites[0].morph]
             for other in self._regular:
                 if other not in changed and morpheme in self._data.words[other].morphemes:
                     faithful = sum(self._input(other)[0], ()) == self._form(other)
@@ -166,10 +167,8 @@ class Derivations:
         processes = [self._analysis.processes[k] for k in order]
         return Cascade(processes, self._analysis.inventory, self._syllabifier)
 
-    def _input(self, word: int) -> tuple[list[Form], list[bool]]:
-        morphemes = self._data.words[word].morphemes
-        stems = [bool(self._data.is_stem[m]) for m in morphemes]
-        return [self._analysis.forms[m] for m in morphemes], stems
+    def _input(self, word: int) -> tuple[tuple[Form, ...], tuple[bool, ...]]:
+        return self._data.input(self._data.words[word].morphemes, self._analysis.forms)
 
     def _form(self, word: int) -> Form:
         return self._data.words[word].form

@@ -7,7 +7,7 @@ from textwrap import fill
 from phonolearn.errors import some
 from phonolearn.jobs.lexicon.answer.confidence import FEW_STEMS, HiddenWords
 from phonolearn.jobs.lexicon.answer.evidence import Example, FoundProcess, Ordering, WorkedWord
-from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie
+from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie, affixes_table
 from phonolearn.jobs.lexicon.result import LexiconResult
 from phonolearn.jobs.result import result
 from phonolearn.models.strata import Stratum
@@ -43,8 +43,6 @@ class AnalysisResult(LexiconResult):
     near_ties: list[NearTie]
     settled: bool
     """The search had long found nothing shorter when it stopped."""
-    unlearned: dict[str, str]
-    """The affixes that are infixes or reduplicants, whose words are stored whole."""
     description_length: float
     constraints: list[InducedConstraint]
     """By stratum, the heaviest first. Only some words are tried for `decides`."""
@@ -72,7 +70,11 @@ class AnalysisResult(LexiconResult):
 
     def blocks(self, *, full: bool) -> list[Block]:
         most = None if full else MAX_LINES
-        blocks: list[Block] = [self._verdict(), self._lexicon_table(most)]
+        blocks: list[Block] = [
+            self._verdict(),
+            self._lexicon_table(most),
+            affixes_table(self.affixes),
+        ]
         if self.processes:
             blocks += [self._processes_table(), self._evidence_table(), self._orderings_table()]
             blocks += self._derivation_tables(4 * _COLUMNS if full else _COLUMNS)
@@ -104,9 +106,6 @@ class AnalysisResult(LexiconResult):
                 f" Refitted without {plural(test.hidden, 'word')}, it predicts {test.right:,} of "
                 "them" + (f", and leaves {test.left_open:,} open." if test.left_open else ".")
             )
-        for kind in dict.fromkeys(self.unlearned.values()):
-            affixes = some(label for label, own in self.unlearned.items() if own == kind)
-            lines.append(f"No {kind} can be learned, so the words with {affixes} are only stored.")
         if thin := [one.name for one in self.processes if one.stems <= FEW_STEMS]:
             lines.append(f"Resting on one or two stems, and so perhaps accidents: {some(thin)}.")
         if not self.settled:

@@ -23,7 +23,7 @@ from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
 from phonolearn.jobs.lexicon.tableaux import glosses_of, tableaux_of
 from phonolearn.jobs.lexicon.undecided import Gaps
-from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
+from phonolearn.models.lexicon import Kind, LexiconModel, Underlying, lexicon_of
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
@@ -81,7 +81,6 @@ def solve(
     monitor.progress("testing the analysis on hidden words")
     processes, orderings = derivations.processes(), derivations.orderings()
     test = confidence.hidden_words(analysis, syllabifier(inventory), seed)
-    labels = analysis.paradigms.labels
     return solution, {
         "processes": processes,
         "orderings": orderings,
@@ -89,7 +88,6 @@ def solve(
         "hidden_words": test,
         "doubts": confidence.doubts(analysis, processes, test),
         "near_ties": confidence.near_ties(analysis, syllabifier(inventory)),
-        "unlearned": {labels[m]: own.kind for m, own in analysis.unjoinable.items()},
         "description_length": float(sum(analysis.length)),
         "constraints": _constraints(solution, analysis),
         "agreement": found.agreement,
@@ -150,7 +148,7 @@ def _solution(analysis: ProcessAnalysis, found: Stratification, monitor: Monitor
         ]
         for m, own in enumerate(data.allomorphs)
     ]
-    lexicon = dict(zip(data.labels, map(Morpheme, forms, data.is_stem.tolist()), strict=True))
+    lexicon = lexicon_of(data, forms)
     stored = stored_whole(data, list(analysis.exceptions))
     model = LexiconModel.of(data.inventory, found.strata, lexicon, stored)
 

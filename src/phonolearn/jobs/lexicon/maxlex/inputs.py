@@ -78,7 +78,7 @@ class InputLattices:
 
     def inputs(self, options: Ragged, containing: Bools | None = None) -> WordInputs:
         """Return the inputs of all the words, or of those containing any of some morphemes."""
-        paradigms, hypotheses = self._paradigms, self._hypotheses.arrays
+        paradigms = self._paradigms
         morphemes, words = paradigms.morphemes, np.arange(len(paradigms.words))
         if containing is not None:
             words = words[
@@ -90,7 +90,18 @@ class InputLattices:
         for numbers, column in zip(self._numbers, chain(choices.T, repeat(NONE)), strict=False):
             mappings, new = numbers.of(mappings << 32 | column + 1)
         if len(new):
-            is_stem = paradigms.is_stem[hypotheses.morpheme]
-            inputs = Inputs.joined(hypotheses.forms, is_stem, in_order.take(new))
+            inputs = self._joined(in_order.take(new))
             self._mappings.add(inputs, paradigms.surface.segments.take(word[new]))
         return WordInputs(word, choices, self._mappings.ratios(mappings))
+
+    def _joined(self, words: Ragged) -> Inputs:
+        """Each word lists a hypothesis for each of its morphemes."""
+        data, arrays, forms = self._paradigms, self._hypotheses.arrays, self._hypotheses.forms
+        if not data.attached:
+            return Inputs.joined(arrays.forms, data.is_stem[arrays.morpheme], words)
+        owner = arrays.morpheme.tolist()
+        built = [
+            data.input([owner[h] for h in own], {owner[h]: forms[h] for h in own})
+            for own in words.tuples()
+        ]
+        return Inputs.of([own for own, _ in built], np.concatenate([own for _, own in built]))

@@ -5,7 +5,7 @@ Morphemes and words are numbered as in the paradigms that were given.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.jobs.lexicon.processes.length import Length
@@ -35,14 +35,6 @@ class OpenForm(NamedTuple):
     probability: float
 
 
-class Unjoinable(NamedTuple):
-    """An affix that is not joined to an edge of its stem, so that its words are stored whole."""
-
-    kind: Literal["infix", "reduplicant"]
-    form: Form
-    """The part of it that is always the same."""
-
-
 class RivalCascade(NamedTuple):
     """Another analysis, which is nearly as short."""
 
@@ -67,7 +59,6 @@ class ProcessAnalysis:
     """The nats that each takes, in its shortest wording. A given one takes none."""
     exceptions: tuple[int, ...]
     """The words that are not derived, or were marked."""
-    unjoinable: Mapping[int, Unjoinable]
     length: Length
     rivals: tuple[RivalCascade, ...]
     settled: bool

@@ -14,6 +14,7 @@ from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.kernels import choosing, running
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
+from phonolearn.phonology.attachment import COPIES, SITES, START, Attachments, steps
 from phonolearn.phonology.inventory import Form
 
 Listed = Mapping[int, Sequence[Form]]
@@ -57,10 +58,11 @@ class Derived(NamedTuple):
         return tuple((self.tokens(word) & at.SEGMENT_BITS).tolist())
 
     def morphs(self, word: int, count: int) -> tuple[Form, ...]:
-        parts: list[list[int]] = [[] for _ in range(count)]
+        """Return what has become of each morpheme's own segments, without any that it copies."""
+        parts: list[list[int]] = [[] for _ in range(2 * count)]
         for token in self.tokens(word).tolist():
             parts[token >> at.OWNER + 1].append(token & at.SEGMENT_BITS)
-        return tuple(map(tuple, parts))
+        return tuple(map(tuple, parts[:count]))
 
     def tokens(self, word: int) -> Table:
         return self.outputs[word, 2 : 2 + self.outputs[word, 1]]
@@ -98,7 +100,7 @@ class Corpus:
                 share = max(word.tokens / (max(counts) or 1), _LEAST_WEIGHT)
                 head = [round(at.WHOLE_WEIGHT * share), choice]
             parts = [2 * morpheme + stem[morpheme] for morpheme in word.morphemes]
-            rows.append([*head, len(parts), len(form), *parts, *form])
+            rows.append([*head, *word_row(parts, form, self.paradigms.attachments(word.morphemes))])
         return _padded(rows, max(map(len, rows)))
 
     @cached_property
@@ -220,6 +222,15 @@ class Workspace:
         return cost, chosen, best
 
 
+def word_row(parts: Sequence[int], form: Form, attachments: Attachments) -> list[int]:
+    """Return a row of the kernels' words, from PARTS on."""
+    row = [len(parts), len(form), bool(attachments), *parts, *form]
+    for place, own in steps(tuple([p % 2 == 1 for p in parts]), attachments) if attachments else ():
+        copied = (*COPIES.get(own.copy, ()), *[START] * 4)[:4]
+        row += [place, SITES[own.site], own.from_right, own.copy_first, *copied]
+    return row
+
+
 def form_of(row: Table) -> Form:
     return tuple(row[1 : 1 + row[0]].tolist())
 
@@ -244,7 +255,9 @@ def part_of(corpus: Corpus, words: Iterable[int]) -> tuple[Corpus, list[int]]:
         return corpus, kept
     number = {m: i for i, m in enumerate(kept)}
     own = tuple(Word(tuple([number[m] for m in word.morphemes]), *word[1:]) for word in chosen)
-    part = Paradigms(data.inventory, tuple(data.labels[m] for m in kept), data.is_stem[kept], own)
+    labels = tuple(data.labels[m] for m in kept)
+    attached = {number[m]: affix for m, affix in data.attached.items() if m in number}
+    part = Paradigms(data.inventory, labels, data.is_stem[kept], own, attached)
     return Corpus(part, {number[m]: f for m, f in corpus.listed.items() if m in number}), kept
 
 

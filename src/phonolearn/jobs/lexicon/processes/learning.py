@@ -20,16 +20,15 @@ from phonolearn.jobs.lexicon.processes.analysis import (
     ProcessAnalysis,
     RivalCascade,
     Steering,
-    Unjoinable,
 )
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, forms_of, part_of, sample
 from phonolearn.jobs.lexicon.processes.growth import Grower
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
-from phonolearn.jobs.lexicon.processes.morphology import SAMPLE, Morphs, marked
+from phonolearn.jobs.lexicon.processes.length import attachment_price
+from phonolearn.jobs.lexicon.processes.morphology import SAMPLE, Morphs
 from phonolearn.jobs.lexicon.processes.search import BUDGET, Search
 from phonolearn.jobs.lexicon.processes.states import Problem, Rules, SearchedLanguage, State
 from phonolearn.jobs.lexicon.processes.stems import open_forms
-from phonolearn.jobs.lexicon.processes.unjoinable import unjoinable
 from phonolearn.jobs.lexicon.processes.wording import reworded
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import MAX_SEGMENTS, Form, Inventory
@@ -50,7 +49,7 @@ def analyse(
 ) -> ProcessAnalysis:
     """Return the shortest analysis that the search finds. `jobs` threads give the same as one.
 
-    Affixes must already be on their sides of the stem: see `morphology.templates`.
+    Affixes must already be on their sides of the stem: see `arranging.arranged`.
     """
     steering, monitor = steering or Steering(), monitor or Monitor()
     _check(paradigms)
@@ -83,12 +82,7 @@ def refit(analysis: ProcessAnalysis, hidden: Collection[int], *, seed: int = 0) 
     data, steering, hidden = analysis.paradigms, analysis.steering, set(hidden)
     shown = [number for number in range(len(data.words)) if number not in hidden]
     # The boundaries were found with the hidden words' help.
-    words = tuple(
-        word._replace(
-            morphs=(word.form, *[() for _ in word.morphs[1:]]), marked=len(word.morphs) == 1
-        )
-        for word in (data.words[number] for number in shown)
-    )
+    words = tuple(data.words[number].unmarked() for number in shown)
     if lost := set(range(len(data.labels))) - {m for word in words for m in word.morphemes}:
         raise ValueError(f'every word with "{data.labels[min(lost)]}" is hidden')
     marks = set(steering.exceptions)
@@ -109,14 +103,8 @@ class _Task:
 
     def __init__(self, paradigms: Paradigms, steering: Steering, seed: int) -> None:
         self.language, self._seed = SearchedLanguage(paradigms.inventory, steering), seed
-        self._unjoinable: dict[int, Unjoinable] = {}
-        if not steering.given:
-            self._unjoinable = {
-                m: own for m, own in unjoinable(paradigms).items() if m not in steering.listed
-            }
-        fixed = {m: [own.form] for m, own in self._unjoinable.items()}
-        self.corpus = corpus = Corpus(paradigms, {**steering.listed, **fixed})
-        self._aside = {*steering.exceptions, *(w for m in fixed for w in corpus.words_with[m])}
+        self.corpus = corpus = Corpus(paradigms, steering.listed)
+        self._aside = set(steering.exceptions)
         if len(self._aside) == len(paradigms.words):
             raise InputError("every word is marked as an exception.\nLeave some to learn from.")
         for word in self._aside:
@@ -165,15 +153,15 @@ class _Task:
             state = grower.state(rules, corpus.replaced(state.lexicon, likeliest), state.division)
         processes = tuple(rule.process for rule in rules)
         morphs, exceptions = self._words(grower, state, Cascade(processes, self.language.inventory))
+        placing = sum(attachment_price(own) for own, _ in corpus.paradigms.attached.values())
         return ProcessAnalysis(
-            paradigms=marked(corpus.paradigms, morphs),
+            paradigms=grower.problem.segmenter.marked(morphs),
             forms=tuple(forms_of(state.lexicon)),
             open_forms={m: own for m, own in doubts.items() if len(own) > 1},
             processes=processes,
             costs=tuple(rule.cost / 100 for rule in rules),
             exceptions=exceptions,
-            unjoinable=self._unjoinable,
-            length=state.parts,
+            length=state.parts._replace(lexicon=state.parts.lexicon + placing),
             rivals=(),
             settled=True,
             steering=steering,
@@ -189,14 +177,12 @@ class _Task:
             word = data.words[number]
             morphs = state.derived.morphs(number, len(word.morphemes))
             if wrong or number in self._aside:
-                inputs = (
-                    [forms[m] for m in word.morphemes],
-                    data.is_stem[list(word.morphemes)].tolist(),
-                )
+                inputs = data.input(word.morphemes, forms)
                 right = [one.morphs for one in cascade.variants(*inputs) if one.form == word.form]
                 if number in self._aside or not right:
                     exceptions.append(number)
-                morphs = right[0] if right else grower.problem.segmenter.cut(number, morphs)[0]
+                whole = right and not data.attachments(word.morphemes)
+                morphs = right[0] if whole else grower.problem.segmenter.cut(number, morphs)[0]
             found.append(word.morphs if word.marked else morphs)
         return found, tuple(exceptions)
 

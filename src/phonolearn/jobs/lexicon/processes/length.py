@@ -2,10 +2,12 @@
 
     length = Σ processes   (PROCESS + its change + its target + Σ slots and their classes)
            + Σ morphemes   (-log P(form) + STRESS · stresses + HIDDEN · changes in all its words)
+           + Σ infixes and reduplicants  (ATTACHMENT + the log of its rank, for a site and a copy)
            + PHONEME · segments that the stems use often
            + Σ exceptions  (LISTING + its edits from the derived form)
            + Σ words       (APPLICATION · changes + CHOICE · sites of optional processes
-                            + EROSION · deletions from stems + INTRUSION · consonants put in them)
+                            + EROSION · deletions from stems + INTRUSION · consonants put in them
+                            + HIDDEN · deletions of what a reduplicant has copied)
 
 P(form) is the lexicon's own: the chance of a consonant, a vowel or the end after the last two, in
 stems or in affixes, times each segment's share among the consonants or the vowels. A change in a
@@ -21,6 +23,7 @@ import numpy as np
 from phonolearn.arrays import Bools, Floats
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
+from phonolearn.phonology.attachment import COPIES, SITES, Attachment, sounds_of
 from phonolearn.phonology.inventory import Inventory
 
 PROCESS = 2.0
@@ -43,6 +46,7 @@ CONDITION = 2.1
 HIDDEN, STRESS = 2.5, 1.5
 # Only a well-attested segment counts, since some context always sets a rare one apart.
 PHONEME, ATTESTED = 3.5, 5
+ATTACHMENT = 4.0
 
 # Edits beyond FULL_EDITS are at half price, since a word that is far off is best stored whole.
 LISTING, INDEL, SUBSTITUTION, PER_FEATURE, FULL_EDITS = 5.0, 7.5, 3.5, 0.5, 10.0
@@ -60,6 +64,12 @@ _ROWS = at.EDITS - at.STORED
 
 def hundredths(nats: float) -> int:
     return round(100 * nats)
+
+
+def attachment_price(own: Attachment) -> float:
+    ranks = [list(SITES).index(own.site)] * own.inside
+    ranks += [list(COPIES).index(own.copy) + 1] if own.copy else []
+    return float(sum(ATTACHMENT + np.log(rank) for rank in ranks))
 
 
 def true_consonants(inventory: Inventory) -> Bools:
@@ -90,11 +100,8 @@ class Pricing:
         self._of_kind = np.eye(at.KINDS)[self._kind]
         self._stresses = STRESS * inventory.plus("stress")
         self._alike = (vowel[:, None] == vowel).astype(np.float64)
-        column = inventory.column("sonorant")
-        obstruent = np.zeros(size, bool) if column is None else inventory.values[:, column] < 0
         self._blank = table = np.zeros((at.EDITS + size + 1, size + 1), np.int32)
-        consonant = at.OBSTRUENT * obstruent + at.APPROXIMANT * inventory.plus("approximant")
-        table[at.SOUND, :size] = np.where(vowel, at.VOWEL, consonant)
+        table[at.SOUND, :size] = sounds_of(inventory)
         table[at.IN_STEM, :size] = hundredths(INTRUSION) * true_consonants(inventory)
         table[at.IN_STEM, size] = hundredths(EROSION)
         table[at.LISTING], table[at.FULL_EDITS] = hundredths(LISTING), hundredths(FULL_EDITS)

@@ -1,20 +1,23 @@
-"""Finding the morphemes before there are processes: `Segmenter`, `segmentations` and `templates`.
+"""Finding the morphemes before there are processes: `Segmenter`, and `segmentations`.
 
 It minimises the segments stored plus the edits that turn the stored forms into the words. An affix
 is changed together with its stems, since neither gains by changing alone.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats
-from phonolearn.data.paradigms import Paradigms, Templates, Word
+from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.jobs.lexicon.processes.corpus import (
     Corpus,
     Listed,
+    Pool,
     Workspace,
     form_of,
     forms_of,
@@ -26,15 +29,17 @@ from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.jobs.lexicon.processes.length import Pricing
 from phonolearn.jobs.lexicon.processes.programs import joined
 from phonolearn.phonology.alignment import Aligner
+from phonolearn.phonology.attachment import Piece, gathered, heard
 from phonolearn.phonology.inventory import Form, Inventory
 
-PREFIX = ".PREFIX"
 SAMPLE = 600
 
 _INDEL = 1.5
 _REACH, _CANDIDATES, _ROUNDS = 7, 8, 6
 # An affix is judged beside so many of each stem's other words, which keeps the time linear.
 _NEIGHBOURS = 4
+# A stem with no plain word among its first few is sought in so many of its shortest.
+_PLAIN, _UNBUILT = 8, 2
 _NO_PROGRAM = joined([])
 
 Morphs = tuple[Form, ...]
@@ -66,8 +71,19 @@ class Segmenter:
                 for morpheme, morph in zip(word.morphemes, word.morphs, strict=True):
                     marked[morpheme][morph] += 1
         self._pool = corpus.pool([[form for form, _ in own.most_common()] for own in marked])
-        self.known = corpus.table(own[0] if own else () for own in self._pool.forms)
-        """The lexicon of what the user has listed or marked."""
+        data = corpus.paradigms
+        self.known = corpus.table(
+            own[0] if own else data.attached[m].form if m in data.attached else ()
+            for m, own in enumerate(self._pool.forms)
+        )
+        """The lexicon of what the user has listed or marked, and of the guesses at infixes."""
+        self._stems_in = cache(self._unbuilt)
+        self._built = [
+            (m, word)
+            for m in (corpus.layered[0] if data.attached else ())
+            if all(corpus.words[word, at.BUILT] for word in corpus.words_with[m][:_PLAIN])
+            for word in sorted(corpus.words_with[m], key=lambda w: len(corpus.forms[w]))[:_UNBUILT]
+        ]
 
     def segment(self) -> Table:
         """Change one shared morpheme at a time, for as long as that helps."""
@@ -86,8 +102,32 @@ class Segmenter:
     def restemmed(self, lexicon: Table, layer: int = 0) -> Table:
         """Return the lexicon with the forms of one layer chosen to suit the rest."""
         own = self.corpus.layers[layer]
-        space = Workspace(self.corpus)
-        return space.choose(_NO_PROGRAM, self._prices, own, lexicon, self._pool, at.SPANS)[1]
+        space, pool = Workspace(self.corpus), self._pool_for(lexicon)
+        return space.choose(_NO_PROGRAM, self._prices, own, lexicon, pool, at.SPANS)[1]
+
+    def stems_in(self, lexicon: Table) -> dict[int, list[Form]]:
+        """Return forms for the stems that cannot be found as a stretch of some word."""
+        found: dict[int, list[Form]] = {}
+        forms = forms_of(lexicon) if self._built else []
+        for stem, word in self._built:
+            own = [
+                () if m == stem else forms[m] for m in self.corpus.paradigms.words[word].morphemes
+            ]
+            found.setdefault(stem, []).extend(self._stems_in(word, tuple(own)))
+        return found
+
+    def _unbuilt(self, number: int, forms: Morphs) -> list[Form]:
+        data = self.corpus.paradigms
+        morphemes = data.words[number].morphemes
+        stems, attachments = data.is_stem[list(morphemes)].tolist(), data.attachments(morphemes)
+        return data.affixer.stems_in(self.corpus.forms[number], forms, stems, attachments)
+
+    def _pool_for(self, lexicon: Table) -> Pool:
+        if not (more := self.stems_in(lexicon)):
+            return self._pool
+        return self.corpus.pool(
+            [[*own, *more.get(m, ())] for m, own in enumerate(self._pool.forms)]
+        )
 
     def extended(self, forms: dict[int, Form]) -> Table:
         """Return a lexicon that has these shared morphemes, and suits the others to them."""
@@ -112,9 +152,8 @@ class Segmenter:
 
         def tried(form: Form) -> tuple[int, Table]:
             trial = corpus.replaced(lexicon, {morpheme: form})
-            cost, trial, _ = space.choose(
-                _NO_PROGRAM, self._prices, layer, trial, self._pool, at.SPANS
-            )
+            pool = self._pool_for(trial)
+            cost, trial, _ = space.choose(_NO_PROGRAM, self._prices, layer, trial, pool, at.SPANS)
             rest = space.choose(_NO_PROGRAM, self._prices, unstemmed, trial, corpus.no_pool)[0]
             return cost + rest, trial
 
@@ -127,13 +166,14 @@ class Segmenter:
         words = corpus.words_with[morpheme]
         for number in words[:: 1 + len(words) // 100]:
             morphemes, form = corpus.paradigms.words[number].morphemes, corpus.forms[number]
-            place = morphemes.index(morpheme)
-            cuts = [0, *accumulate(map(len, self.cut(number, [forms[m] for m in morphemes])[0]))]
+            pieces = self._pieces(number, [forms[m] for m in morphemes])[0]
+            place = [(p.place, p.copied) for p in pieces].index((morphemes.index(morpheme), False))
+            cuts = [0, *accumulate(len(piece.form) for piece in pieces)]
             start, end = cuts[place : place + 2]
             # A morpheme at the edge of the word stays there.
             starts = range(max(0, start - _REACH), end + 2) if place else [0]
             ends = [len(form)]
-            if place + 1 < len(morphemes):
+            if place + 1 < len(pieces):
                 ends = list(range(max(0, start - 1), min(end + _REACH, len(form)) + 1))
             counts.update(
                 {
@@ -151,29 +191,45 @@ class Segmenter:
 
         A segment between two goes to the stem in the first answer, and the affix in the second.
         """
-        word, form = self.corpus.paradigms.words[number], self.corpus.forms[number]
+        data, form = self.corpus.paradigms, self.corpus.forms[number]
+        word = data.words[number]
         if word.marked:
             return word.morphs, word.morphs
+        if data.attachments(word.morphemes):
+            first, second = (gathered(own, len(morphs)) for own in self._pieces(number, morphs))
+            return first, second
+        return self._lined_up(form, morphs, [data.is_stem[m] for m in word.morphemes])
+
+    def _pieces(self, number: int, morphs: Sequence[Form]) -> list[list[Piece]]:
+        """As `cut`, but in the order in which they are heard, and with any copies."""
+        data = self.corpus.paradigms
+        morphemes = data.words[number].morphemes
+        if not data.attachments(morphemes):
+            return [data.pieces(morphemes, way) for way in self.cut(number, morphs)]
+        pieces = data.pieces(morphemes, morphs)
+        stems = [None if one.copied else data.is_stem[morphemes[one.place]] for one in pieces]
+        ways = self._lined_up(self.corpus.forms[number], [one.form for one in pieces], stems)
+        return [[p._replace(form=f) for p, f in zip(pieces, way, strict=True)] for way in ways]
+
+    def _lined_up(
+        self, form: Form, morphs: Sequence[Form], stems: Sequence[bool | None]
+    ) -> tuple[Morphs, Morphs]:
         expected, gap = sum(morphs, ()), self.aligner.gap
         if expected == form:
             return tuple(morphs), tuple(morphs)
         # How much of the word has passed after each expected segment, and before the next.
         after, before, passed = [0], [], 0
-        for wanted, heard in zip(*self.aligner.align([expected, form]), strict=True):
+        for wanted, found in zip(*self.aligner.align([expected, form]), strict=True):
             if wanted != gap:
                 before.append(passed)
-                after.append(passed + (heard != gap))
-            passed += heard != gap
+                after.append(passed + (found != gap))
+            passed += found != gap
         before.append(passed)
-        stems, ways = self.corpus.paradigms.is_stem, []
+        ways = []
         for to_stem in (True, False):
             cuts = [0]
-            for morpheme, end in zip(
-                word.morphemes[:-1], accumulate(map(len, morphs)), strict=False
-            ):
-                cuts.append(
-                    max(cuts[-1], before[end] if stems[morpheme] == to_stem else after[end])
-                )
+            for stem, end in zip(stems[:-1], accumulate(map(len, morphs)), strict=False):
+                cuts.append(max(cuts[-1], before[end] if stem == to_stem else after[end]))
             ways.append(tuple([form[a:b] for a, b in pairwise([*cuts, len(form)])]))
         return ways[0], ways[1]
 
@@ -184,15 +240,15 @@ class Segmenter:
             for number, word in enumerate(self.corpus.paradigms.words)
         ]
 
+    def marked(self, morphs: Sequence[Morphs]) -> Paradigms:
+        data, words = self.corpus.paradigms, []
+        for number, (word, own) in enumerate(zip(data.words, morphs, strict=True)):
+            pieces = heard(self._pieces(number, own)[0]) if data.attachments(word.morphemes) else ()
+            words.append(Word(word.morphemes, own, word.tokens, word.place, True, tuple(pieces)))
+        return replace(data, words=tuple(words))
 
-def marked(data: Paradigms, morphs: Sequence[Morphs]) -> Paradigms:
-    words = (
-        Word(w.morphemes, own, w.tokens, w.place) for w, own in zip(data.words, morphs, strict=True)
-    )
-    return Paradigms(data.inventory, data.labels, data.is_stem, tuple(words))
 
-
-def _shared_forms(corpus: Corpus, allowed: Bools | None = None) -> dict[int, Form]:
+def shared_forms(corpus: Corpus, allowed: Bools | None = None) -> dict[int, Form]:
     part, kept = part_of(corpus, sample(corpus, SAMPLE))
     found = dict(zip(kept, forms_of(Segmenter(part, allowed).segment()), strict=True))
     return {m: found[m] for m in corpus.shared if m in found}
@@ -204,32 +260,9 @@ def segmentations(data: Paradigms, listed: Listed, edits: Bools) -> list[Paradig
     for allowed in (edits, None):
         segmenter = Segmenter(corpus, allowed)
         for way in zip(
-            *segmenter.cuts(segmenter.extended(_shared_forms(corpus, allowed))), strict=True
+            *segmenter.cuts(segmenter.extended(shared_forms(corpus, allowed))), strict=True
         ):
-            found[way] = marked(data, way)
+            found[way] = segmenter.marked(way)
             if len(data.words) > 2 * SAMPLE:
                 return list(found.values())
     return list(found.values())
-
-
-def templates(data: Paradigms, unplaced: Collection[str]) -> Templates:
-    """Return the prefixes and suffixes of each cell, found by giving it room for one of each."""
-    cells = [m for m, label in enumerate(data.labels) if label in unplaced]
-    prefix = {m: len(data.labels) + i for i, m in enumerate(cells)}
-    words = [
-        Word((prefix[w.morphemes[-1]], *w.morphemes), ((), *w.morphs), w.tokens, w.place, False)
-        if w.morphemes[-1] in prefix
-        else w
-        for w in data.words
-    ]
-    labels = (*data.labels, *(data.labels[m] + PREFIX for m in cells))
-    is_stem = np.append(data.is_stem, np.zeros(len(cells), bool))
-    forms = _shared_forms(Corpus(Paradigms(data.inventory, labels, is_stem, tuple(words)), {}))
-    found: Templates = {}
-    for m in cells:
-        label, before, after = data.labels[m], forms.get(prefix[m]), forms.get(m)
-        if before and after:
-            found[label] = [label + PREFIX], [label]
-        else:
-            found[label] = ([label], []) if before else ([], [label])
-    return found

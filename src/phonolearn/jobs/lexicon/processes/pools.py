@@ -51,11 +51,11 @@ class Pools:
                 stray = start and not vowel[start[0]] and start != forms[word.morphemes[place]][:1]
                 if stray and not word.marked:
                     longer[stem].append(first[place - 1] + start)
-        allomorphs = [_commonest(own) for own in seen]
+        allomorphs, unbuilt = [_commonest(own) for own in seen], self.segmenter.stems_in(lexicon)
         pool = corpus.pool(
             [
-                self._forms(tuple(own), tuple(_commonest(more)[:1]))
-                for own, more in zip(allomorphs, longer, strict=True)
+                self._forms(tuple(own), (*_commonest(more)[:1], *unbuilt.get(m, ())))
+                for m, (own, more) in enumerate(zip(allomorphs, longer, strict=True))
             ]
         )
         return Division(lexicon, cuts, allomorphs, pool)

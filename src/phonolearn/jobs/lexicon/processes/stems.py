@@ -13,7 +13,7 @@ import numpy as np
 from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.engine.rules import resolve
 from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
-from phonolearn.jobs.lexicon.processes.corpus import Corpus, Pool, Workspace, forms_of
+from phonolearn.jobs.lexicon.processes.corpus import Corpus, Pool, Workspace, forms_of, word_row
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels import running
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
@@ -24,6 +24,7 @@ from phonolearn.jobs.lexicon.processes.programs import Compiled, compile_rule, j
 from phonolearn.jobs.lexicon.processes.shapes import Shapes
 from phonolearn.notation.changes import Changes
 from phonolearn.notation.processes import Process
+from phonolearn.phonology.attachment import Affix, Attachment, Attachments
 from phonolearn.phonology.inventory import Form, Inventory
 
 _MOST_FORMS, _MOST_CELLS, _BATCH = 32, 64, 500
@@ -38,6 +39,12 @@ class AffixedCell(NamedTuple):
     morphs: tuple[Form | None, ...]
     """Underlying forms, with None for the stem."""
     stems: tuple[bool, ...]
+    attachments: Attachments = ()
+
+    @property
+    def parts(self) -> list[tuple[Form | None, bool, Attachment | None]]:
+        attachments = self.attachments or [None] * len(self.morphs)
+        return list(zip(self.morphs, self.stems, attachments, strict=True))
 
 
 class NewStem(NamedTuple):
@@ -69,19 +76,16 @@ def new_stems(
     if not evidence:
         return []
     others = {
-        (m, stem): 0
+        (m, stem, how): 0
         for own in evidence
         for cell, _ in own
-        for m, stem in zip(*cell, strict=True)
+        for m, stem, how in cell.parts
         if m is not None
     }
     numbers = {key: len(evidence) + i for i, key in enumerate(others)}
     words = [
         Word(
-            tuple(
-                stem if part[0] is None else numbers[part[0], part[1]]
-                for part in zip(*cell, strict=True)
-            ),
+            tuple(stem if m is None else numbers[m, kind, how] for m, kind, how in cell.parts),
             (form, *[() for _ in cell.morphs[1:]]),
             1,
             "",
@@ -90,13 +94,15 @@ def new_stems(
         for stem, own in enumerate(evidence)
         for cell, form in own
     ]
-    is_stem = np.array([True for _ in evidence] + [stem for _, stem in numbers])
-    data = Paradigms(inventory, tuple(map(str, range(len(is_stem)))), is_stem, tuple(words))
-    corpus = Corpus(data, {number: [form] for (form, _), number in numbers.items()})
+    is_stem = np.array([True for _ in evidence] + [stem for _, stem, _ in numbers])
+    attached = {number: Affix(how, form) for (form, _, how), number in numbers.items() if how}
+    labels = tuple(map(str, range(len(is_stem))))
+    data = Paradigms(inventory, labels, is_stem, tuple(words), attached)
+    corpus = Corpus(data, {number: [form] for (form, *_), number in numbers.items()})
     segmenter = Segmenter(corpus)
     division = Pools(segmenter, concrete=concrete).of(segmenter.known)
 
-    stored = [*known, *(form for form, _ in numbers)]
+    stored = [*known, *(form for form, *_ in numbers)]
     width = 1 + max(map(len, stored), default=0)
     table = np.array([(len(f), *f, *[0] * (width - 1 - len(f))) for f in stored], np.int32).reshape(
         -1, width
@@ -166,6 +172,7 @@ def _cells(corpus: Corpus, forms: Sequence[Form]) -> tuple[list[AffixedCell], Co
         AffixedCell(
             tuple(None if m < 0 else forms[m] for m in cell),
             tuple(m < 0 or bool(data.is_stem[m]) for m in cell),
+            data.attachments(cell),
         )
         for cell in common
     ]
@@ -237,12 +244,13 @@ class _Finder(Workspace):
         lexicon = np.array(
             [(len(f), *f, *[0] * (longest - len(f))) for f in (*stems, *morphs)], np.int32
         )
-        words = np.zeros((len(stems), at.WORD_HEAD + len(morphs)), np.int32)
-        words[:, at.PARTS] = len(morphs)
-        for place, (morph, is_stem) in enumerate(zip(*cell, strict=True)):
-            number = np.arange(len(stems)) if morph is None else len(stems) + place
-            words[:, at.WORD_HEAD + place] = 2 * number + is_stem
-        work = np.zeros((at.ROWS, self.work.shape[1] + sum(map(len, morphs))), np.int32)
+        parts = [2 * (len(stems) + place) + stem for place, stem in enumerate(cell.stems)]
+        row = [0] * at.PARTS + word_row(parts, (), cell.attachments)
+        words = np.tile(np.array(row, np.int32), (len(stems), 1))
+        for place in (place for place, morph in enumerate(cell.morphs) if morph is None):
+            words[:, at.WORD_HEAD + place] = 2 * np.arange(len(stems)) + cell.stems[place]
+        room = self.work.shape[1] + sum(map(len, morphs))
+        work = np.zeros((at.ROWS, room * (1 + bool(cell.attachments))), np.int32)
         outputs, hidden = (
             np.zeros((len(stems), work.shape[1]), np.int32),
             np.zeros(len(lexicon), np.int32),

@@ -56,8 +56,7 @@ class ExampleSet:
         shares = data.observed.tolist()
         for number, (word, share) in enumerate(zip(data.words, shares, strict=True)):
             if number not in aside and share:
-                morphs = tuple([forms[m] for m in word.morphemes])
-                given = Input(morphs, tuple([is_stem[m] for m in word.morphemes]), 1)
+                given = Input(*data.input(word.morphemes, forms), 1)
                 # However small its counts, a cell is as good as one token.
                 count = max(word.tokens, share / repeats[word.morphemes, word.form])
                 self.words.append((given, word.form, count))

@@ -101,7 +101,7 @@ def collect(
             for word in range(start, groups[group + 1, at.FIRST_WORD]):
                 judge(program, prices, words, word, lexicon, work, far)
                 wrong, declined = work[at.TALLY, at.MISMATCH], at.whole(work[at.TALLY, at.DECLINED])
-                size = load(words, word, lexicon, work)
+                size = load(prices, words, word, lexicon, work)
                 size = run(program, zero, cut, prices, work, size, declined)
                 for i in range(size):
                     work[at.BASE, i] = work[at.FORM, i]

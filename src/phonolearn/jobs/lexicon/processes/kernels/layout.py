@@ -2,8 +2,8 @@
 
 Few, plain arrays keep both the calls and the compiling quick. A *form* is stored as its length and
 then its segments. A *token* is a segment, with its morph's place in the word and whether that is a
-stem: segment | (2 · place + stem) << OWNER. The number of segments stands for the edge of the word,
-or for nothing.
+stem: segment | (2 · place + stem) << OWNER. What an affix copies has its place plus the number of
+morphs. The number of segments stands for the edge of the word, or for nothing.
 """
 
 from collections.abc import Callable
@@ -12,13 +12,16 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from phonolearn.phonology import attachment
+
 Table = NDArray[np.int32]
 
 whole = cast(Callable[[int], int], np.int64)
 """Numba compiles a function anew for each constant argument that does not pass through this."""
 
 FAR = 1 << 27
-OWNER, SEGMENT_BITS = 16, 0xFFFF
+OWNER, SEGMENT_BITS = 16, 0x7FFF
+WAS_COPIED = 0x8000
 
 # A program is rules end to end. Each has this head, then each segment's roles in it, its tests and
 # their tables. Offsets count from the start of the rule.
@@ -36,10 +39,13 @@ ONE, RUN, MORPHEME_EDGE, SYLLABLE_EDGE, AGREEMENT, DOMAIN = range(6)
 KINDS, EDGE_KIND = 3, 2
 SOUND, HIDING, IN_STEM, LISTING, FULL_EDITS, APPLICATION, STORED = range(7)
 EDITS = STORED + 2 * KINDS**2
-VOWEL, OBSTRUENT, APPROXIMANT = 1, 2, 4
+VOWEL, OBSTRUENT, APPROXIMANT = attachment.VOWEL, attachment.OBSTRUENT, attachment.APPROXIMANT
 
-# A word is these, then 2 · morpheme + stem for each of its parts, and then its segments.
-WEIGHT, CHOICE, PARTS, LENGTH, WORD_HEAD = range(5)
+# A word is these, then 2 · morpheme + stem for each of its parts, and then its segments. If it
+# is BUILT, having an infix or reduplicant, a step follows for each part. COPIED has four points.
+WEIGHT, CHOICE, PARTS, LENGTH, BUILT, WORD_HEAD = range(6)
+PLACE, SITE, FROM_RIGHT, COPY_FIRST, COPIED = range(5)
+STEP = COPIED + 4
 WHOLE_WEIGHT = 100
 
 # A group is a morpheme's words. FREEDOM says where else than in the pool its forms may be sought.

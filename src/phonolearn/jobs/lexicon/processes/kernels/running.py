@@ -7,6 +7,9 @@ a word's sites or at none.
 from phonolearn.compiling import compiled, helper
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels.layout import OWNER, SEGMENT_BITS, Table
+from phonolearn.phonology.attachment import START, point
+
+_point = helper(point)
 
 
 @helper
@@ -150,6 +153,8 @@ def run(
             if kind == at.CHANGE and token >> OWNER & 1:
                 hiding = prices[at.HIDING, token & SEGMENT_BITS]
             elif kind == at.DELETION:
+                if work[row, site] & at.WAS_COPIED:
+                    work[at.TALLY, at.APPLIED] += hiding
                 hiding *= 2
             elif kind == at.METATHESIS:
                 swapped = turn
@@ -173,10 +178,51 @@ def run(
 
 
 @helper
-def load(words: Table, word: int, lexicon: Table, work: Table) -> int:
-    """Put a word's morphemes end to end as the form, and return its length."""
-    size = 0
-    for place in range(words[word, at.PARTS]):
+def _built(prices: Table, words: Table, word: int, lexicon: Table, work: Table) -> int:
+    """Put a word together as `phonology.attachment.Affixer` does, and return its length."""
+    parts, size, core = words[word, at.PARTS], at.whole(0), at.whole(0)
+    first, sounds = at.WORD_HEAD + parts + words[word, at.LENGTH], work[at.MATCHED]
+    for step in range(first, first + at.STEP * parts, at.STEP):
+        place, code = words[word, step + at.PLACE], at.whole(words[word, step + at.SITE])
+        part, start = words[word, at.WORD_HEAD + place], core * words[word, step + at.FROM_RIGHT]
+        work[at.HIDDEN, place] = work[at.HIDDEN, parts + place] = 0
+        for i in range(size):
+            sounds[i] = prices[at.SOUND, work[at.FORM, i] & SEGMENT_BITS]
+        room, new = work.shape[1] - 2 - size, 0
+        for turn in range(3):
+            if turn == 2 * words[word, step + at.COPY_FIRST]:
+                for i in range(min(lexicon[part >> 1, 0], room - new)):
+                    owner = 2 * place + (part & 1)
+                    work[at.SPARE, new] = lexicon[part >> 1, 1 + i] | owner << OWNER
+                    new += 1
+            if turn < 2:
+                span = step + at.COPIED + 2 * turn
+                low = _point(sounds, start, size, at.whole(words[word, span]))
+                high = _point(sounds, start, size, at.whole(words[word, span + 1]))
+                for i in range(low, min(high, low + room - new)):
+                    work[at.FORM, i] |= at.WAS_COPIED
+                    owner = 2 * (parts + place)
+                    work[at.SPARE, new] = work[at.FORM, i] & SEGMENT_BITS | owner << OWNER
+                    new += 1
+        site = _point(sounds, start, size, code)
+        for i in range(size - 1, site - 1, -1):
+            work[at.FORM, i + new] = work[at.FORM, i]
+        for i in range(new):
+            work[at.FORM, site + i] = work[at.SPARE, i]
+        if code == START or site < core:
+            core += new
+        size += new
+    work[at.TALLY, at.SPENT] += parts * size
+    return size
+
+
+@helper
+def load(prices: Table, words: Table, word: int, lexicon: Table, work: Table) -> int:
+    """Put a word's morphemes together as the form, and return its length."""
+    size, parts = 0, words[word, at.PARTS]
+    if words[word, at.BUILT]:
+        size, parts = _built(prices, words, word, lexicon, work), 0
+    for place in range(parts):
         part = words[word, at.WORD_HEAD + place]
         work[at.HIDDEN, place] = 0
         for i in range(min(lexicon[part >> 1, 0], work.shape[1] - 2 - size)):
@@ -235,7 +281,7 @@ def judge(
     """Return a word's cost under its best choice of optional rules, which is left in the tally."""
     best, declined, ways = at.whole(at.FAR), at.whole(0), 1
     while declined < ways:
-        size = load(words, word, lexicon, work)
+        size = load(prices, words, word, lexicon, work)
         size = run(program, at.whole(0), len(program), prices, work, size, declined)
         if work[at.TALLY, at.CHOICES]:
             ways = 1 << min(work[at.TALLY, at.OPTIONS], at.MOST_OPTIONS)
@@ -272,7 +318,8 @@ def derive(
             hidden[morpheme] = min(hidden[morpheme], work[at.HIDDEN, place])
         size = work[at.TALLY, at.SIZE_LEFT]
         if work[at.TALLY, at.OPTIONS]:
-            size, declined = load(words, word, lexicon, work), at.whole(work[at.TALLY, at.DECLINED])
+            declined = at.whole(work[at.TALLY, at.DECLINED])
+            size = load(prices, words, word, lexicon, work)
             size = run(program, at.whole(0), len(program), prices, work, size, declined)
         outputs[word, 0], outputs[word, 1] = work[at.TALLY, at.MISMATCH], size
         for i in range(size):
