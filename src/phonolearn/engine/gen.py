@@ -115,17 +115,25 @@ def build_gen(
     faithfulness: Sequence[Faithfulness],
     inventory: Inventory,
     native: int | None = None,
+    *,
+    gradual: bool = False,
 ) -> Gen:
     """Apply the rules to an inventory. Segments from number `native` on are never produced.
 
-    In a `stress_blind` inventory, whatever may become a vowel may become it at any stress.
+    In a `stress_blind` inventory, whatever may become a vowel may become it at any stress. If GEN
+    is `gradual`, a segment changes by one rule, or in the features of one constraint.
     """
     size = len(inventory)
     edits = np.zeros((size + 1, size + 1), bool)
     producible = np.arange(size) < (size if native is None else native)
 
     if rules.change is None:
-        changes = _implied_changes(faithfulness, inventory, producible)
+        groups = [[one] for one in faithfulness] if gradual else [faithfulness]
+        changes = np.eye(size, dtype=bool)
+        for group in groups:
+            changes |= _implied_changes(group, inventory, producible)
+    elif gradual:
+        changes = _single_changes(rules.change, inventory, producible)
     else:
         changes = declared_changes(rules.change, inventory, producible)
     edits[:size, :size] = changes & producible | np.eye(size, dtype=bool)
@@ -168,6 +176,10 @@ def _union(classes: Iterable[Segment], inventory: Inventory) -> Bools:
 
 
 def declared_changes(rules: Sequence[Change], inventory: Inventory, producible: Bools) -> Bools:
+    return fed(_single_changes(rules, inventory, producible), producible)
+
+
+def _single_changes(rules: Sequence[Change], inventory: Inventory, producible: Bools) -> Bools:
     changes = np.eye(len(inventory), dtype=bool)
     for rule in rules:
         sources = _union(rule.sources, inventory)
@@ -188,7 +200,7 @@ def declared_changes(rules: Sequence[Change], inventory: Inventory, producible: 
             reachable = results & _needs_only(source, named, inventory)
             distances = np.where(reachable, inventory.distances[source], np.inf)
             changes[source] |= reachable & (distances == distances.min())
-    return fed(changes, producible)
+    return changes
 
 
 def fed(changes: Bools, producible: Bools) -> Bools:

@@ -48,6 +48,12 @@ class Grammar:
         return [part for part in parts if isinstance(part, Faithfulness)]
 
     @property
+    def parts(self) -> list[Markedness | Faithfulness]:
+        """Those of all the constraints, inviolable or not."""
+        every = [*self.constraints.values(), *self.inviolable.values()]
+        return [part for one in every for part in parts_of(one)]
+
+    @property
     def sees_syllables(self) -> bool:
         every = [*self.constraints.values(), *self.inviolable.values()]
         return any(constraint.sees_syllables for constraint in every)
@@ -77,8 +83,7 @@ class Grammar:
 
     @property
     def _patterns(self) -> list[Markedness]:
-        every = [*self.constraints.values(), *self.inviolable.values()]
-        return [part for one in every for part in parts_of(one) if isinstance(part, Markedness)]
+        return [part for part in self.parts if isinstance(part, Markedness)]
 
     def covered(self, inventory: Inventory) -> Inventory:
         """Return the inventory with any stressed vowels that GEN needs added at its end."""

@@ -50,7 +50,8 @@ class Transducer:
     SILENT or END), and incurs row `marks[i]` of `violations`; row 0 is all zeros.
 
     Feet are hidden, unless it is `footed`. It then writes footed forms, and an output that it must
-    spell may be one, or be plain and stand for all its footings.
+    spell may be one, or be plain and stand for all its footings. One that is
+    `gradual` is for the steps of a serial derivation, whose forms may yet lack a main stress.
     """
 
     def __init__(
@@ -60,11 +61,13 @@ class Transducer:
         native: int | None = None,
         *,
         footed: bool = False,
+        gradual: bool = False,
     ) -> None:
         self.grammar, self.inventory = grammar, grammar.view_of(inventory)
         inventory = self.inventory
         self.footed = footed and grammar.has_feet
-        self.gen = build_gen(grammar.gen, grammar.faithfulness, inventory, native)
+        self.gen = build_gen(grammar.gen, grammar.faithfulness, inventory, native, gradual=gradual)
+        self._culminative = grammar.assigns_stress and not gradual
         self.syllabifier = grammar.syllabifier(inventory)
         self._width = len(grammar.constraints)
 
@@ -198,7 +201,7 @@ class Transducer:
         heavy = grammar.heavy_rhymes(self.inventory) if weight else []
         return [
             shaping(self.syllabifier, levels, heavy, self._slots.events),
-            footing(self.syllabifier.syllabic, self._slots.events, culminative=assigns),
+            footing(self.syllabifier.syllabic, self._slots.events, culminative=self._culminative),
         ]
 
     def _counter(self, constraint: Constraint) -> tuple[Hashable, automata.Step]:

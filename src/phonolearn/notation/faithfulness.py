@@ -35,6 +35,8 @@ class Inputs:
     in_stem: Bools
     labels: NDArray[np.str_] | None = None
     """The gloss of each segment's morpheme, where a class of morphemes may need it."""
+    classes: NDArray[np.object_] | None = None
+    """The set of names of each segment's classes, if a derivation has changed its morpheme."""
 
     @classmethod
     def of(cls, words: Sequence[Sequence[Form]], is_stem: Bools) -> Self:
@@ -59,9 +61,9 @@ class Inputs:
     def take(self, rows: Ints) -> "Inputs":
         where, _ = self.segments.locate(rows)
         labels = None if self.labels is None else self.labels[where]
-        return Inputs(
-            self.segments.take(rows), self.begins_morpheme[where], self.in_stem[where], labels
-        )
+        classes = None if self.classes is None else self.classes[where]
+        masks = self.begins_morpheme[where], self.in_stem[where]
+        return Inputs(self.segments.take(rows), *masks, labels, classes)
 
 
 def unfaithful(constraint: Faithfulness, inventory: Inventory) -> Bools:
@@ -152,6 +154,8 @@ class Positions:
         return found
 
     def _in_class(self, index: MorphemeClass) -> Bools:
+        if self._inputs.classes is not None:
+            return np.array([index.name in own for own in self._inputs.classes], bool)
         listed = {tuple(map(self._inventory.find, form)) for form in index.forms}
         segments = self._inputs.segments.values
         morphs = Ragged(segments, np.flatnonzero(np.append(self._inputs.begins_morpheme, True)))

@@ -128,3 +128,28 @@ def can_win(violations: NDArray[Any]) -> Bools:
         ercs.l_rows = [better[mark] for better, mark in zip(below, marks, strict=True)]
         found.append(ercs.consistent())
     return np.array(found, bool)
+
+
+class ErcPool(Ercs):
+    """ERCs that are met with one at a time. Each has one row, however often it is met."""
+
+    def __init__(self, constraints: int) -> None:
+        super().__init__(np.zeros((0, constraints)))
+        self._numbers: dict[tuple[int, int], int] = {}
+
+    def row(self, above: int, below: int) -> int:
+        """Return the set of its one row; or the empty set, if it asks nothing."""
+        if not below:
+            return 0
+        row = self._numbers.setdefault((above, below), len(self._numbers))
+        if row == len(self.w_sets):
+            self.w_sets.append(above)
+            self.l_sets.append(below)
+            self.rows |= 1 << row
+            for rows, own in ((self.w_rows, above), (self.l_rows, below)):
+                for one in members(own):
+                    rows[one] |= 1 << row
+        return 1 << row
+
+    def listed(self, rows: int) -> list[int]:
+        return list(members(rows))
