@@ -1,9 +1,12 @@
-"""Where an input's morpheme boundaries fall in an output: `owners`.
+"""Where an input's morpheme boundaries fall in an output: `parted`, by way of `owners`.
 
 A segment stays in the morpheme of the input segment that it comes from, in the output's most
 harmonic derivation. One that is inserted between two morphemes joins the second, unless that is a
 stem and the first is an affix. Swapped segments trade morphemes, and a fused one is in the first.
 """
+
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +15,28 @@ from phonolearn.engine.automata import END, SILENT
 from phonolearn.engine.slots import EXTRA_GAP, FIRST_JOINT, GAP
 from phonolearn.engine.transducer import START, Transducer
 from phonolearn.notation.faithfulness import Inputs
+from phonolearn.phonology.inventory import Form
+
+
+def parted(
+    transducer: Transducer,
+    inputs: Inputs,
+    words: Sequence[Sequence[Form]],
+    outputs: Sequence[Form],
+    weights: Floats,
+) -> list[tuple[Form, ...]]:
+    """Divide each output into the morphemes of its input. `words` are the inputs' morphs."""
+    found = [(*word[:-1], output) for word, output in zip(words, outputs, strict=True)]
+    if rest := [i for i, word in enumerate(words) if any(word)]:
+        spelt = Ragged.of([outputs[i] for i in rest])
+        morph = [m for i in rest for m, own in enumerate(words[i]) for _ in own]
+        sources = owners(transducer, inputs.take(np.array(rest)), spelt, weights)
+        rows = Ragged(np.array(morph)[sources], spelt.starts).tuples()
+        for i, row in zip(rest, rows, strict=True):
+            found[i] = tuple(
+                tuple(compress(outputs[i], [own == m for own in row])) for m in range(len(words[i]))
+            )
+    return found
 
 
 def owners(transducer: Transducer, inputs: Inputs, outputs: Ragged, weights: Floats) -> Ints:

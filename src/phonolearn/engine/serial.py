@@ -23,7 +23,7 @@ from phonolearn.engine.transducer import START, Transducer
 from phonolearn.errors import InputError, TooLargeError, some
 from phonolearn.monitor import Monitor
 from phonolearn.notation.faithfulness import Inputs
-from phonolearn.notation.tree import Constraint, Faithfulness, parts_of
+from phonolearn.notation.tree import needs_input
 from phonolearn.phonology.inventory import Form, Inventory
 
 MAX_STAGES = 2_000
@@ -57,12 +57,12 @@ class Stepper:
         self.names, view = list(grammar.constraints), self.inventory
         gen = build_gen(grammar.gen, grammar.faithfulness, view, native, gradual=True)
         self.gen = StepGen(grammar, gen, view)
-        self.of_step = np.array(list(map(_needs_input, grammar.constraints.values())), bool)
+        self.of_step = np.array(list(map(needs_input, grammar.constraints.values())), bool)
         """Which constraints compare a candidate with its input."""
 
         def part(*, of_step: bool) -> Grammar:
             named, inviolable = (
-                {name: tree for name, tree in own.items() if _needs_input(tree) == of_step}
+                {name: tree for name, tree in own.items() if needs_input(tree) == of_step}
                 for own in (grammar.constraints, grammar.inviolable)
             )
             return replace(grammar, constraints=named, inviolable=inviolable)
@@ -197,10 +197,6 @@ class Stepper:
         begins = (owner != np.roll(owner, 1)) | np.isin(np.arange(len(owner)), segments.starts)
         _, stems, classes = zip(*self._morphemes, strict=True)
         return Inputs(segments, begins, np.array(stems)[owner], None, np.array(classes)[owner])
-
-
-def _needs_input(constraint: Constraint) -> bool:
-    return any(isinstance(part, Faithfulness) for part in parts_of(constraint))
 
 
 def _marks(

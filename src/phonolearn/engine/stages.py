@@ -6,6 +6,7 @@ are worked out afresh at each step, and any stress may become the main one at no
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -85,9 +86,8 @@ class StepGen:
             unfaithful(one, inventory)[np.arange(size), twins[0]].any()
             for one in grammar.faithfulness
         )
-        self.levelled = self._assigns and not any(
-            _tells_main(part, inventory, twins[1], twins[2]) for part in grammar.parts
-        )
+        self.tells_main = partial(_tells_main, inventory, *self._twins[1:])
+        self.levelled = self._assigns and not any(map(self.tells_main, grammar.parts))
         """No constraint tells main stress from secondary, so every stress is written as main."""
         kept = gen.edits[:size, :size] & (levels[:, None] == levels) | (
             gen.edits[:size, :size] & ~inventory.plus("syllabic")
@@ -212,7 +212,9 @@ class StepGen:
                 if self._swaps[first][second]:
                     yield Operation.SWAP, at, (second, first), owner[at : at + 2]
                 if self._fuses[first][second]:
-                    level = min(filter(None, [self._levels[first], self._levels[second]]), default=0)
+                    level = min(
+                        filter(None, [self._levels[first], self._levels[second]]), default=0
+                    )
                     for one in np.flatnonzero(self._gen.pairs.fusions(first, second)).tolist():
                         if self._levels[one] == level * self._vowel[one]:
                             yield Operation.FUSE, at, (one,), (owner[at],)
@@ -283,7 +285,7 @@ def _items(part: Markedness | Faithfulness) -> list[object]:
 
 
 def _tells_main(
-    part: Markedness | Faithfulness, inventory: Inventory, main: Sequence[int], other: Sequence[int]
+    inventory: Inventory, main: list[int], other: list[int], part: Markedness | Faithfulness
 ) -> bool:
     items = _items(part)
     if isinstance(part, Faithfulness):

@@ -7,6 +7,7 @@ import msgspec
 from phonolearn.engine.gen import MAX_INSERTIONS
 
 Lines = str | list[str]
+Weights = dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]]
 
 
 class PriorSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -46,6 +47,8 @@ class StratumSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     gen: GenSpec = msgspec.field(default_factory=GenSpec)
     priors: dict[str, PriorSpec] = {}
     inviolable: Lines | dict[str, str] = ""
+    ranking: Lines = ""
+    weights: Weights | None = None
 
 
 class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -62,7 +65,7 @@ class GrammarSpec(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     strata: list[StratumSpec] = []
     inviolable: Lines | dict[str, str] = ""
     ranking: Lines = ""
-    weights: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e12)]] | None = None
+    weights: Weights | None = None
     classes: dict[str, Lines] = {}
     """For each class of morphemes, their underlying forms."""
     heavy: Lines | None = None

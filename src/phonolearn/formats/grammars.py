@@ -30,6 +30,7 @@ from phonolearn.formats.grammar_specs import (
     GenSpec,
     GrammarSpec,
     Lines,
+    StratumSpec,
 )
 from phonolearn.formats.grammar_specs import LexiconSpec as LexiconSpec
 from phonolearn.formats.reader import Reader
@@ -88,11 +89,13 @@ class GrammarFile:
         spec = self.spec
         if not spec.strata:
             return [self]
-        outside = (spec.constraints, spec.processes, spec.inviolable, spec.ranking, spec.weights)
-        if any(outside) or spec.gen != GenSpec():
+        shares = any((one.ranking or one.weights) and not one.constraints for one in spec.strata)
+        common = spec.constraints or spec.inviolable or spec.gen != GenSpec()
+        if spec.processes or spec.ranking or spec.weights or (common and not shares):
             raise InputError(
-                f"{self.name} has [[strata]], and also constraints, processes or [gen] outside "
-                "them.\nMove those into a stratum; there, write [strata.gen] for [gen]."
+                f"{self.name} has [[strata]], and also constraints, processes, a ranking, weights "
+                "or [gen] outside them.\nMove those into a stratum; there, write [strata.gen] for "
+                "[gen], and [strata.weights] for [weights]."
             )
         if len(spec.strata) > MAX_STRATA:
             raise TooLargeError(f"{self.name} has over {MAX_STRATA} strata, which is the limit.")
@@ -102,26 +105,16 @@ class GrammarFile:
                 "\nPut it under [strata.priors], after that stratum's constraints."
             )
         for number, one in enumerate(spec.strata, 1):
-            if not (one.constraints or one.processes):
+            if not (one.constraints or one.processes or one.ranking or one.weights):
                 raise InputError(
                     f"{self.name}: stratum {number} has no constraints and no processes.\n"
                     "List some, or remove its [[strata]] line."
                 )
-        specs = (
-            GrammarSpec(
-                *(one.constraints, "", spec.onsets, one.gen, spec.priors | one.priors),
-                processes=one.processes,
-                inviolable=one.inviolable,
-                classes=spec.classes,
-                heavy=spec.heavy,
-            )
-            for one in spec.strata
-        )
-        return [replace(self, spec=one) for one in specs]
+        return [replace(self, spec=_stratum_spec(spec, one)) for one in spec.strata]
 
     @property
     def stratified(self) -> bool:
-        """Whether it has strata or processes, which only a lexicon can use."""
+        """Whether it has strata or processes, which only `lexicon` and `tableau` can use."""
         return bool(self.spec.strata or self.spec.processes)
 
     @property
@@ -335,6 +328,23 @@ class GrammarFile:
 
     def _prior(self, constraints: dict[str, Constraint]) -> Prior:
         return prior_of(self.spec, constraints, partial(self.place, last=True))
+
+
+def _stratum_spec(spec: GrammarSpec, one: StratumSpec) -> GrammarSpec:
+    """A stratum that ranks or weights constraints, and lists none, takes the file's."""
+    shared = spec if (one.ranking or one.weights) and not one.constraints else one
+    return GrammarSpec(
+        one.constraints or shared.constraints,
+        onsets=spec.onsets,
+        gen=shared.gen if one.gen == GenSpec() else one.gen,
+        priors=spec.priors | one.priors,
+        processes=one.processes,
+        inviolable=one.inviolable or shared.inviolable,
+        ranking=one.ranking,
+        weights=one.weights,
+        classes=spec.classes,
+        heavy=spec.heavy,
+    )
 
 
 def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar") -> GrammarFile:

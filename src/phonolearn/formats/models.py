@@ -80,6 +80,7 @@ class _Choice(msgspec.Struct):
     framework: Framework
     noise: Annotated[float, msgspec.Meta(ge=0, le=1e6)]
     negative: bool = False
+    serial: bool = False
 
 
 class _File(_Common):
@@ -110,7 +111,9 @@ def write_model(
         saved = _saved(model, common)
     elif model.notated:
         saved = _saved(model.notated, common)
-        saved.choice = _Choice(cast(Framework, model.framework), model.noise, model.negative)
+        saved.choice = _Choice(
+            cast(Framework, model.framework), model.noise, model.negative, model.serial
+        )
     else:
         saved = _TableauFile(
             *common,
@@ -218,7 +221,13 @@ def _model(saved: _File) -> Model:
         notated = NotatedModel(*common)
         weights = notated.named_weights
         return TableauModel(
-            choice.framework, weights, list(weights), choice.noise, choice.negative, notated
+            choice.framework,
+            weights,
+            list(weights),
+            choice.noise,
+            choice.negative,
+            notated,
+            choice.serial,
         )
     if saved.settings.get("learner") == "evolve":
         return EvolvedModel(*common)

@@ -8,13 +8,12 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import Floats, Growing, Ints, Numbering, Ragged, add_by, offsets
-from phonolearn.engine.boundaries import owners
+from phonolearn.engine.boundaries import parted
 from phonolearn.engine.cascade import Cascade, Morphs
 from phonolearn.engine.decode import best_candidates
 from phonolearn.engine.grammar import Grammar
@@ -213,22 +212,12 @@ class ByConstraints(Mapper):
     def parted(self, inputs: Sequence[Input], outputs: Sequence[Form]) -> list[Morphs]:
         known = {one: _morphs_by_form(self._cascade, one) for one in dict.fromkeys(inputs)}
         found = [known[one].get(output, ()) for one, output in zip(inputs, outputs, strict=True)]
-        rest = []
-        for i, one in enumerate(inputs):
-            if not found[i] and any(one.morphs):
-                rest.append(i)
-            elif not found[i]:
-                found[i] = (*one.morphs[:-1], outputs[i])
-        if rest:
-            given, spelt = [inputs[i] for i in rest], Ragged.of([outputs[i] for i in rest])
-            morph = [m for one in given for m, own in enumerate(one.morphs) for _ in own]
-            sources = owners(self.transducer, joined(given), spelt, self.weights)
-            rows = Ragged(np.array(morph)[sources], spelt.starts).tuples()
-            for i, row in zip(rest, rows, strict=True):
-                found[i] = tuple(
-                    tuple(compress(outputs[i], [own == m for own in row]))
-                    for m in range(len(inputs[i].morphs))
-                )
+        if rest := [i for i, own in enumerate(found) if not own]:
+            given, spelt = [inputs[i] for i in rest], [outputs[i] for i in rest]
+            words = [one.morphs for one in given]
+            every = parted(self.transducer, joined(given), words, spelt, self.weights)
+            for i, morphs in zip(rest, every, strict=True):
+                found[i] = morphs
         return found
 
 

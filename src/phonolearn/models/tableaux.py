@@ -20,6 +20,8 @@ class TableauModel:
     negative: bool = False
     notated: NotatedModel | None = None
     """The grammar that makes the candidates, if they were not listed."""
+    serial: bool = False
+    """It makes one change at each step, under the strata that its ranking values give."""
 
     @property
     def floors_in_evaluation(self) -> bool:

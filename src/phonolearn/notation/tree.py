@@ -338,11 +338,15 @@ def parts_of(constraint: Constraint) -> tuple[Markedness | Faithfulness, ...]:
     return constraint.parts if isinstance(constraint, Conjunction | Sum) else (constraint,)
 
 
+def needs_input(constraint: Constraint) -> bool:
+    return any(isinstance(part, Faithfulness) for part in parts_of(constraint))
+
+
 def is_faithfulness(constraint: Constraint) -> bool:
     """Whether the fully faithful candidate always satisfies it."""
     if isinstance(constraint, Sum):
         return all(isinstance(part, Faithfulness) for part in constraint.parts)
-    return any(isinstance(part, Faithfulness) for part in parts_of(constraint))
+    return needs_input(constraint)
 
 
 def _sequence(items: tuple[Item, ...]) -> str:

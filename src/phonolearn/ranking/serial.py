@@ -34,13 +34,19 @@ class Branch(NamedTuple):
     """The stages still to be evaluated, each after the start that it comes from."""
 
 
-class _Option(NamedTuple):
+class StepOption(NamedTuple):
+    """Tied winners, and the rows under which they win."""
+
     winners: tuple[int, ...]
     rows: int
+    candidate: int = 0
+    """One of theirs in the tableau."""
 
 
 class SerialSearch:
-    def __init__(self, stepper: Stepper, fixed: Fixed, columns: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, stepper: Stepper, fixed: Fixed, columns: Sequence[int] | None = None
+    ) -> None:
         """Rank only these `columns`, if they are given. ERCs number them from 0."""
         self.stepper = stepper
         self.columns = list(range(len(stepper.names)) if columns is None else columns)
@@ -54,7 +60,7 @@ class SerialSearch:
         """A stage's sets of tied candidates that nothing bounds, each with its rows."""
         self._counts: dict[int, int] = {0: factorial(len(self.columns))}
 
-    def _options(self, stage: int) -> list[_Option]:
+    def _options(self, stage: int) -> list[StepOption]:
         tableau, tied = self.stepper.tableau(stage), dict[bytes, list[int]]()
         violations = tableau.violations[:, self.columns] + 0.0
         for row, marks in enumerate(violations):
@@ -65,7 +71,7 @@ class SerialSearch:
         distinct = violations[[own[0] for own in groups]]
         excess = distinct - distinct[:, None]
         better, worse = excess > 0, excess < 0
-        kept = np.flatnonzero((better.any(axis=2) | ~worse.any(axis=2)).all(axis=1))
+        kept = np.flatnonzero(np.all(better.any(axis=2) | ~worse.any(axis=2), axis=1))
         above, below = (
             iter(bit_sets(own[kept[:, None], kept].reshape(len(kept) ** 2, -1)))
             for own in (better, worse)
@@ -76,7 +82,7 @@ class SerialSearch:
             for _ in kept:
                 rows |= self.ercs.row(next(above), next(below))
             winners = dict.fromkeys(tableau.stages[row] for row in groups[group])
-            found.append(_Option(tuple(winners), rows))
+            found.append(StepOption(tuple(winners), rows, groups[group][0]))
         return found
 
     def row(self, excess: Floats) -> int:
@@ -84,22 +90,35 @@ class SerialSearch:
         own = excess[self.columns]
         return self.ercs.row(*bit_sets(np.stack((own > 0, own < 0))))
 
-    def _possible(self, stage: int, rows: int) -> list[_Option]:
+    def _possible(self, stage: int, rows: int) -> list[StepOption]:
         """Return each winner that the rows allow, with all the rows that then hold."""
         options = self.options(stage)
         for own in options:
             if not own.rows & ~rows:
-                return [_Option(own.winners, rows)]
-        found = [_Option(own.winners, rows | own.rows) for own in options]
+                return [StepOption(own.winners, rows)]
+        found = [StepOption(own.winners, rows | own.rows) for own in options]
         found = [own for own in found if self.consistent(own.rows)]
         # A sole winner's rows are entailed, and would only slow what follows.
-        return found if len(found) > 1 else [_Option(found[0].winners, rows)]
+        return found if len(found) > 1 else [StepOption(found[0].winners, rows)]
 
-    def branches(self, starts: Sequence[int], rows: int, needs: Needs | None = None) -> list[Branch]:
+    def branches(
+        self, starts: Sequence[int], rows: int, needs: Needs | None = None
+    ) -> list[Branch]:
         """Return each set of derivations that some ranking gives these inputs, among those that
         meet the `rows`. Tied winners each go on."""
-        distinct, stepper = list(dict.fromkeys(starts)), self.stepper
-        going, done = [Branch(rows, {}, [(one, one) for one in distinct])], list[Branch]()
+        waiting = [(one, one) for one in dict.fromkeys(starts)]
+        return self._finished([Branch(rows, {}, waiting)], len(waiting), needs)
+
+    def each_alone(self, starts: Sequence[int], rows: int = 0) -> list[list[Branch]]:
+        """Return each input's own branches, under the fixed rankings and any more `rows`."""
+        found: dict[int, list[Branch]] = {start: [] for start in starts}
+        going = [Branch(self.fixed_rows | rows, {}, [(one, one)]) for one in found]
+        for branch in self._finished(going, 1, None):
+            found[next(iter(branch.steps))].append(branch)
+        return [found[start] for start in starts]
+
+    def _finished(self, going: list[Branch], inputs: int, needs: Needs | None) -> list[Branch]:
+        stepper, done = self.stepper, list[Branch]()
         while going:
             stepper.monitor.progress(f"following derivations, with {len(done):,} finished")
             stepper.expand(stage for own in going for _, stage in own.waiting)
@@ -107,7 +126,7 @@ class SerialSearch:
             while stack:
                 branch, later = stack.pop()
                 if branch.waiting:
-                    stack += self._stepped(branch, later, len(distinct), needs)
+                    stack += self._stepped(branch, later, inputs, needs)
                 elif later:
                     going.append(branch._replace(waiting=later[::-1]))
                 else:
@@ -117,13 +136,13 @@ class SerialSearch:
                         f"rankings give over {MAX_BRANCHES:,} different sets of derivations, "
                         f"which is the limit.\n{REMEDY}"
                     )
-            check_size(len(going) + len(done), len(distinct))
+            check_size(len(going) + len(done), inputs)
         return done
 
     def _stepped(
         self, branch: Branch, later: list[tuple[int, int]], inputs: int, needs: Needs | None
     ) -> list[tuple[Branch, list[tuple[int, int]]]]:
-        """Evaluate one waiting stage. Its winners wait for the next round, when all are expanded."""
+        """Evaluate one waiting stage. Its winners wait for the next round, to be expanded."""
         start, stage = branch.waiting.pop()
         if stage in branch.steps:
             return [(branch, later)]
@@ -131,7 +150,7 @@ class SerialSearch:
         if needs:
             options = [own for one in options if (own := self._pruned(stage, one, needs))]
         found = []
-        for number, (winners, rows) in enumerate(reversed(options), 1):
+        for number, (winners, rows, _) in enumerate(reversed(options), 1):
             steps, waiting, after = branch.steps, branch.waiting, later
             if number < len(options):
                 steps, waiting, after = steps.copy(), waiting.copy(), after.copy()
@@ -141,13 +160,13 @@ class SerialSearch:
             found.append((Branch(rows, steps, waiting), after))
         return found
 
-    def _pruned(self, stage: int, option: _Option, needs: Needs) -> _Option | None:
+    def _pruned(self, stage: int, option: StepOption, needs: Needs) -> StepOption | None:
         rows = option.rows
         for winner in option.winners:
             if (more := needs(winner, winner == stage)) is None:
                 return None
             rows |= more
-        return _Option(option.winners, rows) if self.consistent(rows) else None
+        return StepOption(option.winners, rows) if self.consistent(rows) else None
 
     def paths(self, start: int, rows: int, needs: Needs) -> list[int]:
         """Return the rows of each way to an output, whatever becomes of winners that tie."""
@@ -156,9 +175,9 @@ class SerialSearch:
             self.stepper.expand(stage for stage, _ in going)
             going, now = [], going
             for stage, before in now:
-                for winners, after in self._possible(stage, before):
+                for winners, after, _ in self._possible(stage, before):
                     for winner in winners:
-                        if not (kept := self._pruned(stage, _Option((winner,), after), needs)):
+                        if not (kept := self._pruned(stage, StepOption((winner,), after), needs)):
                             continue
                         if winner == stage:
                             done[kept.rows] = None

@@ -40,10 +40,10 @@ class SerialLearner:
             _spares_the_faithful(tree) if of_step else not minds_morphemes(tree)
             for tree, of_step in pairs
         )
-        self._known = search.fixed_rows
+        self.known = search.fixed_rows
         """Rows that every ranking which works must meet."""
         if not (grammar.has_feet or sees_morphemes(grammar)):
-            self._known |= self._converging()
+            self.known |= self._converging()
 
     def _last(self, form: Form) -> int:
         return self._stepper.number(Stage(form, (), (BETWEEN,) * len(form)))
@@ -103,16 +103,26 @@ class SerialLearner:
             done, size = done + size, 4 * size
         return []
 
+    def rows_of(self, order: Sequence[int]) -> int:
+        """Return the rows of all the steps that a total ranking takes."""
+        rows, starts = self.search.fixed_rows, [own.start for own in self.targets]
+        for steps in follow(self._stepper, starts, best_by(order)):
+            for stage in steps:
+                options = self.search.options(stage)
+                marks = self._stepper.tableau(stage).violations[[o.candidate for o in options]]
+                rows |= options[best_by(order)(marks).argmax()].rows
+        return rows
+
     def ranking(self, rows: int = 0, also: Sequence[Target] = ()) -> list[int] | None:
         """Return a total ranking that reaches every target, and meets any further demands."""
         search, targets = self.search, [*also, *self.targets]
         is_forced, choices = not (rows or also), 0
-        waiting = [rows | self._known] if search.consistent(rows | self._known) else []
+        waiting = [rows | self.known] if search.consistent(rows | self.known) else []
         while waiting:
             self._stepper.monitor.progress("finding the steps")
             rows = waiting.pop()
             if is_forced:
-                self._known = rows
+                self.known = rows
             order = search.order(rows)
             if not (wrong := self._failing(targets, order)):
                 return order
@@ -122,7 +132,8 @@ class SerialLearner:
                 if len(found[-1]) < 2:
                     break
             # The derivation that asks least is tried first.
-            fewest = sorted(min(found, key=len), key=int.bit_count, reverse=True)
+            fewest = min(found, key=len)
+            fewest.sort(key=int.bit_count, reverse=True)
             is_forced &= len(fewest) == 1
             waiting += fewest
             if (choices := choices + 1) > MAX_CHOICES:

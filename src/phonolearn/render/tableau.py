@@ -58,6 +58,8 @@ class Candidate:
     """`ranked` fills this in. Under weights, the likeliest or most harmonic candidate wins."""
     label: str = aside(default="")
     """What a printed tableau has for its forms, if not all of them as they stand."""
+    forms: Sequence[Form] = aside(default=())
+    """The segments of its forms, if a grammar made them."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +79,11 @@ class Tableau:
     title: str = aside(default="")
     """By default, "Tableau for" the word."""
     note: str = aside(default="")
+    step: int | None = optional(default=None)
+    """Its place in a serial derivation, from 1."""
+    stratum: int | None = optional(default=None)
+    heading: str = aside(default="")
+    """What stands above the candidates, if not the input between slashes."""
 
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = plain(self)
@@ -87,9 +94,10 @@ class Tableau:
 
     def records(self) -> Records:
         given = {"word": self.word, "input": self._input} if self.input else {"input": self.word}
-        rows = []
+        level = {"step": self.step, "stratum": self.stratum}
+        rows, place = [], {name: number for name, number in level.items() if number}
         for one in self.candidates:
-            row: dict[str, Any] = given | {"candidate": self._spelt(one)}
+            row: dict[str, Any] = {**given, **place} | {"candidate": self._spelt(one)}
             if self.ranking:
                 row["wins"] = one.wins
             else:
@@ -132,7 +140,7 @@ class Tableau:
             title += f", from its input with probability {probability(self.input_probability)}"
         return Grid(
             title,
-            ["", self._input, *names, *numbers],
+            ["", self.heading or self._input, *names, *numbers],
             cells,
             "><" + "^" * len(names) + ">",
             "\n".join(filter(None, [*self._notes(rows, names, verdicts), self.note])),

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
+from phonolearn.arrays import Floats
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.errors import InputError, some
 from phonolearn.formats.entries import Entries
@@ -20,9 +21,10 @@ from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.phonotactics.word_lists import check_lengths, surface_forms
 from phonolearn.jobs.predict.inflect import inflect, read_column
-from phonolearn.jobs.predict.rates import GoodnessOfFit, Tokens, goodness_of_fit
+from phonolearn.jobs.predict.rates import Tokens, goodness_of_fit
 from phonolearn.jobs.predict.ratings import agreement, groups
 from phonolearn.jobs.predict.result import Evaluated, Predictions, ScoredWord, scored
+from phonolearn.jobs.tableau.predicted import serial_outputs
 from phonolearn.jobs.tableau.weighted import to_predict
 from phonolearn.models.any import HasModel
 from phonolearn.models.lexicon import LexiconModel
@@ -80,12 +82,23 @@ def predict(
     settings = {"temperature": temperature, "seed": seed}
     made = partial(Predictions, settings=settings, reading=reader.reading)
     if isinstance(learned, TableauModel):
-        if learned.notated and not isinstance(items, Tableaux):
-            data = to_predict(reader, items, learned, learned.notated, temperature)
-        else:
+        chances = None
+        if not learned.notated or isinstance(items, Tableaux):
             data = read_tableaux(reader, items)
-        tableaux, fit = _choose(learned, data, temperature, samples, seed, reader.monitor)
-        return made(items=tableaux, fit=fit)
+        elif learned.serial:
+            data, chances = serial_outputs(reader, items, learned.notated)
+        else:
+            data = to_predict(reader, items, learned, learned.notated, temperature)
+        if chances is None:
+            chances = _choose(learned, data, temperature, samples, seed, reader.monitor)
+        columns = (
+            data.input_of.tolist(),
+            range(len(chances)),
+            data.counts.tolist(),
+            chances.tolist(),
+        )
+        tableaux = [Evaluated(*one) for one in distributions(data, chances)]
+        return made(items=tableaux, fit=goodness_of_fit(list(map(Tokens, *columns))))
     if isinstance(items, Tableaux):
         raise InputError("this model applies to words, and not to tableaux.")
 
@@ -134,7 +147,7 @@ def _choose(
     samples: int | None,
     seed: int,
     monitor: Monitor,
-) -> tuple[list[Evaluated], GoodnessOfFit | None]:
+) -> Floats:
     weights = weights_for(data, model)
     if model.framework == "maxent":
         chances = data.probabilities(weights / temperature)
@@ -145,9 +158,7 @@ def _choose(
         rng = np.random.default_rng(seed)
         samples, report = samples or usual_samples(data), partial(monitor.progress, "evaluating")
         chances = output_distribution(data, learner, weights, samples, rng, report)
-    columns = data.input_of.tolist(), range(len(chances)), data.counts.tolist(), chances.tolist()
-    fit = goodness_of_fit(list(map(Tokens, *columns)))
-    return [Evaluated(*one) for one in distributions(data, chances)], fit
+    return chances
 
 
 def _score_markedness(reader: Reader, model: NotatedModel, entries: Entries) -> Scored:

@@ -40,7 +40,7 @@ def _if_found(output: outputs.Output) -> outputs.Output:
     _if_found(
         outputs.PLOT._replace(help="Draw the Hasse diagram in this .pdf, .svg or .png file.")
     ),
-    outputs.tables("arguments", "conflict", "tableaux"),
+    outputs.tables("arguments", "conflict", "derivations", "tableaux"),
     full="List every row, and the tableaux.",
 )
 def rank(
@@ -67,7 +67,8 @@ def rank(
         bool, Option("If no ranking works, induce constraints even where a named one would do.")
     ] = False,
     framework: Annotated[
-        Literal["ot", "hg"], Option("What to save and show in tableaux: the ranking, or weights.")
+        Literal["ot", "hg", "serial"],
+        Option("What to save and show: the ranking, or weights; or rank in Harmonic Serialism."),
     ] = "ot",
     pairs: options.Pairs = None,
     features: options.Features = None,
@@ -80,14 +81,19 @@ def rank(
 ) -> RankResult:
     """Rank the constraints so that every output with a frequency wins.
 
-    If no ranking does, the result is not `consistent`, and says why and what would mend it.
+    If no ranking does, the result is not `consistent`, and says why and what would mend it. In
+    Harmonic Serialism it finds the steps from each input to its output too.
     """
     monitor = options.monitor_of(progress)
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
     sources = (tableaux, grammar, features, pairs, fixed, a_priori)
-    problem = problems.read_problem(reader, *sources, weighted=True, with_outputs=True)
+    if framework == "serial":
+        problem = problems.read_serial_problem(reader, *sources, with_outputs=True)
+    else:
+        problem = problems.read_problem(reader, *sources, weighted=True, with_outputs=True)
     data, names = problem.data, problem.data.constraints
-    if not data.counts.any():
+    given = problem.setting.given if problem.setting else []
+    if not (data.counts.any() or any(any(one.counts.values()) for one in given)):
         raise InputError(
             f"{data.name}: no output is marked as a winner, so there is nothing to rank.\n"
             "Give each winner a frequency above 0, or run typology to see what could win."
@@ -102,6 +108,17 @@ def rank(
             f"--bias keeps faithfulness low, but no name shows it: {some(names)}.\n"
             'Name those constraints, as in --faithfulness "Parse, Fill".'
         )
+
+    settings = {"learner": "rank", "bias": bias, "framework": framework, "commonest": commonest}
+    if framework == "serial":
+        if induce:
+            raise InputError(
+                "no constraints are induced in Harmonic Serialism.\nLeave out --induce."
+            )
+        from phonolearn.jobs.rank.serial_result import rank_serially
+
+        with threadpool_limits(1):
+            return rank_serially(reader, problem, settings)
 
     inquiry = Inquiry(problem, monitor)
     rows = inquiry.rows
@@ -120,7 +137,7 @@ def rank(
 
             remedies = Mender(inquiry, chart).remedies(induce=induce)
     return RankResult(
-        settings={"learner": "rank", "bias": bias, "framework": framework, "commonest": commonest},
+        settings=settings,
         reading=reader.reading,
         problem=problem,
         consistent=rows is not None,

@@ -63,6 +63,19 @@ class Remedy(NamedTuple):
     """Those of the new basis that they are in."""
 
 
+class Obstacle(NamedTuple):
+    """A mapping that is part of a conflict in Harmonic Serialism."""
+
+    input: str
+    output: str
+    needs: list[list[Dominance]]
+    """The rankings for each of its simplest derivations."""
+    ways: int
+    """How many such sets of rankings there are in all."""
+    possible: list[str]
+    """If there are none, the outputs that rankings do give the input."""
+
+
 class Parsed(NamedTuple):
     input: str
     output: str

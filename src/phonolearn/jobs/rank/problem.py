@@ -18,6 +18,7 @@ from phonolearn.formats.tableaux.files import read_tableaux
 from phonolearn.jobs.options import Option
 from phonolearn.jobs.rank.conditions import Dominance
 from phonolearn.notation.rankings import Ranking
+from phonolearn.notation.tree import is_faithfulness
 from phonolearn.ranking.ercs import bit_set
 
 if TYPE_CHECKING:
@@ -85,6 +86,36 @@ class RankingProblem:
             direct = own.difference(*(below.get(one, ()) for one in own))
             found.append(Dominance([names[higher]], [names[one] for one in sorted(direct)]))
         return found
+
+
+def read_serial_problem(
+    reader: Reader,
+    source: Source | Tableaux,
+    grammar: GrammarSource | None,
+    features: Source | None,
+    pairs: AnyFile | None,
+    fixed: Sequence[str],
+    a_priori: Source | None,
+    *,
+    with_outputs: bool,
+) -> RankingProblem:
+    """It has no tableaux as yet, since which steps are taken depends on the ranking."""
+    if grammar is None or isinstance(source, Tableaux) or pairs is not None:
+        raise InputError(
+            "a serial derivation needs new candidates at each step, which listed tableaux lack.\n"
+            "Give a list of inputs, and --grammar."
+        )
+    from phonolearn.jobs.tableau.generated import as_tableaux
+    from phonolearn.jobs.tableau.setting import read_setting
+
+    setting = read_setting(reader, source, grammar, features, with_outputs=with_outputs)
+    data, trees = (
+        as_tableaux(reader, replace(setting, given=[]), [], []),
+        setting.grammar.constraints,
+    )
+    faithfulness = bit_set(i for i, tree in enumerate(trees.values()) if is_faithfulness(tree))
+    given = read_fixed(reader, data, fixed, a_priori, setting.grammar.ranking)
+    return RankingProblem(data, given, faithfulness, setting)
 
 
 def read_problem(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from phonolearn import jobs
 from phonolearn.errors import InputError, some
@@ -53,6 +53,10 @@ _METHODS = {
 class RankResult(Result):
     title = "Ranking"
     figure_title = "Hasse diagram"
+    hidden: ClassVar[str] = "hidden parses"
+    """What the winners may have to choose among."""
+    preamble: ClassVar[str] = ""
+    """The start of a saved grammar."""
     consistent: bool
     """Whether some strict ranking gives every observed output."""
     strata: list[list[str]]
@@ -121,7 +125,7 @@ class RankResult(Result):
         ranking = Ranking() if weights else self._strict()
         grammar = replace(setting.grammar, ranking=ranking, weights=weights)
         text = grammar_text(grammar, None, setting.inventory.symbols)
-        write_file(path, text, self.reading.paths)
+        write_file(path, self.preamble + text, self.reading.paths)
 
     def predict(self, items: Any, **options: Any) -> Any:
         """Apply the grammar to new items, with the options of `phonolearn.predict`."""
@@ -177,8 +181,11 @@ class RankResult(Result):
             return None
         return hasse(names, self.basis).figure()
 
+    def _spelt(self, label: str) -> str:
+        return self.problem.spelt(label)
+
     def _cells(self, pair: WinnerLoser) -> list[str]:
-        return [pair.input, self.problem.spelt(pair.winner), self.problem.spelt(pair.loser)]
+        return [pair.input, self._spelt(pair.winner), self._spelt(pair.loser)]
 
     def _summary(self) -> Iterator[str]:
         if not self.consistent:
@@ -189,22 +196,25 @@ class RankResult(Result):
             yield "Every ranking works, so the data rank nothing."
         else:
             yield "A ranking works."
-        if not self.weights_settled:
+        if not self.weights_settled and self.settings["framework"] != "serial":
             yield "Weights are not given, since they would be too large or too hard to find."
         if self.fixed:
             yield f"Fixed in advance: {joined(self.fixed)}."
         if self.consistent and self.settings["bias"] != "none":
             yield f"Kept low, as faithfulness: {some(self.faithfulness, 30)}."
         if not all(argument.certain for argument in self.arguments):
-            yield "Other hidden parses work too, with rankings that this basis leaves out."
+            yield f"Other {self.hidden} work too, with rankings that this basis leaves out."
+
+    def _varying(self) -> Iterator[str]:
+        inputs = list(dict.fromkeys(own.input for own in self.variation))
+        yield f"No one ranking works, since outputs vary: {some(inputs)}."
+        yield "Add --commonest to rank for the commonest outputs, or model the rates with fit."
 
     def _why_not(self) -> Iterator[str]:
         pairs, fixed, _ = self.conflict or Conflict([], [], False)
-        spelt = self.problem.spelt
+        spelt = self._spelt
         if self.variation:
-            inputs = list(dict.fromkeys(own.input for own in self.variation))
-            yield f"No one ranking works, since outputs vary: {some(inputs)}."
-            yield "Add --commonest to rank for the commonest outputs, or model the rates with fit."
+            yield from self._varying()
         elif self.bounded:
             word, winner, loser = self._cells(self.bounded[0])
             yield (
@@ -241,7 +251,7 @@ class RankResult(Result):
                 lines.append(["(fixed)", "", ""])
             if not argument.certain:
                 ranking += " ?"
-                notes["? marks a ranking that other hidden parses could do without."] = None
+                notes[f"? marks a ranking that other {self.hidden} could do without."] = None
             for cells, own in zip(lines, argument.pairs, strict=False):
                 if set(own.W) - set(argument.ranking.W):
                     cells[-1] += " †"
@@ -262,7 +272,7 @@ class RankResult(Result):
         rows = [[*self._cells(own), ", ".join(own.L)] for own in self.bounded]
         yield Table("Bounded winners", ["input", "winner", "bounded by", "on"], rows, "<")
         rows = [
-            [word, self.problem.spelt(form), probability(share), "yes" if possible else "no"]
+            [word, self._spelt(form), probability(share), "yes" if possible else "no"]
             for word, form, share, possible in self.variation
         ]
         note = (
@@ -279,7 +289,7 @@ class RankResult(Result):
         )
 
     def _cautions(self) -> Iterator[Table]:
-        spelt = self.problem.spelt
+        spelt = self._spelt
         note = "These have the same violations, so both win. Add a constraint that parts them."
         yield Table(
             "Ties", ["input", "winner", "loser"], list(map(self._cells, self.ties)), "<", note

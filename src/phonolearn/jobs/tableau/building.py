@@ -12,7 +12,7 @@ from phonolearn.data.mappings import GivenInput
 from phonolearn.engine.mappings import Mappings
 from phonolearn.engine.orders import ByRanking, ByWeights, Order
 from phonolearn.engine.rows import Row, tableau_rows
-from phonolearn.errors import TooLargeError
+from phonolearn.errors import TooLargeError, some
 from phonolearn.formats.reader import Reader
 from phonolearn.jobs.tableau.footings import with_feet_shown
 from phonolearn.jobs.tableau.generated import contender_parses
@@ -25,7 +25,7 @@ from phonolearn.render.verdicts import Domination
 
 MOST_FORMS = 12
 _LOSING_FORMS = 3
-Rows = Literal["telling", "contenders", "mine"]
+Rows = Literal["telling", "contenders", "mine", "all"]
 
 
 def by_ranking(
@@ -33,26 +33,38 @@ def by_ranking(
 ) -> Iterator[Tableau]:
     names = list(setting.grammar.constraints)
     dominates = ranking.dominates(names)
-    pairs = [(names[high], names[low]) for high, low in np.argwhere(dominates).tolist()]
-    domination = Domination.of_pairs(names, pairs)
-    order = ByRanking.of(dominates)
+    order, domination = ByRanking.of(dominates), domination_of(ranking, names)
     setting = with_feet_shown(setting, order) if feet else setting
     try:
         found = _rows(reader, setting, order, rows)
     except TooLargeError as error:
-        is_total = dominates.sum() == len(names) * (len(names) - 1) // 2
-        if is_total or rows == "contenders":
+        if order.is_total or rows == "contenders":
             raise
         raise TooLargeError(f"{error} Or rank more of the constraints.") from None
     spelt = setting.for_reading(row.form for own in found for row in own)
     for given, own in zip(setting.given, found, strict=True):
-        groups = _outcomes(own, given)
-        candidates = [_candidate(setting, given, alike) for alike in groups]
-        one = ranked(given.name, candidates, domination, morphs=_morphs(setting, given))
-        listed = _labelled(one.candidates, groups, given, spelt)
-        listed.sort(key=lambda candidate: not candidate.wins)
-        note = _ties(listed, "Each ☞ wins under some ranking of the unranked constraints.")
-        yield replace(one, candidates=listed, note=note)
+        yield ranked_rows(setting, given, own, domination, spelt)
+
+
+def domination_of(ranking: Ranking, names: list[str]) -> Domination:
+    pairs = np.argwhere(ranking.dominates(names)).tolist()
+    return Domination.of_pairs(names, [(names[high], names[low]) for high, low in pairs])
+
+
+def ranked_rows(
+    setting: Setting,
+    given: GivenInput,
+    rows: Sequence[Row],
+    domination: Domination,
+    spelt: Mapping[Form, str],
+) -> Tableau:
+    groups = _outcomes(rows, given)
+    candidates = [_candidate(setting, given, alike) for alike in groups]
+    one = ranked(given.name, candidates, domination, morphs=_morphs(setting, given))
+    listed = _labelled(one.candidates, groups, given, spelt)
+    listed.sort(key=lambda candidate: not candidate.wins)
+    note = _ties(listed, "Each ☞ wins under some ranking of the unranked constraints.")
+    return replace(one, candidates=listed, note=note)
 
 
 def by_weights(
@@ -71,21 +83,60 @@ def by_weights(
     for given, own in zip(setting.given, found, strict=True):
         chances = dict(zip((row.form for row in own), islice(every, len(own)), strict=True))
         kept = [row for row in own if row.telling or chances[row.form] >= LIKELY]
-        least, candidates = own[0].violations @ vector, []
-        groups = _outcomes(kept, given)
-        for alike in groups:
-            cost = float(alike[0].violations @ vector)
-            candidates.append(
-                replace(
-                    _candidate(setting, given, alike),
-                    harmony=0.0 - cost,
-                    probability=sum(chances[row.form] for row in alike),
-                    wins=bool(cost <= least + 1e-9 * abs(least)),
-                )
+        yield weighted_rows(setting, given, kept, weights, spelt, chances)
+
+
+def weighted_rows(
+    setting: Setting,
+    given: GivenInput,
+    rows: Sequence[Row],
+    weights: dict[str, float],
+    spelt: Mapping[Form, str],
+    chances: Mapping[Form, float] | None = None,
+) -> Tableau:
+    """The first row is a winner."""
+    vector, groups, candidates = np.array(list(weights.values())), _outcomes(rows, given), []
+    least = rows[0].violations @ vector
+    for alike in groups:
+        cost = float(alike[0].violations @ vector)
+        candidates.append(
+            replace(
+                _candidate(setting, given, alike),
+                harmony=0.0 - cost,
+                probability=sum(chances[row.form] for row in alike) if chances else None,
+                wins=bool(cost <= least + 1e-9 * abs(least)),
             )
-        candidates = _labelled(candidates, groups, given, spelt)
-        note = _ties(candidates, "The candidates with ☞ tie in harmony.")
-        yield Tableau(given.name, _morphs(setting, given), 1, weights, candidates, note=note)
+        )
+    candidates = _labelled(candidates, groups, given, spelt)
+    note = _ties(candidates, "The candidates with ☞ tie in harmony.")
+    return Tableau(given.name, _morphs(setting, given), 1, weights, candidates, note=note)
+
+
+def winning_forms(one: Tableau) -> list[str]:
+    winners = (row for row in one.candidates if row.wins)
+    return list(dict.fromkeys(f for row in winners for f in (row.form, *(row.other_forms or ()))))
+
+
+def in_words(
+    order: Ranking, weights: dict[str, float] | None, names: list[str], *, serial: bool = False
+) -> list[str]:
+    """Say how the winners are chosen."""
+    lines = ["Each step makes one change, and its winner is the next input."] if serial else []
+    if weights is not None:
+        chances = "" if serial else " Probabilities are MaxEnt's, over all of GEN."
+        lines.append(f"The most harmonic candidate wins.{chances}")
+        if idle := [name for name, weight in weights.items() if not weight]:
+            lines.append(f"With no weight on {some(idle)}, others may tie with a winner.")
+    elif not order:
+        lines.append(
+            "The grammar has no ranking and no weights, so ☞ marks all that win under some "
+            'ranking. To choose, add a line such as ranking = "A, B >> C".'
+        )
+    else:
+        lines.append(f"Ranking: {'; '.join(order.lines).replace(' >> ', ' ≫ ')}.")
+        if free := [name for name in names if name not in order.names]:
+            lines.append(f"Not in the ranking, and so free to stand anywhere: {some(free)}.")
+    return lines
 
 
 def _rows(reader: Reader, setting: Setting, order: Order, rows: Rows) -> list[list[Row]]:
@@ -132,6 +183,7 @@ def _candidate(setting: Setting, given: GivenInput, alike: Sequence[Row]) -> Can
         observed=tokens / total if varies else None,
         other_forms=others or None,
         intended=tokens > 0 if total else None,
+        forms=forms,
     )
 
 

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
-from phonolearn.errors import located, some
+from phonolearn.errors import InputError, located, some
 from phonolearn.formats.grammars import GrammarSource
 from phonolearn.formats.mappings import split_pair
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
-from phonolearn.jobs.tableau.building import Rows, by_ranking, by_weights
+from phonolearn.jobs.tableau.building import Rows, by_ranking, by_weights, in_words, winning_forms
+from phonolearn.jobs.tableau.footings import check_has_feet
 from phonolearn.jobs.tableau.result import Evaluation
-from phonolearn.jobs.tableau.setting import read_setting
+from phonolearn.jobs.tableau.serial import serially
+from phonolearn.jobs.tableau.setting import Setting, read_strata
+from phonolearn.jobs.tableau.steps import Worked
+from phonolearn.jobs.tableau.strata import by_strata
 from phonolearn.notation.rankings import Ranking, parse_ranking
 from phonolearn.render.tableau import Tableau, TableauStyle
 from phonolearn.render.text import plural
 
 
-@command(outputs.REPORT, outputs.tables("tableaux"), full="Show every tableau.")
+@command(outputs.REPORT, outputs.tables("derivations", "tableaux"), full="Show every tableau.")
 def tableau(
     inputs: Annotated[
         Source, Option("A list of underlying forms; or a table with columns input and output.")
@@ -30,6 +34,10 @@ def tableau(
         str | Sequence[str],
         Option('A ranking in place of the grammar\'s, as in "Onset, Max >> Dep".', many=True),
     ] = (),
+    framework: Annotated[
+        Literal["parallel", "serial"],
+        Option("Make all changes at once; or one at each step, as in Harmonic Serialism."),
+    ] = "parallel",
     candidate: Annotated[
         str | Sequence[str], Option('A candidate to show too, as in "pat -> pata".', many=True)
     ] = (),
@@ -37,7 +45,7 @@ def tableau(
         Rows,
         Option(
             "Beside the winners and your own candidates: the faithful one and those that one "
-            "constraint rules out; all that could ever win; or no others."
+            "constraint rules out; all that could ever win; no others; or, if serial, all."
         ),
     ] = "telling",
     columns: Annotated[
@@ -57,33 +65,79 @@ def tableau(
     """Find each input's winners among all that GEN makes, and set them out with their rivals.
 
     Under a partial ranking, a candidate wins if some total ranking that fits makes it the best.
-    Under weights, the most harmonic wins, and each has its MaxEnt probability.
+    Under weights, the most harmonic wins, and each has its MaxEnt probability. A serial
+    derivation has a tableau for each step, and a grammar with strata one for each stratum.
     """
     reader = Reader(options.monitor_of(progress), roles, encoding, skip_bad_rows, acute, digits)
     own = [split_pair(text, "--candidate") for text in candidate]
-    setting = read_setting(reader, inputs, grammar, features, candidates=own)
-    built, names = setting.grammar, list(setting.grammar.constraints)
-    with located("--ranking"):
-        order = parse_ranking(ranking, names) or built.ranking
-    shown = _columns(columns, names)
-    weights = None if order else built.weights
-    if built.ranking and built.weights and not ranking:
-        reader.note("The grammar has both a ranking and weights. The ranking is used.")
+    strata = read_strata(reader, inputs, grammar, features, own)
+    constraints = {n: tree for one in strata for n, tree in one.grammar.constraints.items()}
+    shown, setting = _columns(columns, list(constraints)), strata[0]
+    is_stratal = bool(strata[1:] or setting.processes)
+    if rows == "all" and framework != "serial":
+        raise InputError(
+            "there are too many candidates to show them all.\n"
+            "Use --rows contenders; --rows all is for --framework serial."
+        )
+    if is_stratal and (ranking or framework == "serial"):
+        raise InputError(
+            f"{setting.grammar_name} has strata or processes, and "
+            f"{'--ranking' if ranking else '--framework serial'} is for one set of constraints.\n"
+            "Leave it out, or list only constraints."
+        )
+    if feet:
+        check_has_feet(max(strata, key=lambda one: one.grammar.has_feet))
+    order, weights = Ranking(), None
+    if is_stratal:
+        found, how = by_strata(reader, strata, rows, feet=feet)
+    else:
+        with located("--ranking"):
+            order = parse_ranking(ranking, list(constraints)) or setting.grammar.ranking
+        weights = None if order else setting.grammar.weights
+        if setting.grammar.ranking and setting.grammar.weights and not ranking:
+            reader.note("The grammar has both a ranking and weights. The ranking is used.")
+        how = in_words(order, weights, list(constraints), serial=framework == "serial")
+        if framework == "serial":
+            found = serially(
+                reader, setting, order if weights is None else weights, rows, feet=feet
+            )
+        else:
+            found = _at_once(reader, setting, order, weights, rows, feet=feet)
+    words = [one.name for one in setting.given]
+    return Evaluation(
+        settings={"framework": framework, "rows": rows, "style": style},
+        reading=reader.reading,
+        ranking=None if is_stratal or weights else order.lines,
+        weights=weights,
+        winners=found.winners,
+        tableaux=[replace(one, style=style, columns=_among(shown, one)) for one in found.tableaux],
+        derivations=found.derivations,
+        words=words,
+        summary="\n".join([*how, *found.notes, *_outcome(setting, found)]),
+        constraints=constraints,
+    )
+
+
+def _at_once(
+    reader: Reader,
+    setting: Setting,
+    order: Ranking,
+    weights: dict[str, float] | None,
+    rows: Rows,
+    *,
+    feet: bool,
+) -> Worked:
     if weights is None:
         found = list(by_ranking(reader, setting, order, rows, feet=feet))
     else:
         found = list(by_weights(reader, setting, weights, rows, feet=feet))
-    found = [replace(one, style=style, columns=shown) for one in found]
-    return Evaluation(
-        settings={"rows": rows, "style": style},
-        reading=reader.reading,
-        ranking=order.lines if weights is None else None,
-        weights=weights,
-        winners=list(map(_winning_forms, found)),
-        tableaux=found,
-        summary="\n".join([*_how(order, weights, names), *_outcome(found)]),
-        constraints=built.constraints,
-    )
+    missed = [t.word for t in found if any(c.intended and not c.wins for c in t.candidates)]
+    return Worked(found, list(map(winning_forms, found)), missed)
+
+
+def _among(shown: list[str] | None, one: Tableau) -> list[str] | None:
+    """Each stratum has its own constraints."""
+    return shown and [name for name in shown if name in one.candidates[0].violations]
 
 
 def _columns(given: Sequence[str], names: list[str]) -> list[str] | None:
@@ -93,34 +147,12 @@ def _columns(given: Sequence[str], names: list[str]) -> list[str] | None:
         return parse_ranking(given, names).names or None
 
 
-def _winning_forms(one: Tableau) -> list[str]:
-    winners = (row for row in one.candidates if row.wins)
-    return list(dict.fromkeys(f for row in winners for f in (row.form, *(row.other_forms or ()))))
-
-
-def _how(order: Ranking, weights: dict[str, float] | None, names: list[str]) -> list[str]:
-    if weights is not None:
-        lines = ["The most harmonic candidate wins. Probabilities are MaxEnt's, over all of GEN."]
-        if idle := [name for name, weight in weights.items() if not weight]:
-            lines.append(f"With no weight on {some(idle)}, others may tie with a winner.")
-        return lines
-    if not order:
-        return [
-            "The grammar has no ranking and no weights, so ☞ marks all that win under some "
-            'ranking. To choose, add a line such as ranking = "A, B >> C".'
-        ]
-    lines = [f"Ranking: {'; '.join(order.lines).replace(' >> ', ' ≫ ')}."]
-    if free := [name for name in names if name not in order.names]:
-        lines.append(f"Not in the ranking, and so free to stand anywhere: {some(free)}.")
-    return lines
-
-
-def _outcome(found: Sequence[Tableau]) -> list[str]:
-    lines = []
-    if tied := [one.word for one in found if len(_winning_forms(one)) > 1]:
+def _outcome(setting: Setting, found: Worked) -> list[str]:
+    lines, pairs = [], zip(setting.given, found.winners, strict=True)
+    if tied := [one.name for one, own in pairs if len(own) > 1]:
         lines.append(f"More than one form wins for {plural(len(tied), 'input')}: {some(tied)}.")
-    if wrong := [t.word for t in found if any(c.intended and not c.wins for c in t.candidates)]:
+    if wrong := found.missed:
         lines.append(f"An observed output loses for {plural(len(wrong), 'input')}: {some(wrong)}.")
-    elif any(row.intended for one in found for row in one.candidates):
+    elif any(any(one.counts.values()) for one in setting.given):
         lines.append("Every observed output wins.")
     return lines

@@ -124,7 +124,10 @@ def contender_parses(
     return found
 
 
-def as_tableaux(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Tableaux:
+def as_tableaux(
+    reader: Reader, setting: Setting, found: Sequence[Parses], described: list[str] | None = None
+) -> Tableaux:
+    """The parses are named by their feet or their marks, unless they are `described`."""
     names, spell = list(setting.grammar.constraints), setting.inventory.spell
     outputs = [(form, parses) for own in found for form, parses in own.items()]
     counts = [
@@ -132,16 +135,17 @@ def as_tableaux(reader: Reader, setting: Setting, found: Sequence[Parses]) -> Ta
         for one, own in zip(setting.given, found, strict=True)
         for form in own
     ]
-    described = _described(setting, found)
+    if described is None:
+        described = _described(setting, found)
     return Tableaux(
         setting.name,
         names,
         names,
         [one.name for one in setting.given],
-        offsets(np.array([len(own) for own in found])),
+        offsets(np.array([len(own) for own in found], np.int64)),
         [spell(form) for form, _ in outputs],
         np.array(counts),
-        offsets(np.array([len(parses) for _, parses in outputs])),
+        offsets(np.array([len(parses) for _, parses in outputs], np.int64)),
         described if any(described) else None,
         np.array([marks for _, parses in outputs for marks in parses]),
         reading=reader.reading,

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from phonolearn.jobs.result import Result, result
+from phonolearn.jobs.tableau.steps import WorkedDerivation, derivation_records, derivation_table
 from phonolearn.notation.tree import Constraint
-from phonolearn.plain import aside
+from phonolearn.plain import aside, optional
 from phonolearn.render.blocks import Block, Records
 from phonolearn.render.tableau import Tableau
 
@@ -20,18 +21,25 @@ class Evaluation(Result):
     winners: list[list[str]]
     """Each input's winning forms."""
     tableaux: list[Tableau]
+    """One for each input; or for each of its steps or strata."""
+    derivations: list[WorkedDerivation] | None = optional(default=None)
+    words: list[str] = aside()
     summary: str = aside()
     constraints: dict[str, Constraint] = aside()
 
     def blocks(self, *, full: bool) -> list[Block]:
-        if full or len(self.tableaux) <= _SHOWN:
-            return [self.summary]
-        cut = f"These are the first {_SHOWN} of {len(self.tableaux):,} tableaux (--full shows all)."
-        return [self.summary, cut]
+        found: list[Block] = [self.summary]
+        if self.derivations:
+            found.append(derivation_table(self.derivations, full=full))
+        if not full and len(self.tableaux) > _SHOWN:
+            total = len(self.tableaux)
+            found.append(f"These are the first {_SHOWN} of {total:,} tableaux (--full shows all).")
+        return found
 
     def records(self) -> dict[str, Records]:
-        pairs = zip(self.tableaux, self.winners, strict=True)
-        return {"winners": [{"input": one.word, "output": f} for one, own in pairs for f in own]}
+        pairs = zip(self.words, self.winners, strict=True)
+        found = {"winners": [{"input": word, "output": f} for word, own in pairs for f in own]}
+        return found | derivation_records(self.derivations or [])
 
     def all_tableaux(self) -> Iterable[Tableau]:
         return self.tableaux

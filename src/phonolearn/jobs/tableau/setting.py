@@ -34,7 +34,8 @@ from phonolearn.jobs.tableau.underived import why_not_derived
 from phonolearn.models.notated import NotatedModel
 from phonolearn.models.tableaux import TableauModel
 from phonolearn.notation.faithfulness import Inputs
-from phonolearn.notation.tree import MorphemeClass, parts_of
+from phonolearn.notation.processes import Process
+from phonolearn.notation.tree import MorphemeClass
 from phonolearn.phonology.feet import write_feet
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.render.text import run_together
@@ -55,6 +56,7 @@ class Setting:
     footed: bool = False
     """Its candidates are footed forms, so that each footing of an output is apart."""
     grammar_name: str = "the grammar"
+    processes: tuple[Process, ...] = ()
 
     @cached_property
     def transducer(self) -> Transducer:
@@ -133,16 +135,39 @@ def read_setting(
     features: Source | None = None,
     *,
     with_outputs: bool = False,
-    candidates: Sequence[Sequence[str]] = (),
 ) -> Setting:
-    """`candidates` are more pairs of an input and an output, which count as unobserved."""
+    return _read(reader, source, grammar, features, with_outputs, None)[0]
+
+
+def read_strata(
+    reader: Reader,
+    source: Source,
+    grammar: GrammarSource,
+    features: Source | None,
+    candidates: Sequence[Sequence[str]],
+) -> list[Setting]:
+    """Return a setting for each stratum, all with the same inputs.
+
+    `candidates` are more pairs of an input and an output, which count as unobserved.
+    """
+    return _read(reader, source, grammar, features, False, candidates)
+
+
+def _read(
+    reader: Reader,
+    source: Source,
+    grammar: GrammarSource,
+    features: Source | None,
+    with_outputs: bool,
+    candidates: Sequence[Sequence[str]] | None,
+) -> list[Setting]:
     chart = read_chart(reader, features)
     tables: list[Entries] = read_mappings(reader, source, chart, with_outputs=with_outputs)
     written = _with_glosses(read_grammar(reader, grammar), labels_in(tables[0]))
-    if written.stratified:
+    if candidates is None and (len(written.parts) > 1 or written.parts[0].spec.processes):
         raise InputError(
             f"{written.name} has strata or processes, and here one set of constraints is needed.\n"
-            "List only constraints; or use the grammar with lexicon."
+            "List only constraints; or use the grammar with tableau or lexicon."
         )
     if candidates:
         rows = [["input", "candidate"], *candidates]
@@ -155,21 +180,43 @@ def read_setting(
     inventory, columns = transcribe(
         reader, spelling, tables, more, optional=True, stressing=written.stressing(spelling)
     )
-    built, _ = written.build(inventory)
-    if not built.constraints:
-        raise InputError(f"{written.name} has no constraints.\nList some.")
-    given = given_inputs(columns, inventory, _indexed(built))
-    setting = Setting(
-        tables[0].name,
-        built,
-        inventory,
-        given,
-        written.own_priors(built),
-        grammar_name=written.name,
-    )
-    _check_syllables(setting, columns)
-    _note_doubts(reader, setting)
-    return setting
+    grammars = [part.build(inventory)[0] for part in written.parts]
+    given = given_inputs(columns, inventory, set().union(*map(_indexed, grammars)))
+    settings = []
+    for number, (part, built) in enumerate(zip(written.parts, grammars, strict=True), 1):
+        setting = Setting(
+            tables[0].name,
+            built,
+            inventory,
+            given,
+            part.own_priors(built),
+            grammar_name=written.name,
+            processes=part.processes(inventory),
+        )
+        if not (built.constraints or setting.processes):
+            raise InputError(f"{written.name} has no constraints.\nList some.")
+        _note_doubts(reader, setting, f" in stratum {number}" if grammars[1:] else "")
+        settings.append(setting)
+    _check_syllables(settings[-1], columns)
+    return settings
+
+
+def with_classes(settings: Sequence[Setting]) -> list[GivenInput]:
+    """Return the inputs with their morphemes' classes, which must outlast any change of form."""
+    find = settings[0].inventory.find
+    classes = {
+        index: {tuple(map(find, form)) for form in index.forms}
+        for setting in settings
+        for index in _classes(setting.grammar)
+    }
+
+    def of(morph: Form, label: str) -> frozenset[str]:
+        return frozenset(c.name for c, own in classes.items() if morph in own or label in c.labels)
+
+    return [
+        replace(one, classes=tuple(map(of, one.morphs, one.labels or [""] * len(one.morphs))))
+        for one in settings[0].given
+    ]
 
 
 def setting_for(reader: Reader, source: Source, model: NotatedModel) -> Setting:
@@ -198,8 +245,7 @@ def _with_glosses(written: GrammarFile, labels: set[str]) -> GrammarFile:
 
 
 def _classes(grammar: Grammar) -> list[MorphemeClass]:
-    trees = [*grammar.constraints.values(), *grammar.inviolable.values()]
-    return list({part.index: None for tree in trees for part in parts_of(tree) if part.index})
+    return list({part.index: None for part in grammar.parts if part.index})
 
 
 def _indexed(grammar: Grammar) -> set[str]:
@@ -212,10 +258,10 @@ def _check_syllables(setting: Setting, columns: Sequence[Transcriptions]) -> Non
             outputs.check_syllables(setting.inventory, setting.transducer.syllabifier)
 
 
-def _note_doubts(reader: Reader, setting: Setting) -> None:
+def _note_doubts(reader: Reader, setting: Setting, where: str) -> None:
     grammar, inventory = setting.grammar, setting.inventory
     for name, reason in idle_constraints(grammar, setting.transducer).items():
-        reader.note(f"Nothing can violate {name}: {reason}.")
+        reader.note(f"Nothing can violate {name}{where}: {reason}.")
     morphs = {morph for one in setting.given for morph in one.morphs}
     labels = {label for one in setting.given for label in one.labels}
     for index in _classes(grammar):

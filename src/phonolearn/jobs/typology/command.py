@@ -1,4 +1,4 @@
-"""`typology`: every language of a set of tableaux, in Optimality Theory or Harmonic Grammar."""
+"""`typology`: every possible language, in OT, Harmonic Grammar or Harmonic Serialism."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ _INPUTS_SHOWN = 6
 @command(
     outputs.REPORT,
     outputs.PLOT._replace(help="Draw the T-order in this .pdf, .svg or .png file."),
-    outputs.tables("winners", "t_order", "never_win", "attested"),
+    outputs.tables("winners", "t_order", "never_win", "attested", "derivations"),
     full="List every language, input and implication.",
 )
 def typology(
@@ -44,7 +44,8 @@ def typology(
     *,
     grammar: problems.Generating = None,
     framework: Annotated[
-        Literal["ot", "hg"], Option("Strict rankings, or weights of 0 or more.")
+        Literal["ot", "hg", "serial"],
+        Option("Strict rankings; weights of 0 or more; or rankings and one change at a step."),
     ] = "ot",
     attested: Annotated[
         Source | None, Option("Real languages: a row for each, and a column for each input.")
@@ -68,31 +69,47 @@ def typology(
     """List the languages, each with its conditions, and say what holds of them all.
 
     A language is a winner for each input. Candidates with equal violations are one outcome, with
-    all their forms. Outputs that have frequencies count as an attested language.
+    all their forms. Outputs that have frequencies count as an attested language. In Harmonic
+    Serialism, a language is a derivation for each input.
     """
     monitor = options.monitor_of(progress)
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
     sources = (tableaux, grammar, features, pairs, fixed, a_priori)
-    problem = problems.read_problem(
-        reader, *sources, weighted=framework == "hg", with_outputs=False
-    )
-    data, names = problem.data, problem.data.constraints
+    serial = None
+    if framework == "serial":
+        problem = problems.read_serial_problem(reader, *sources, with_outputs=False)
+    else:
+        weighted = framework == "hg"
+        problem = problems.read_problem(reader, *sources, weighted=weighted, with_outputs=False)
     if feet:
         from phonolearn.jobs.tableau.footings import check_has_feet
 
         check_has_feet(problem.setting)
+    if framework == "serial":
+        from phonolearn.jobs.typology.serial import SerialTypology
+
+        with located(problem.data.name):
+            serial = SerialTypology(reader, problem)
+        problem = serial.problem
+    data, names = problem.data, problem.data.constraints
     real = {} if attested is None else read_languages(reader, attested, data)
     wanted = [_wanted(data, text) for text in where]
 
-    pooled = [outcomes(data.violations[a:b], a) for a, b in pairwise(data.starts.tolist())]
-    violations = [own.violations for own in pooled]
-    find = _ranked if framework == "ot" else _weighted
-    # The products of matrices are small, and threads would only wait for each other.
-    with located(data.name), threadpool_limits(1):
-        winners, languages, ranked = find(violations, problem, monitor)
+    if serial:
+        pooled = serial.outcomes
+        winners, languages, ranked = _numbered(serial.languages, names)
+        languages = list(map(serial.with_derivations, languages, ranked))
+    else:
+        pooled = [outcomes(data.violations[a:b], a) for a, b in pairwise(data.starts.tolist())]
+        violations = [own.violations for own in pooled]
+        find = _ranked if framework == "ot" else _weighted
+        # The products of matrices are small, and threads would only wait for each other.
+        with located(data.name), threadpool_limits(1):
+            winners, languages, ranked = find(violations, problem, monitor)
 
     monitor.progress("comparing the languages")
-    survey = Survey(data, pooled, winners, listed=grammar is None)
+    levelled = bool(serial and serial.notes)
+    survey = Survey(data, pooled, winners, listed=grammar is None, levelled=levelled)
     if marked := survey.marked():
         real = {"as marked": marked} | real
     chosen = survey.everywhere
@@ -113,6 +130,7 @@ def typology(
         fixed=problem.fixed_conditions(),
         count=len(languages),
         overtly_distinct=survey.differing_overtly(),
+        distinct_parses=len(set(map(str, parses))) if serial and parses else None,
         rankings=sum(own.rankings for own in ranked) if ranked else None,
         ranked=len(ranked) if ranked else None,
         languages=[
@@ -122,11 +140,14 @@ def typology(
         ],
         attested=verdicts,
         winners=survey.all_winners([o.r_volume for o in languages if o.r_volume is not None]),
-        never_win=survey.losers() if problem.setting is None else survey.lost(problem.setting),
+        never_win=survey.losers()
+        if problem.setting is None
+        else survey.lost(problem.setting, bounds=not serial),
         telling=survey.telling_inputs(_INPUTS_SHOWN),
         generated=grammar is not None,
         feet=feet,
-        spellings=problem.spellings,
+        spellings=problem.spellings | (serial.spellings if serial else {}),
+        notes=serial.notes if serial else [],
     )
 
 
@@ -143,11 +164,14 @@ Found = tuple[Ints, list[PossibleLanguage], list[RankedLanguage]]
 
 
 def _ranked(tableaux: list[Floats], problem: problems.RankingProblem, monitor: Monitor) -> Found:
+    return _numbered(ranked_languages(tableaux, problem.fixed, monitor), problem.data.constraints)
+
+
+def _numbered(found: list[RankedLanguage], names: list[str]) -> Found:
     """The languages with most rankings come first."""
-    found = ranked_languages(tableaux, problem.fixed, monitor)
     found.sort(key=lambda own: (-own.rankings, own.winners))
     total = sum(own.rankings for own in found)
-    condition = cache(lambda erc: Dominance.of(erc, problem.data.constraints))
+    condition = cache(lambda erc: Dominance.of(erc, names))
     languages = [
         PossibleLanguage(
             number=number,

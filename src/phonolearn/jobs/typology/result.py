@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 SHOWN, MOST_DRAWN = 30, 100
+_THEORIES = {"ot": "Optimality Theory", "hg": "Harmonic Grammar", "serial": "Harmonic Serialism"}
+_CHAIN = 60
+"""The characters of a derivation on one line."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,8 @@ class PossibleLanguage:
     outputs: list[list[str]]
     """For each input; several, if they tie."""
     parses: list[list[str]] | None = optional(default=None)
+    derivations: list[list[list[str]]] | None = optional(default=None)
+    """In Harmonic Serialism, each input's paths from it to an output; several, if steps tie."""
     rankings: int | None = optional(default=None)
     """How many total orders give it."""
     r_volume: float | None = optional(default=None)
@@ -85,6 +90,8 @@ class Typology(Result):
     count: int
     """Of all the languages, even if only some were asked for."""
     overtly_distinct: int
+    distinct_parses: int | None = optional(default=None)
+    """How many serial languages differ in their outputs, feet included."""
     rankings: int | None
     """How many total orders there are that obey the fixed rankings."""
     ranked: int | None
@@ -99,6 +106,7 @@ class Typology(Result):
     feet: bool = aside(default=False)
     spellings: dict[str, str] = aside()
     """Each generated output, as it is best read."""
+    notes: list[str] = aside(default_factory=list)
 
     def blocks(self, *, full: bool) -> list[Block]:
         def cut(items: Sequence[T], noun: str) -> tuple[Sequence[T], str]:
@@ -109,6 +117,7 @@ class Typology(Result):
             self._attested(*cut(self.attested, "language")),
             self._languages(languages, more, full),
             self._conditions(languages),
+            self._derivations(full),
             self._winners(*cut(self.winners, "output")),
             self._t_order(*cut([own for own in self.winners if own.implies], "output"), full),
             self._losers(*cut(self.never_win, "candidate")),
@@ -116,20 +125,31 @@ class Typology(Result):
         return ["\n".join(self._summary()), *(table for table in tables if table.rows)]
 
     def _summary(self) -> Iterator[str]:
-        theory = "Optimality Theory" if self.framework == "ot" else "Harmonic Grammar"
+        theory = _THEORIES[self.framework]
         sizes = plural(len(self.constraints), "constraint"), plural(len(self.inputs), "input")
         yield f"{plural(self.count, 'language')} in {theory}, from {' and '.join(sizes)}."
         if self.fixed:
             yield f"Fixed in advance: {joined(self.fixed)}."
-        if self.framework == "ot" and self.rankings:
+        if self.framework != "hg" and self.rankings:
             yield f"The constraints can be ranked in {_count(self.rankings)} ways."
         elif self.ranked is not None:
             yield f"Strict rankings give {self.ranked:,} of them."
-        if self.overtly_distinct < self.count:
+        if self.distinct_parses and self.overtly_distinct < self.count:
+            yield (
+                f"Without their derivations, {self.distinct_parses:,} differ; "
+                f"and without feet too, {self.overtly_distinct:,}."
+            )
+        elif self.overtly_distinct < self.count:
             hidden = "their derivations" if self.generated else "feet and other hidden structure"
             yield f"Without {hidden}, {self.overtly_distinct:,} differ."
         if any(len(forms) > 1 for own in self.languages for forms in own.outputs):
-            yield "Forms joined by ~ have the same violations, so they win or lose together."
+            why = (
+                "come of steps that tie"
+                if self.framework == "serial"
+                else "have the same violations"
+            )
+            yield f"Forms joined by ~ {why}, so they win or lose together."
+        yield from self.notes
         if self.attested:
             predicted = sum(own.predicted for own in self.attested)
             yield f"Attested: {predicted:,} predicted, {len(self.attested) - predicted:,} missed."
@@ -168,7 +188,7 @@ class Typology(Result):
 
     def _languages(self, languages: Sequence[PossibleLanguage], note: str, full: bool) -> Table:
         shown, names = range(len(self.inputs)) if full else self.telling, self._names()
-        counts = ["rankings", "share"] if self.framework == "ot" else []
+        counts = ["rankings", "share"] if self.framework != "hg" else []
         header = ["", *counts, *(self.inputs[i] for i in shown)]
         rows = []
         for own in languages:
@@ -193,7 +213,7 @@ class Typology(Result):
         return Table("Languages", header, rows, ">" * (1 + len(counts)) + "<", note.strip())
 
     def _conditions(self, languages: Sequence[PossibleLanguage]) -> Table:
-        if self.framework == "ot":
+        if self.framework != "hg":
             rows = [[str(own.number), _ranking(own)] for own in languages]
             return Table("Ranking conditions", ["", "conditions"], rows, "><")
         header, rows = ["", *self.constraints, "in OT"], []
@@ -210,13 +230,32 @@ class Typology(Result):
             note += "\nAny weights above 0 that meet the conditions give the same language."
         return Table("Weights", header, rows, ">" * (1 + len(self.constraints)) + "<", note)
 
+    def _derivations(self, full: bool) -> Table:
+        """List each path once, with the languages that have it."""
+        having: dict[tuple[int, tuple[str, ...]], list[int]] = {}
+        for own in self.languages if full else self.languages[:SHOWN]:
+            for i, paths in enumerate(own.derivations or ()):
+                for path in paths:
+                    having.setdefault((i, tuple(path)), []).append(own.number)
+        listed, rows = sorted(having.items(), key=lambda item: item[0][0]), []
+        for (i, forms), numbers in listed if full else listed[:SHOWN]:
+            lines = [self.spellings[forms[0]]]
+            for form in map(self.spellings.__getitem__, forms[1:]):
+                if len(lines[-1] + form) > _CHAIN:
+                    lines.append("")
+                lines[-1] = f"{lines[-1]} → {form}".lstrip()
+            rows.append([self.inputs[i], lines[0], some(map(str, numbers), 8)])
+            rows += [["", line, ""] for line in lines[1:]]
+        note = "" if full else left_out(len(listed) - SHOWN, "derivation")
+        return Table("Derivations", ["input", "steps", "languages"], rows, "<", note)
+
     def _winners(self, winners: Sequence[Winner], note: str) -> Table:
         header, rows = ["input", "output", "languages"], []
         for own in winners:
             rows.append([own.input, self._spelt(own.output), f"{own.languages:,}"])
             if own.r_volume is not None:
                 rows[-1].append(_percent(own.r_volume))
-        if self.framework == "ot":
+        if self.framework != "hg":
             header.append("share of rankings")
         return Table("Outputs that win", header, rows, "<<>", note)
 
@@ -250,6 +289,8 @@ class Typology(Result):
         other = (
             "bounded collectively, or by what is fixed" if self.fixed else "collectively bounded"
         )
+        if self.framework == "serial":
+            other = "no derivation ends in it"
         rows = [
             [
                 own.input,
@@ -265,7 +306,7 @@ class Typology(Result):
         names, languages = self._names(), []
         for own in self.languages:
             row: dict[str, object] = {"language": own.number}
-            if self.framework == "ot":
+            if self.framework != "hg":
                 row |= {"rankings": own.rankings, "r_volume": own.r_volume}
                 row["conditions"] = _ranking(own)
             else:
@@ -279,6 +320,13 @@ class Typology(Result):
                     word += "′"
                 row[word] = " ~ ".join(cell)
             languages.append(row)
+        steps = [
+            {"language": own.number, "input": word, "path": number, "step": step, "form": form}
+            for own in self.languages
+            for word, paths in zip(self.inputs, own.derivations or (), strict=False)
+            for number, path in enumerate(paths, 1)
+            for step, form in enumerate(path)
+        ]
         return {
             "languages": languages,
             "winners": [
@@ -296,7 +344,7 @@ class Typology(Result):
                 | {"numbers": " ".join(map(str, own.languages))}
                 for own in self.attested
             ],
-        }
+        } | ({"derivations": steps} if steps else {})
 
 
 def _ranking(language: PossibleLanguage) -> str:

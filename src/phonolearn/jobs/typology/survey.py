@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from phonolearn.errors import InputError, some, suggest
 from phonolearn.formats.rankings import Observations, loose
 from phonolearn.jobs.rank.conditions import label
 from phonolearn.jobs.typology.result import AttestedLanguage, Difference, Loser, Pairing, Winner
+from phonolearn.phonology.ipa import ACUTE, GRAVE
 from phonolearn.phonology.spelling import ZERO
 from phonolearn.ranking.ercs import as_marks
 from phonolearn.ranking.implications import t_order
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from phonolearn.jobs.tableau.setting import Setting
 
 T = TypeVar("T")
+_AS_MAIN = str.maketrans(f"ˌ{GRAVE}2", f"ˈ{ACUTE}1")
 
 
 def overt(form: str) -> str:
@@ -33,12 +36,23 @@ def _unsyllabified(form: str) -> str:
     return overt(form).replace(".", "") or ZERO
 
 
+def _levelled(form: str) -> str:
+    return normalize("NFD", _unsyllabified(form)).translate(_AS_MAIN)
+
+
 class Survey:
     def __init__(
-        self, data: Tableaux, tableaux: Sequence[Outcomes], winners: Ints, *, listed: bool
+        self,
+        data: Tableaux,
+        tableaux: Sequence[Outcomes],
+        winners: Ints,
+        *,
+        listed: bool,
+        levelled: bool = False,
     ) -> None:
         """`winners` has each language's outcome for each input. Unless the candidates are
-        `listed`, there are others, which never win."""
+        `listed`, there are others, which never win. If `levelled`, all stresses are alike."""
+        self._spellings = [str, loose, overt, _unsyllabified, *([_levelled] if levelled else [])]
         self.data, self.tableaux, self.winners, self.listed = data, tableaux, winners, listed
         self.everywhere = (1 << len(winners)) - 1
         self.candidates = [own.candidates.tuples() for own in tableaux]
@@ -128,7 +142,7 @@ class Survey:
                     found += [Loser(word, label(data, one), bounds.get(by)) for one in own]
         return found
 
-    def lost(self, setting: "Setting") -> list[Loser]:
+    def lost(self, setting: "Setting", *, bounds: bool) -> list[Loser]:
         """Return those of the user's own candidates that never win, among the generated ones."""
         data, found = self.data, []
         for tableau, given in enumerate(setting.given):
@@ -138,8 +152,8 @@ class Survey:
             for output in range(start, start + len(given.counts)):
                 if output not in self.having:
                     parses = data.violations[slice(*data.candidate_starts[output : output + 2])]
-                    bounds = (one for one in winning if (parses >= data.violations[one]).all())
-                    by = next((data.outputs[data.output_of[one]] for one in bounds), None)
+                    better = (o for o in winning if bounds and (parses >= data.violations[o]).all())
+                    by = next((data.outputs[data.output_of[one]] for one in better), None)
                     found.append(Loser(data.inputs[tableau], data.outputs[output], by))
         return found
 
@@ -147,7 +161,7 @@ class Survey:
         """Return the languages in which an input has this output, with its structure or without."""
         data = self.data
         own = range(*data.output_starts[tableau : tableau + 2])
-        for spelling in (str, loose, overt, _unsyllabified):
+        for spelling in self._spellings:
             if outputs := [i for i in own if spelling(data.outputs[i]) == spelling(form)]:
                 break
         if not outputs and self.listed:
