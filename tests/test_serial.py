@@ -140,7 +140,8 @@ class Naive:
                 winners = {one for marks, one in rows if marks == best}
                 seen += winners.difference(seen)
                 ends |= {self.spell(stage)} & set(map(self.spell, winners & {stage}))
-                if len(seen) > 60:
+                # Without Dep, insertion may tie for ever.
+                if len(seen[-1]) > len(start) + 2:
                     ends = {"too many"}
                     break
             found.append(tuple(sorted(ends)))
