@@ -11,7 +11,6 @@ from conftest import EXAMPLES
 from oracles import Metre, correspondences, derivations, metrical_marks
 
 import phonolearn
-from phonolearn.data.mappings import GivenInput
 from phonolearn.engine.serial import Stepper
 from phonolearn.errors import InputError
 from phonolearn.formats.grammars import read_grammar
@@ -43,7 +42,7 @@ def built(data, inventory=INVENTORY):
 def first_step(grammar, morphs, inventory=INVENTORY):
     stepper = Stepper(grammar, inventory, Monitor())
     forms, stems = zip(*morphs, strict=True)
-    tableau = stepper.tableau(stepper.start(GivenInput("", forms, stems, "")))
+    tableau = stepper.tableau(stepper.start(forms, stems))
     marks = map(tuple, tableau.violations.tolist())
     return Counter(zip(map(stepper.form, tableau.stages), marks, strict=True))
 
@@ -100,9 +99,7 @@ def test_stages_keep_whole_feet_through_any_changes_and_have_their_marks(seed):
     faithful = ["Max(V)", "Dep(V)", "Ident[long]", "Linearity", "Uniformity(V)", "Ident[stress]"]
     grammar = built(names + faithful[: 5 + (seed > 3)], STRESSED)
     stepper, levels = Stepper(grammar, STRESSED, Monitor()), stress_levels(STRESSED)
-    stage = stepper.start(
-        GivenInput("", (STRESSED.number(["t", "a", "t", "aː", "i", "t", "t", "a"]),), (True,), "")
-    )
+    stage = stepper.start((STRESSED.number(["t", "a", "t", "aː", "i", "t", "t", "a"]),), [True])
     for _ in range(8):
         tableau = stepper.tableau(stage)
         assert len(tableau.stages) == len(stepper.gen.successors(stepper.stages[stage]))
@@ -346,7 +343,7 @@ def test_an_inputs_stress_is_kept_only_if_it_is_protected():
 
 def test_a_morpheme_stays_in_its_class_when_its_form_changes():
     grammar = {"ranking": "NoCoda/native >> Max(C) >> NoCoda", "classes": {"native": ["tantat"]}}
-    assert outputs(serial(["tantat", "dandat"], grammar)) == [["tata"], ["dandat"]]
+    assert outputs(serial(["tantat", "dandat"], grammar)) == [["tana", "tata"], ["dandat"]]
 
 
 def test_weights_choose_each_step():

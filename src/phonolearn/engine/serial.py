@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats, Growing, Ints, Ragged, offsets
-from phonolearn.data.mappings import GivenInput
 from phonolearn.engine.automata import END, SILENT
 from phonolearn.engine.gen import NO_EDITS, build_gen
 from phonolearn.engine.grammar import Grammar
@@ -90,12 +89,14 @@ class Stepper:
         self._markedness = Growing(np.float64, int((~self.of_step).sum()))
         self._allowed, self._candidates = Growing(bool), 0
 
-    def start(self, given: GivenInput) -> int:
-        classes = given.classes or [frozenset[str]()] * len(given.morphs)
-        kinds = zip(range(len(classes)), given.stems, classes, strict=True)
+    def start(
+        self, morphs: Sequence[Form], stems: Sequence[bool], classes: Sequence[frozenset[str]] = ()
+    ) -> int:
+        """Number an input. `classes` has the names of each morph's."""
+        kinds = zip(range(len(morphs)), stems, classes or [frozenset()] * len(morphs), strict=True)
         numbers = [self._morphemes.setdefault(kind, len(self._morphemes)) for kind in kinds]
-        owners = [one for one, morph in zip(numbers, given.morphs, strict=True) for _ in morph]
-        return self.number(self.gen.first(sum(given.morphs, ()), owners))
+        owners = [one for one, morph in zip(numbers, morphs, strict=True) for _ in morph]
+        return self.number(self.gen.first(sum(morphs, ()), owners))
 
     def number(self, stage: Stage) -> int:
         number = self._numbers.setdefault(stage, len(self.stages))

@@ -45,7 +45,7 @@ class SerialInquiry:
         self.reader, self.problem = reader, problem
         self.narrator = narrator = Narrator(problem.setting, reader.monitor)
         self.stepper, self.given = narrator.stepper, narrator.plain.given
-        self.starts = list(map(self.stepper.start, self.given))
+        self.starts = narrator.starts()
         self.observed = {}
         """The outputs of each input that has any."""
         for index, one in enumerate(self.given):
@@ -246,7 +246,7 @@ class SerialInquiry:
         rules = replace(grammar.gen, feet=grammar.has_feet)
         wider = replace(grammar, constraints=grammar.constraints | added, gen=rules)
         stepper = Stepper(wider, self.narrator.inventory, self.reader.monitor)
-        starts, own = list(map(stepper.start, self.given)), range(len(grammar.constraints))
+        starts, own = self.narrator.starts(stepper), range(len(grammar.constraints))
 
         def mending() -> Iterator[Remedy]:
             for column, (name, tree) in enumerate(added.items(), len(own)):

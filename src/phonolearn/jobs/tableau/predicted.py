@@ -23,7 +23,7 @@ def serial_outputs(reader: Reader, source: Source, model: NotatedModel) -> tuple
     stepper, higher = narrator.stepper, model.weights[:, None] > model.weights
     search = SerialSearch(stepper, [(a, b) for a, b in np.argwhere(higher).tolist()])
     starts, total = (
-        list(map(stepper.start, narrator.plain.given)),
+        narrator.starts(),
         search.rankings(search.fixed_rows),
     )
     shares: list[dict[int, float]] = [{} for _ in starts]

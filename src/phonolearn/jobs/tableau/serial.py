@@ -60,6 +60,10 @@ class Narrator:
     def _for_reading(self, form: Form) -> str:
         return self.setting.for_reading([form])[form]
 
+    def starts(self, stepper: Stepper | None = None, part: slice = slice(None)) -> list[int]:
+        start = (stepper or self.stepper).start
+        return [start(one.morphs, one.stems, one.classes or ()) for one in self.plain.given[part]]
+
     def footed(self, stage: int) -> Form:
         return self.gen.footed(self.stepper.stages[stage])
 
@@ -150,8 +154,9 @@ def serially(
     found, derivations, unseen = Worked([], [], []), [], []
     for done in range(0, len(setting.given), _INPUTS_AT_ONCE):
         stepper.forget()
-        inputs = narrator.setting.given[done : done + _INPUTS_AT_ONCE]
-        every = derivations_under(stepper, list(map(stepper.start, inputs)), shower.order)
+        part = slice(done, done + _INPUTS_AT_ONCE)
+        inputs = narrator.setting.given[part]
+        every = derivations_under(stepper, narrator.starts(part=part), shower.order)
         for given, alternatives in zip(inputs, every, strict=True):
             derivations.append(narrator.derivation(given.name, alternatives))
             ends = [stage for steps in alternatives for stage in outputs_of(steps)]

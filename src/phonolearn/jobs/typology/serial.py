@@ -25,7 +25,7 @@ class SerialTypology:
         monitor, narrator = reader.monitor, Narrator(problem.setting, reader.monitor)
         stepper, self.notes = narrator.stepper, narrator.notes
         search = SerialSearch(stepper, problem.fixed)
-        starts = list(map(stepper.start, narrator.setting.given))
+        starts = narrator.starts()
         numbers: list[dict[object, int]] = [{} for _ in starts]
         derivations: list[list[Steps]] = [[] for _ in starts]
         self.languages = []
