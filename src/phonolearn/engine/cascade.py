@@ -4,8 +4,10 @@ This is the exact meaning of a list of processes. Every segment stays in its mor
 so each step of a derivation has the word's boundaries.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -95,18 +97,26 @@ class Cascade:
             with located(f'in "{process}"'):
                 self.rules.append(resolve(process, changes))
         self._targets = [_targets(rule) for rule in self.rules]
+        self._sieves = [_sieve(rule).search for rule in self.rules]
+        self._varies = any(process.optional for process in processes)
 
     def derive(self, morphs: Sequence[Form], stems: Sequence[bool]) -> Derivation:
         """Return the derivation in which even the optional processes apply wherever they can."""
         last = underlying = tuple(morphs)
-        steps = []
-        for number in range(len(self.rules)):
-            steps.append(next(self.steps(number, last, stems)))
-            last = steps[-1].morphs
+        steps, idle, text = [], Step(last), self._text(last)
+        for number, sieve in enumerate(self._sieves):
+            steps.append(next(self.steps(number, last, stems)) if sieve(text) else idle)
+            if steps[-1].sites:
+                last = steps[-1].morphs
+                idle, text = Step(last), self._text(last)
         return Derivation(underlying, tuple(steps))
 
     def variants(self, morphs: Sequence[Form], stems: Sequence[bool]) -> list[Derivation]:
         """Return every derivation, that of `derive` first. An optional site may apply or not."""
+        fullest = self.derive(morphs, stems)
+        pairs = zip(fullest.steps, self.processes, strict=True)
+        if not (self._varies and any(step.sites and own.optional for step, own in pairs)):
+            return [fullest]
         found = [Derivation(tuple(morphs), ())]
         for number in range(len(self.rules)):
             earlier, found = found, []
@@ -123,7 +133,7 @@ class Cascade:
     def steps(self, number: int, morphs: Morphs, stems: Sequence[bool]) -> Iterator[Step]:
         """Yield each outcome of one process, the fullest first."""
         rule, targets, form = self.rules[number], self._targets[number], sum(morphs, ())
-        if not form or (targets is not None and targets.isdisjoint(form)):
+        if not form:
             yield Step(morphs)
             return
         kind, direction = rule.process.kind, rule.process.direction
@@ -211,6 +221,10 @@ class Cascade:
                     return False
         return True
 
+    def _text(self, morphs: Morphs) -> str:
+        edge = chr(len(self.inventory))
+        return f"{edge}{''.join(map(chr, sum(morphs, ())))}{edge}"
+
     def _find_breaks(self, form: Form) -> list[bool]:
         return list(self._syllabifier.breaks(np.array(form), np.zeros(len(form), np.int64)))
 
@@ -221,6 +235,25 @@ def _targets(rule: Rule) -> frozenset[int] | None:
         return None
     affected = rule.tests[0].members[:-1] & (rule.results != NO_SEGMENT).any(axis=0)
     return frozenset(np.flatnonzero(affected).tolist())
+
+
+def _sieve(rule: Rule) -> re.Pattern[str]:
+    """Return a pattern that any word with a site matches, so that most words are soon passed over.
+
+    It has a character for each segment, and asks only of the target and the segments beside it.
+    """
+
+    def one_of(members: Iterable[int]) -> str:
+        return f"[{re.escape(text)}]" if (text := "".join(map(chr, members))) else "(?!)"
+
+    sides = []
+    for tests in (rule.tests[1 : rule.right], rule.tests[rule.right :]):
+        solid = [test for test in tests if test.reads in (Reads.SEGMENT, Reads.RUN)]
+        near = takewhile(lambda test: test.reads is Reads.SEGMENT, solid)
+        sides.append([one_of(np.flatnonzero(test.members).tolist()) for test in near])
+    targets = _targets(rule)
+    target = "" if targets is None else one_of(sorted(targets))
+    return re.compile("".join([*sides[0][::-1], target, *sides[1]]))
 
 
 def _joined(rule: Rule, word: _Word, at: int, stems: Sequence[bool]) -> int:

@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +111,8 @@ class Mapper(ABC):
 
     def passed(self, words: Sequence[Sequence[Input]]) -> list[list[Input]]:
         """Return each word's inputs to the next stratum, the likeliest first."""
-        distinct = list(dict.fromkeys(one._replace(probability=1) for own in words for one in own))
+        keys = dict.fromkeys(one[:2] for own in words for one in own)
+        distinct = [Input(morphs, stems, 1) for morphs, stems in keys]
         outputs = self.outputs([[one] for one in distinct])
         pairs = [(one, *pair) for one, own in zip(distinct, outputs, strict=True) for pair in own]
         parted = self.parted([pair[0] for pair in pairs], [pair[1] for pair in pairs])
@@ -210,8 +213,11 @@ class ByConstraints(Mapper):
         return [sorted(candidates, key=lambda one: -one.probability) for candidates in tableaux]
 
     def parted(self, inputs: Sequence[Input], outputs: Sequence[Form]) -> list[Morphs]:
-        known = {one: _morphs_by_form(self._cascade, one) for one in dict.fromkeys(inputs)}
-        found = [known[one].get(output, ()) for one, output in zip(inputs, outputs, strict=True)]
+        known = cache(partial(_morphs_by_form, self._cascade))
+        found = [
+            one.morphs if sum(one.morphs, ()) == output else known(one).get(output, ())
+            for one, output in zip(inputs, outputs, strict=True)
+        ]
         if rest := [i for i, own in enumerate(found) if not own]:
             given, spelt = [inputs[i] for i in rest], [outputs[i] for i in rest]
             words = [one.morphs for one in given]

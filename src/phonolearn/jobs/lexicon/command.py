@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Annotated, Any
 
+from threadpoolctl import threadpool_limits
+
 from phonolearn.errors import InputError
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.grammars import GrammarFile, GrammarSource, read_grammar
@@ -156,7 +158,9 @@ def lexicon(
         from phonolearn.jobs.lexicon.answer.solving import Wishes, solve
 
         wishes = Wishes(written, searching, listed, concrete, names, exception)
-        solution, more = solve(data, wishes, seed=seed, jobs=jobs, monitor=monitor)
+        # The matrices are small, and threads would spend longer waiting than multiplying.
+        with threadpool_limits(1):
+            solution, more = solve(data, wishes, seed=seed, jobs=jobs, monitor=monitor)
         return AnalysisResult(**common, **findings(solution, sides, tableau, monitor), **more)
     solution = fit_lexicon(
         data, column, written, listed, concrete=concrete, seed=seed, jobs=jobs, monitor=monitor

@@ -46,7 +46,7 @@ def check_word(data: Paradigms, word: str) -> None:
 def tableaux_of(data: Paradigms, model: LexiconModel, word: str) -> list[Tableau]:
     word = word.strip()
     if not word.startswith("/"):
-        return by_stratum(model, _words(model, glosses_of(data, word), _heard(data), None))
+        return by_stratum(model, named_words(data, model, glosses_of(data, word), None))
     inventory, morphs = _typed_input(data, word)
     affixes = {f.form for m in model.lexicon.values() if not m.is_stem for f in m.forms}
     stems = tuple(len(morphs) == 1 or morph not in affixes for morph in morphs)
@@ -61,11 +61,21 @@ def every_tableau(data: Paradigms, model: LexiconModel) -> Iterator[Tableau]:
         yield from by_stratum(model, _words(model, glosses[start : start + _BATCH], heard, 1))
 
 
-def by_stratum(model: LexiconModel, words: Sequence[NamedWord]) -> list[Tableau]:
-    """Return each word's tableaux in turn, one for each stratum that has constraints."""
+def named_words(
+    data: Paradigms, model: LexiconModel, glosses: Sequence[str], most: int | None
+) -> list[NamedWord]:
+    """Return these cells, each with its `most` likeliest inputs in turn."""
+    return _words(model, glosses, _heard(data), most)
+
+
+def by_stratum(
+    model: LexiconModel, words: Sequence[NamedWord], only: int | None = None
+) -> list[Tableau]:
+    """Return each word's tableaux in turn: for each stratum with constraints, or `only` one."""
     found: list[list[Tableau]] = [[] for _ in words]
     for number, passages in enumerate(_passages(model, words)):
         own = []
+        passages = passages if only in (None, number) else []
         for one in passages:
             total = sum(one.outputs.values())
             shares = {form: tokens / total for form, tokens in one.outputs.items()}

@@ -21,7 +21,7 @@ from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
 from phonolearn.jobs.lexicon.processes.learning import analyse
 from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
-from phonolearn.jobs.lexicon.tableaux import glosses_of, tableaux_of
+from phonolearn.jobs.lexicon.tableaux import by_stratum, glosses_of, named_words
 from phonolearn.jobs.lexicon.undecided import Gaps
 from phonolearn.models.lexicon import Kind, LexiconModel, Underlying, lexicon_of
 from phonolearn.monitor import Monitor
@@ -120,12 +120,12 @@ def _first_analysis(
 def _illustrations(solution: Solution, processes: Sequence[FoundProcess]) -> list[Tableau]:
     """Return, for each process, its stratum's tableau for its plainest example."""
     data, model, found = solution.paradigms, solution.model, []
-    numbers = [n for n, stratum in enumerate(model.strata, 1) for _ in stratum.processes]
-    for number, process in zip(numbers, processes, strict=False):
-        for example in process.examples[:1]:
-            word = f"{example.morphemes}, stratum {number}" if model.earlier else example.morphemes
-            own = [one for one in tableaux_of(data, model, example.morphemes) if one.word == word]
-            found += [replace(one, title=f"Tableau for {process.name}: {word}") for one in own[:1]]
+    numbers = [n for n, stratum in enumerate(model.strata) for _ in stratum.processes]
+    shown = [(n, one) for n, one in zip(numbers, processes, strict=False) if one.examples]
+    words = named_words(data, model, [one.examples[0].morphemes for _, one in shown], 1)
+    for (number, process), word in zip(shown, words, strict=True):
+        own = by_stratum(model, [word], number)[:1]
+        found += [replace(one, title=f"Tableau for {process.name}: {one.word}") for one in own]
     return found
 
 

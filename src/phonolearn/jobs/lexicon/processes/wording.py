@@ -21,11 +21,18 @@ from phonolearn.jobs.lexicon.processes.classes import (
     C,
     V,
 )
-from phonolearn.jobs.lexicon.processes.drafts import TARGET, DraftRule, ProcessDraft, Slot
+from phonolearn.jobs.lexicon.processes.drafts import (
+    LEFT,
+    RIGHT,
+    TARGET,
+    DraftRule,
+    ProcessDraft,
+    Slot,
+)
 from phonolearn.jobs.lexicon.processes.growth import Grower, inserted, without
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.states import Rules, State, program_of
-from phonolearn.notation.processes import ContextItem, Process, SkippedRun
+from phonolearn.notation.processes import ContextItem, Direction, Process, SkippedRun
 from phonolearn.notation.tree import Feature, Mark, Segment
 
 # A target's members are each seen to change, which is better evidence than standing nearby.
@@ -80,14 +87,42 @@ class _Wording:
         if TARGET in steps and self._assimilates(draft):
             draft = self._first(self._narrower(draft, TARGET, seen[TARGET]), draft)
         draft = self._as_segments(draft)
-        # Harmony is taken to spread even where no word is long enough to show it.
-        if draft.direction and not (source and source.path != (EVERYTHING,)):
-            at_once = draft._replace(direction="")
-            draft = at_once if self._does_the_same(drafter.rule(at_once)) else draft
+        draft = self._first([draft._replace(direction=self._direction(draft))], draft)
+        draft = self._first(self._in_clusters(draft, seen), draft)
         rule = drafter.rule(draft)
         plainer = (drafter.fixed(one, 0) for one in self._plainer(draft, rule.process))
         process = next(filter(self._does_the_same, plainer), rule).process
         return drafter.fixed(self._with_major_classes(process), 0)
+
+    def _direction(self, draft: ProcessDraft) -> Direction:
+        """A change at a distance is taken to see its own output, even if no word shows that."""
+        change, classes = draft.change, self._drafter.classes
+        if change.source and change.source.path != (EVERYTHING,):
+            return change.direction
+        pairs = np.array(self._drafter.rule(draft).compiled.undo).reshape(-1, 2)
+        for slot, number in draft.tests if change.kind == "change" else ():
+            new, old = classes.masks[number][pairs.T]
+            if slot.path[:1] > (EVERYTHING,) and not slot.asks and (new != old).any():
+                return "left to right" if slot.side == LEFT else "right to left"
+        return ""
+
+    def _in_clusters(
+        self, draft: ProcessDraft, seen: dict[Slot, list[int]]
+    ) -> Iterator[ProcessDraft]:
+        """A consonant that is only ever lost beside others is taken to be lost on their account."""
+        if draft.change.kind != "deletion" or draft.change.vowel or not seen[TARGET]:
+            return
+        classes, tests = self._drafter.classes, dict(draft.tests)
+        sides = [Slot(side, (EVERYTHING,)) for side in (LEFT, RIGHT)]
+        majors = [{classes.major[one] for one in seen[slot]} for slot in sides]
+        consonant = classes.major[seen[TARGET][0]]
+        if majors.count({consonant}) != 1:
+            return
+        slot = sides[majors.index({consonant})]
+        if len(seen[slot]) > 1 and all(own.side != slot.side for own in tests):
+            for target in (consonant, tests.get(TARGET, consonant)):
+                wider = tests | {slot: consonant, TARGET: target}
+                yield draft._replace(tests=tuple(sorted(wider.items())))
 
     def _without_agreement(self, draft: ProcessDraft, seen: dict[Slot, list[int]]) -> ProcessDraft:
         """A neighbour that agrees with the target may be only a nasal, say."""

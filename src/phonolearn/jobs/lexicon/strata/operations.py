@@ -36,13 +36,16 @@ def edits_of(rule: Rule, inventory: Inventory) -> list[tuple[int, int]]:
     targets = np.flatnonzero(rule.tests[0].members[:-1]).tolist()
     if kind == "deletion":
         return [(old, nothing) for old in targets]
-    rows = (
-        rule.results if rule.source is None else rule.results[rule.tests[rule.source].members[:-1]]
-    )
+    source = None if rule.source is None else rule.tests[rule.source]
+    fits = np.ones((nothing, len(rule.results)), bool)
+    if source:
+        fits &= source.members[:-1]
+        if source.pairs is not None and source.anchor == 0:
+            fits &= source.pairs
     if kind == "insertion":
-        pairs = {(nothing, new) for new in rows[:, 0].tolist()}
+        pairs = {(nothing, new) for new in rule.results[fits[0], 0].tolist()}
     else:
-        pairs = {(old, new) for old in targets for new in rows[:, old].tolist()}
+        pairs = {(old, new) for old in targets for new in rule.results[fits[old], old].tolist()}
     return sorted(pair for pair in pairs if pair[1] != NO_SEGMENT)
 
 
