@@ -226,9 +226,8 @@ class LexiconModel(NotatedModel):
             found.append([one._replace(morphs=morphs) for one, morphs in pairs])
         return found
 
-    def winners(self, inputs: Sequence[Input], weights: Floats | None = None) -> list[Form]:
-        """Return each input's best output. `weights` stand in for the last stratum's."""
-        return self.mappers[-1].winners(self.stages(inputs)[-1], weights)
+    def winners(self, inputs: Sequence[Input]) -> list[Form]:
+        return self.mappers[-1].winners(self.stages(inputs)[-1])
 
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int

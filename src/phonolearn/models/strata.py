@@ -6,7 +6,7 @@ and no constraints applies the processes themselves.
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress
@@ -32,6 +32,7 @@ COVERAGE = 0.9999
 NEGLIGIBLE = 1e-6
 _ARCS_AT_ONCE = 1_000_000
 _SEARCH_WIDTHS = (1, 8, 128)
+_SLIGHT = 1e-4
 
 
 class Input(NamedTuple):
@@ -96,8 +97,7 @@ class Mapper(ABC):
         """
 
     @abstractmethod
-    def winners(self, inputs: Sequence[Input], weights: Floats | None = None) -> list[Form]:
-        """Return each input's best output. Under other weights, a tie goes against its own."""
+    def winners(self, inputs: Sequence[Input]) -> list[Form]: ...
 
     @abstractmethod
     def tableaux(
@@ -143,7 +143,7 @@ class ByRules(Mapper):
     def outputs(self, words: Sequence[Sequence[Input]]) -> list[list[tuple[Form, float]]]:
         return [_ranked(self._chances(word).items()) for word in words]
 
-    def winners(self, inputs: Sequence[Input], weights: Floats | None = None) -> list[Form]:
+    def winners(self, inputs: Sequence[Input]) -> list[Form]:
         return [own[0][0] for own in self.outputs([[one] for one in inputs])]
 
     def tableaux(
@@ -194,9 +194,23 @@ class ByConstraints(Mapper):
                 short = short[add_by(word, chances, len(words))[short] < enough[short]]
         return list(map(_ranked, found))
 
-    def winners(self, inputs: Sequence[Input], weights: Floats | None = None) -> list[Form]:
-        weights = self.weights if weights is None else weights - 1e-6 * self.weights
-        return best_candidates(self.transducer, joined(inputs), weights, 1).outputs.tuples()
+    def winners(self, inputs: Sequence[Input]) -> list[Form]:
+        return best_candidates(self.transducer, joined(inputs), self.weights, 1).outputs.tuples()
+
+    def decided(self, inputs: Sequence[Input]) -> Iterator[dict[int, tuple[Form, Form]]]:
+        """For each constraint, yield the inputs at which only it keeps a loser from the top.
+
+        Each has its winner, and of such losers the one that violates the constraint least.
+        """
+        given, size = joined(inputs), len(self.weights)
+        best = best_candidates(self.transducer, given, self.weights, 1)
+        winners = best.outputs.tuples()
+        for own in np.eye(size, dtype=bool):
+            rest = np.where(own, 0, self.weights)
+            top = best_candidates(self.transducer, given, np.where(own, _SLIGHT, rest), 2)
+            ahead = (top.violations - best.violations[top.input]) @ rest < _SLIGHT
+            pairs = compress(zip(top.input.tolist(), top.outputs.tuples(), strict=True), ahead)
+            yield {i: (winners[i], form) for i, form in [*pairs][::-1] if form != winners[i]}
 
     def tableaux(
         self, inputs: Sequence[Input], observed: Sequence[Iterable[Form]], size: int

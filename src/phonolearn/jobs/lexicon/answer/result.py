@@ -98,14 +98,17 @@ class AnalysisResult(LexiconResult):
         lines = [f"No good analysis was found: {'; '.join(self.doubts)}."] if self.doubts else []
         lines.append(
             f"{plural(len(data.words), 'word')}, {plural(len(data.labels), 'morpheme')}: "
-            f"{plural(len(self.processes), 'process')} and "
-            f"{plural(len(self.exceptions), 'exception')}."
+            f"{_count(len(self.processes), 'process')} and "
+            f"{_count(len(self.exceptions), 'exception')}."
         )
         if test.hidden:
-            lines[-1] += (
-                f" Refitted without {plural(test.hidden, 'word')}, it predicts {test.right:,} of "
-                "them" + (f", and leaves {test.left_open:,} open." if test.left_open else ".")
+            wrong = test.hidden - test.right - test.left_open
+            lines.append(
+                f"With {plural(test.hidden, 'word')} hidden from it, the analysis predicts "
+                f"{test.right:,} and gets {wrong or 'none'} wrong."
             )
+            if test.left_open:
+                lines[-1] += f" The other words could not decide {test.left_open:,}."
         if thin := [one.name for one in self.processes if one.stems <= FEW_STEMS]:
             lines.append(f"Resting on one or two stems, and so perhaps accidents: {some(thin)}.")
         if not self.settled:
@@ -213,6 +216,10 @@ class AnalysisResult(LexiconResult):
         if self.agreement is not None and self.constraints:
             share = floor(100 * self.agreement)
             yield f"The constraints do as the processes do on {share}% of invented inputs."
+
+
+def _count(number: int, noun: str) -> str:
+    return plural(number, noun) if number else plural(0, noun).replace("0", "no")
 
 
 def _gen(stratum: Stratum) -> dict[str, list[str]]:

@@ -24,6 +24,7 @@ from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratificat
 from phonolearn.jobs.lexicon.tableaux import by_stratum, glosses_of, named_words
 from phonolearn.jobs.lexicon.undecided import Gaps
 from phonolearn.models.lexicon import Kind, LexiconModel, Underlying, lexicon_of
+from phonolearn.models.strata import ByConstraints
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.alignment import Aligner
 from phonolearn.phonology.inventory import Form
@@ -185,16 +186,12 @@ def _constraints(solution: Solution, analysis: ProcessAnalysis) -> list[InducedC
     regular.sort(key=lambda word: sum((analysis.forms[m] for m in word.morphemes), ()) == word.form)
     words, spell, found = regular[:_DECODED], data.inventory.spell, []
     stages = model.stages([model.inputs([data.labels[m] for m in w.morphemes])[0] for w in words])
-    winners: dict[int, list[Form]] = {}
+    decided = [
+        list(mapper.decided(stage)) if isinstance(mapper, ByConstraints) and words else []
+        for mapper, stage in zip(model.mappers, stages, strict=True)
+    ]
     for name, (tree, weight, number, k) in model.constraints.items():
-        alone, weights = model.stratum(number), model.strata[number].weights
-        if number not in winners:
-            winners[number] = alone.winners(stages[number])
-        others = alone.winners(stages[number], np.where(np.arange(len(weights)) == k, 0, weights))
-        decides = [
-            Decision(data.gloss(word), spell(winner), spell(other))
-            for word, winner, other in zip(words, winners[number], others, strict=True)
-            if other != winner
-        ]
+        own = sorted(decided[number][k].items()) if words else []
+        decides = [Decision(data.gloss(words[i]), *map(spell, pair)) for i, pair in own]
         found.append(InducedConstraint(name, str(tree), weight, decides, number + 1))
     return sorted(found, key=lambda one: (one.stratum, -one.weight))
