@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from oracles import derivations
-from phonolearn.jobs.lexicon.strata.tableaux import by_stratum
 from samples import INVENTORY, random_grammar, random_word
 
 import phonolearn
@@ -26,6 +25,7 @@ from phonolearn.jobs.lexicon.strata.contests import NearLosers, Span
 from phonolearn.jobs.lexicon.strata.examples import Example
 from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints
+from phonolearn.jobs.lexicon.tableaux import by_stratum
 from phonolearn.models.lexicon import Input, LexiconModel, Morpheme, Underlying
 from phonolearn.notation.parser import Parser
 from phonolearn.notation.processes import parse_process
@@ -209,7 +209,7 @@ def test_boundaries_follow_the_best_derivation_into_the_next_stratum(first, morp
 
 def test_each_stratum_has_a_tableau_whose_input_is_the_last_ones_winner(opaque):
     problem, found = opaque
-    [tableaux] = by_stratum(problem.model(found.strata), [("ice", given("lod", ""), {})])
+    tableaux = by_stratum(problem.model(found.strata), [("ice", given("lod", ""), {})])
     steps = [(one.input[0], one.candidates[0].form) for one in tableaux]
     assert steps == [("l o d", "l u d"), ("l u d", "l u t")]
 

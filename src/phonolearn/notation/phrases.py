@@ -75,8 +75,8 @@ class Phraser:
         own = members(plain, self._inventory)
         symbols = [f"[{symbol}]" for symbol in compress(self._inventory.symbols, own)]
         written = {standard_name(term.name) for term in terms if isinstance(term, Feature)}
-        words = self._words(own, written)
-        if words and len(symbols) > (1 if written or not terms else _MOST_LISTED - 1):
+        few = len(symbols) <= (1 if written or not terms else _MOST_LISTED - 1)
+        if not few and (words := self._words(own, written)):
             return Phrase(" ".join(words))
         if 0 < len(symbols) <= _MOST_LISTED:
             listed = " or ".join(filter(None, [", ".join(symbols[:-1]), symbols[-1]]))

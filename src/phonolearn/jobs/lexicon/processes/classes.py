@@ -144,7 +144,7 @@ class Classes:
                 length.FEATURE <= one.cost < length.FEATURE + length.ABSENCE
                 and one.bits.bit_count() > 1
             ):
-                yield one._replace(cost=one.cost + length.CONDITION, edge=True)
+                yield one._replace(cost=one.cost + length.REMOTE, edge=True)
 
     def _tiers(self, natural: list[Class], vowels: int) -> list[Class]:
         """A tier is a simple class of consonants or of vowels, or the vowels but a neutral few."""

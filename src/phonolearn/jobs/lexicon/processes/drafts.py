@@ -40,6 +40,7 @@ from phonolearn.notation.processes import (
     SkippedRun,
 )
 from phonolearn.notation.tree import Feature, Mark, Segment
+from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.inventory import Inventory
 
 LEFT, RIGHT = -1, 1
@@ -152,6 +153,7 @@ class Drafter:
         if slot.asks:
             return length.CONDITION - length.MAJOR_CLASS
         cost = length.SLOT + self.classes.tiers[slot.path[-1]].cost
+        cost += length.REMOTE * (len(slot.path) > 2)
         return cost + length.CONDITION if slot.path[-1] > CONSONANTS else cost
 
     def assimilating(self, result: Segment | None) -> Bools:
@@ -167,7 +169,20 @@ class Drafter:
                     if has[major].all():
                         own &= np.isin((classes.masks & major).sum(axis=1), (0, major.sum()))
                 assimilating |= own
+        # The features do not show that a front vowel is what makes a consonant palatal.
+        if result and self._is_palatal(result):
+            plus = self.inventory.plus
+            front = plus("front") & ~plus("consonantal")
+            assimilating |= classes.masks.any(axis=1) & ~(classes.masks & ~front).any(axis=1)
         return assimilating & (classes.costs >= length.FEATURE)
+
+    def _is_palatal(self, result: Segment) -> bool:
+        if result.variables:
+            return False
+        own, plus = self.changes.members(result), self.inventory.plus
+        palatal = plus("distributed") & ~plus("anterior") | plus("palatalized") | plus("strident")
+        written = {(t.value, standard_name(t.name)) for t in result.terms if isinstance(t, Feature)}
+        return bool(palatal[own].all()) or ("+", "coronal") in written
 
     def _class_costs(self, kind: ProcessKind, result: Segment | None) -> Table:
         """Return each class's price in hundredths, as the target, nearby and remote."""

@@ -29,7 +29,8 @@ from phonolearn.phonology.inventory import Inventory
 PROCESS = 2.0
 
 # The parts of a class or a change. A context is natural if it has the value that it brings about,
-# and an accident, as a rule, if it asks for features of a segment that is not near.
+# and an accident, as a rule, if it asks for features of a segment that is not near, counts three
+# segments, or lumps the edge in with a class.
 MAJOR_CLASS, FEATURE, NODE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 2.3, 3.0, 3.3
 ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 3.0
 DELETION, COPYING, METATHESIS = 1.5, 1.2, 4.0
