@@ -56,6 +56,18 @@ def with_stresses(inventory: Inventory) -> Inventory:
     )
 
 
+def at_each_level(inventory: Inventory) -> Ints:
+    """Return each segment with no stress, with main stress and with secondary, shape (segments, 3).
+
+    Where there is no such segment, it stands for itself.
+    """
+    plain, levels = stress_blind(inventory).unstressed, stress_levels(inventory)
+    own = np.arange(len(inventory))
+    table = np.full((len(own), len(_VALUES)), -1)
+    table[plain, levels] = own
+    return np.where(table[plain] < 0, own[:, None], table[plain])
+
+
 def with_onsets(inventory: Inventory, onsets: Sequence[Sequence[Bools]]) -> Inventory:
     """Write stress before these onsets, in clusters that the file's own marks never divide."""
     spelling, consonant = inventory.spelling, ~inventory.plus("syllabic")

@@ -1,0 +1,4 @@
+"""Learn a stress grammar from words with stress marks.
+
+Example: phonolearn stress words.txt --save model.json
+"""
