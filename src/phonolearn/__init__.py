@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from phonolearn.jobs.reproduce.command import reproduce as reproduce
     from phonolearn.jobs.sample.command import sample as sample
     from phonolearn.jobs.simulate.command import simulate as simulate
+    from phonolearn.jobs.stress.command import stress as stress
     from phonolearn.jobs.sweep.command import sweep as sweep
     from phonolearn.jobs.tableau.command import tableau as tableau
     from phonolearn.jobs.typology.command import typology as typology

@@ -104,10 +104,12 @@ class Grammar:
     def syllabifier(self, inventory: Inventory) -> Syllabifier:
         return Syllabifier(inventory.plus("syllabic"), self._onset_masks(inventory))
 
+    @staticmethod
+    def usual_onsets(inventory: Inventory) -> tuple[tuple[Segment, ...], ...]:
+        if None in map(inventory.column, ("sonorant", "approximant")):
+            return ((_CONSONANT,),)
+        return (_CONSONANT,), (_OBSTRUENT, _APPROXIMANT)
+
     def _onset_masks(self, inventory: Inventory) -> list[list[Bools]]:
-        onsets = self.onsets
-        if onsets is None:
-            onsets = ((_CONSONANT,),)
-            if None not in map(inventory.column, ("sonorant", "approximant")):
-                onsets += ((_OBSTRUENT, _APPROXIMANT),)
+        onsets = self.usual_onsets(inventory) if self.onsets is None else self.onsets
         return [[members(segment, inventory) for segment in onset] for onset in onsets]

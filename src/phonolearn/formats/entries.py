@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from phonolearn.errors import InputError, some
@@ -119,11 +119,17 @@ class Entries:
 
 
 def read_entries(
-    reader: Reader, layout: Layout, symbols: Collection[str] = "", *, to_predict: bool = False
+    reader: Reader,
+    layout: Layout,
+    symbols: Collection[str] = "",
+    *,
+    to_predict: bool = False,
+    retyped: Callable[[list[str]], list[str]] = list,
 ) -> Entries:
     """Return a form for each variant, and no gaps; or, `to_predict`, an empty form for each gap.
 
-    `symbols` are those of the user's chart, which are never gaps or separators.
+    `symbols` are those of the user's chart, which are never gaps or separators. The forms are
+    first `retyped`, for a job that has marks of its own.
     """
     entries = _cells_of(layout) if layout.kind == WIDE else _rows_of(layout)
     if Role.CELL in entries.cells:
@@ -135,6 +141,7 @@ def read_entries(
         entries.cells[Role.GROUP] = _spelt_alike(entries.cells[Role.GROUP])
     if Role.FORM not in entries.cells:
         return entries
+    entries.cells[Role.FORM] = retyped(entries.forms)
     gaps = _gaps(reader, entries, symbols)
     for index in gaps:
         entries.forms[index] = ""

@@ -1,6 +1,6 @@
 """Lists of words (`read_word_list`), of pairs (`read_pairs`), and of things to predict."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
@@ -14,11 +14,18 @@ from phonolearn.phonology.spelling import Chart
 
 
 def read_word_list(
-    reader: Reader, source: Source, what: str, chart: Chart, *, main: bool = True
+    reader: Reader,
+    source: Source,
+    what: str,
+    chart: Chart,
+    *,
+    main: bool = True,
+    retyped: Callable[[list[str]], list[str]] = list,
 ) -> Entries:
     """Return the forms, and perhaps counts, of the words that have a count above 0."""
     sheets = open_sheets(reader, source, what, main=main, words=True)
-    return read_entries(reader, settle(reader, sheets, lists.word_list, main=main), chart)
+    layout = settle(reader, sheets, lists.word_list, main=main)
+    return read_entries(reader, layout, chart, retyped=retyped)
 
 
 def read_forms(reader: Reader, source: Source, chart: Chart) -> Entries:

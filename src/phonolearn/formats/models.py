@@ -22,6 +22,7 @@ from phonolearn.models.any import HasModel, Model
 from phonolearn.models.lexicon import Kind, LexiconModel, Morpheme, Underlying
 from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
 from phonolearn.models.strata import Stratum
+from phonolearn.models.stress import Marking, StressModel
 from phonolearn.models.tableaux import FRAMEWORKS, Framework, TableauModel
 from phonolearn.notation.affixes import affix_text, parse_affix
 from phonolearn.phonology.inventory import Form, Inventory
@@ -100,6 +101,8 @@ class _File(_Common):
     choice: _Choice | msgspec.UnsetType = msgspec.UNSET
     strata: list[_Stratum] = []
     """One for each of the grammar's [[strata]]. `weights` is then empty."""
+    marking: Marking | msgspec.UnsetType = msgspec.UNSET
+    """Which stresses a stress model shows."""
 
 
 def write_model(
@@ -159,6 +162,8 @@ def _saved(model: NotatedModel, common: tuple[str, int, str, dict[str, Any]]) ->
         for gloss, own in model.exceptions.items():
             saved.exceptions[gloss] = {inventory.listed(form): share for form, share in own}
         saved.templates = model.templates
+    elif isinstance(model, StressModel):
+        saved.marking = model.marking
     elif isinstance(model, PhonotacticModel):
         saved.words = {inventory.listed(form): count for form, count in model.counts.items()}
         saved.stimuli = list(map(inventory.listed, model.stimuli or ()))
@@ -231,6 +236,8 @@ def _model(saved: _File) -> Model:
         )
     if saved.settings.get("learner") == "evolve":
         return EvolvedModel(*common)
+    if isinstance(saved.marking, Marking):
+        return StressModel(*common, saved.marking)
     if saved.words:
         counts = {read(form): count for form, count in saved.words.items()}
         return PhonotacticModel(*common, counts, list(map(read, saved.stimuli)) or None)

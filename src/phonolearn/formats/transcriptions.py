@@ -114,6 +114,11 @@ class Transcriptions:
         """How many segments each form has."""
         return [sum(map(len, form.morphs)) for form in self._read]
 
+    @property
+    def marked_breaks(self) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+        """How many segments precede each of a form's dots, and each of its stress marks."""
+        return [(form.dots, form.stresses) for form in self._read]
+
     @cached_property
     def symbols(self) -> list[str]:
         """Every spelling in use, the commonest first, so that results are spelt that way."""
@@ -152,25 +157,31 @@ class Transcriptions:
                 self.entries.blame(index, self.role, UnchartedError(symbol))
         return len(self.entries.faults) - before
 
-    def check_syllables(self, inventory: Inventory, syllabifier: Syllabifier) -> None:
-        """Refuse syllable breaks that the grammar would put elsewhere."""
+    def divided_otherwise(self, inventory: Inventory, syllabifier: Syllabifier) -> dict[int, str]:
+        """Return the rows with a dot where the grammar has no break, and how it divides them."""
         dotted = [row for row, form in enumerate(self._read) if form.dots]
         morphs = self.morphs(inventory) if dotted else []
         words = Ragged.of([sum(morphs[row], ()) for row in dotted])
         breaks = Ragged(
             syllabifier.breaks(words.values, words.owner).astype(np.int64), words.starts
         )
+        found = {}
         for row, word, marks in zip(dotted, words.tuples(), breaks.tuples(), strict=True):
             if any(0 < dot < len(word) and not marks[dot] for dot in self._read[row].dots):
-                ours = "".join(
+                found[row] = "".join(
                     ("." if mark else "") + inventory.symbols[segment]
                     for segment, mark in zip(word, marks, strict=True)
                 )
-                raise InputError(
-                    f"{self.entries.place(row, self.role)}: the grammar divides "
-                    f'"{self.entries.cells[self.role][row]}" as {ours}.\nList the '
-                    'language\'s onsets in the grammar (onsets = ["C", "s C"]), or move the dots.'
-                )
+        return found
+
+    def check_syllables(self, inventory: Inventory, syllabifier: Syllabifier) -> None:
+        """Refuse syllable breaks that the grammar would put elsewhere."""
+        for row, ours in self.divided_otherwise(inventory, syllabifier).items():
+            raise InputError(
+                f"{self.entries.place(row, self.role)}: the grammar divides "
+                f'"{self.entries.cells[self.role][row]}" as {ours}.\nList the '
+                'language\'s onsets in the grammar (onsets = ["C", "s C"]), or move the dots.'
+            )
 
 
 def _read(cell: str, spelling: Spelling) -> Transcription:

@@ -5,9 +5,10 @@ from typing import Protocol
 from phonolearn.data.reading import Reading
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.models.notated import EvolvedModel, PhonotacticModel
+from phonolearn.models.stress import StressModel
 from phonolearn.models.tableaux import TableauModel
 
-Model = LexiconModel | PhonotacticModel | EvolvedModel | TableauModel
+Model = LexiconModel | PhonotacticModel | EvolvedModel | StressModel | TableauModel
 
 
 class HasModel(Protocol):

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
 from phonolearn.models.notated import NotatedModel
-from phonolearn.models.strata import Input, Stratum
+from phonolearn.models.strata import Input, Mapper, Stratum
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.stress import at_each_level, stress_levels
 
@@ -19,6 +20,14 @@ class Marking(StrEnum):
     FULL = "main and secondary"
     MAIN = "main only"
     LEVEL = "all alike"
+
+    @property
+    def of_the_grid(self) -> "Marking":
+        """With no feet to count by, a stress that is never shown is not there."""
+        return Marking.FULL if self is Marking.MAIN else self
+
+    def can_show(self, levels: tuple[int, ...]) -> bool:
+        return levels.count(1) == 1 or (self is Marking.LEVEL and 1 in levels)
 
     def shown(self, levels: tuple[int, ...]) -> tuple[int, ...]:
         """Levels are 0 for no stress, 1 for main and 2 for secondary."""
@@ -37,10 +46,24 @@ class StressModel(NotatedModel):
         table = twins[np.arange(len(twins)), np.take(levels, stress_levels(self.inventory))].tolist()
         return [tuple([table[segment] for segment in form]) for form in forms]
 
+    @cached_property
+    def _mapper(self) -> Mapper:
+        return Stratum(self.grammar, self.prior, self.weights).mapper(self.inventory)
+
+    def probabilities(self, forms: Sequence[Form]) -> list[float]:
+        """Return the probability that each word is stressed as it stands."""
+        if not forms:
+            return []
+        plain = self.restressed(forms, (0, 0, 0))
+        exact = self._mapper.probabilities(_as_inputs(plain), forms).tolist()
+        if self.marking is Marking.FULL:
+            return list(exact)
+        rows = zip(forms, self.outputs(plain), exact, strict=True)
+        return [dict(outputs).get(form, least) for form, outputs, least in rows]
+
     def outputs(self, words: Sequence[Form]) -> list[list[tuple[Form, float]]]:
         """Return each word's likeliest stressings, best first, each summed over what is hidden."""
-        mapper = Stratum(self.grammar, self.prior, self.weights).mapper(self.inventory)
-        found = mapper.outputs([[Input((word,), (True,), 1.0)] for word in words])
+        found = self._mapper.outputs(_as_inputs(words))
         forms = [form for own in found for form, _ in own]
         shown = dict(zip(forms, self.restressed(forms, self.marking.shown((0, 1, 2))), strict=True))
         merged = []
@@ -50,3 +73,7 @@ class StressModel(NotatedModel):
                 chances[shown[form]] = min(chances[shown[form]] + chance, 1.0)
             merged.append(sorted(chances.items(), key=lambda pair: -round(pair[1], 12)))
         return merged
+
+
+def _as_inputs(words: Sequence[Form]) -> list[list[Input]]:
+    return [[Input((word,), (True,), 1.0)] for word in words]

@@ -188,7 +188,9 @@ def apostrophes_mark_stress(forms: Sequence[str], note: Note) -> bool:
     return False
 
 
-def note_orthography(text: str, free: set[str], spelling: Spelling, note: Note) -> None:
+def note_orthography(
+    text: str, free: set[str], spelling: Spelling, declared: Sequence[str], note: Note
+) -> None:
     """Tell of letters in decomposed text that are valid IPA, but may have been meant otherwise."""
     is_ipa = _IPA_ONLY.search(text) is not None
     pairs = [
@@ -205,6 +207,7 @@ def note_orthography(text: str, free: set[str], spelling: Spelling, note: Note) 
         if like_glide and ("j" not in free or not is_ipa):
             note('"y" is read as the IPA front rounded vowel. If it is the glide, write "j".')
     doubled = sorted({v + v for v in re.findall(f"([{_VOWELS}]){_ACCENTS}\\1", text) if v in free})
+    doubled = [pair for pair in doubled if pair not in declared]
     if doubled and spelling.spaced:
         note(f"Read as one long vowel each: {some(doubled)}.")
     elif doubled and free.isdisjoint("ː:"):

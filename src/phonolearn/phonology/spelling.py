@@ -214,7 +214,7 @@ def _segments(
     ties = set(text) & set(units.TIES + _LIGATURES)
     if not (spelling.spaced or ties or guesses.is_americanist(decomposed)):
         digraphs |= guesses.affricates(text, digraphs, spelling, note)
-    guesses.note_orthography(decomposed, free, spelling, note)
+    guesses.note_orthography(decomposed, free, spelling, declared, note)
     if not spelling.spaced:
         phrases = (form for form in forms if _INNER_SPACE.search(form))
         phrase = next((p for p in phrases if not all(map(_is_single, p.split()))), None)

@@ -24,11 +24,13 @@ from phonolearn.jobs.predict.inflect import inflect, read_column
 from phonolearn.jobs.predict.rates import Tokens, goodness_of_fit
 from phonolearn.jobs.predict.ratings import agreement, groups
 from phonolearn.jobs.predict.result import Evaluated, Predictions, ScoredWord, scored
+from phonolearn.jobs.predict.stressing import stress_words
 from phonolearn.jobs.tableau.predicted import serial_outputs
 from phonolearn.jobs.tableau.weighted import to_predict
 from phonolearn.models.any import HasModel
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticModel
+from phonolearn.models.stress import StressModel
 from phonolearn.models.tableaux import TableauModel
 from phonolearn.monitor import Monitor
 from phonolearn.render.distributions import distributions
@@ -74,6 +76,9 @@ def predict(
     a column form an output to score. A new stem's form is inferred from its rows that have one. A
     wide table has its gaps filled.
 
+    A model from `stress` gives each word its outputs. A word that has stress marks of its own gets
+    their probability too.
+
     A model from `fit` or `simulate` takes tableaux, or inputs if it was learned with a grammar, and
     gives each its outputs. Observed forms and counts are set beside the predictions, with the fit.
     """
@@ -106,6 +111,9 @@ def predict(
     learned = learned.tempered(temperature)
     entries = read_items(reader, items, learned.inventory.spelling.chart, _affixes(learned))
     match learned:
+        case StressModel() if Role.FORM in entries.cells:
+            stressed, fit = stress_words(reader, learned, entries)
+            return made(items=stressed, fit=fit)
         case LexiconModel() if Role.MORPHEMES in entries.cells:
             inflected, fit = inflect(reader, learned, entries)
             return made(items=inflected, fit=fit)

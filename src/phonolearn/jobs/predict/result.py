@@ -107,6 +107,29 @@ class InflectedWord:
 
 
 @dataclass(frozen=True)
+class StressedWord:
+    form: str
+    """As it was given."""
+    outputs: list[WeightedForm]
+    observed: Observed | None = optional(default=None)
+    """If it was given with stress marks."""
+
+    @property
+    def _as_inflected(self) -> InflectedWord:
+        return InflectedWord(run_together(self.form), self.outputs, self.observed)
+
+    def records(self) -> Records:
+        rows = self._as_inflected.records()
+        return [{"word": row.pop("morphemes"), **row} for row in rows]
+
+    def rates(self) -> list[tuple[float, float]]:
+        return self._as_inflected.rates()
+
+    def lines(self) -> list[dict[str, str]]:
+        return [cells | {"form": ""} for cells in self._as_inflected.lines()]
+
+
+@dataclass(frozen=True)
 class Evaluated:
     """A listed tableau."""
 
@@ -131,7 +154,7 @@ class Evaluated:
 @result
 class Predictions(Result):
     title = "Predictions"
-    items: list[ScoredWord] | list[InflectedWord] | list[Evaluated]
+    items: list[ScoredWord] | list[InflectedWord] | list[StressedWord] | list[Evaluated]
     agreement: Agreement | None = optional(default=None)
     """How well harmony follows the ratings, if the items have any."""
     groups: list[Group] = optional(default_factory=list)
@@ -158,7 +181,10 @@ class Predictions(Result):
             if isinstance(item, ScoredWord):
                 yield "harmony", item.form, item.harmony
             else:
-                given = item.input if isinstance(item, Evaluated) else item.morphemes
+                if isinstance(item, StressedWord):
+                    given = item.form
+                else:
+                    given = item.input if isinstance(item, Evaluated) else item.morphemes
                 for output in item.outputs:
                     yield "probability", f"{given} → {output.form}", output.probability
 

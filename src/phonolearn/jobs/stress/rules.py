@@ -67,7 +67,7 @@ FOOT_TYPES = (
 Spacing = Literal["one", "binary", "ternary"]
 Edge = Literal["", "last", "first", "lighter"]
 Head = Literal["first", "last", "nonfinal"]
-EDGES: dict[Edge, float] = {"": 0, "last": 1.5, "first": 3.5, "lighter": 3.0}
+EDGES: dict[Edge, float] = {"": 0, "last": 1.5, "first": 3.5, "lighter": 4.0}
 SPACINGS: dict[Spacing, float] = {"one": 0, "binary": 0.3, "ternary": 2.5}
 
 
@@ -286,7 +286,7 @@ class Beat(NamedTuple):
     def cost(self) -> float:
         start = self.start.cost if isinstance(self.start, Position) else 1.0
         spares = {"": 0, "last": 1.2, "first": 2.5, "light last": 2.0}[self.spares]
-        rhythm = {0: 0, 2: 0.4, 3: 2.0}[self.period] - 0.1 * (self.start == "around")
+        rhythm = {0: 0, 2: 0.4, 3: 2.0}[self.period] + 0.1 * (self.start == "around")
         return 1.5 + start + rhythm + 0.5 * (not self.clashes) + spares
 
     def added(self, contour: Contour, profile: Profile) -> Contour:

@@ -55,6 +55,27 @@ class Sightings:
         self.outvoted = sum(self.sizes[p] - votes[p][own] for p, own in self.usual.items())
         """No rule that sees only these profiles can get fewer words wrong."""
 
+    @property
+    def table_cost(self) -> float:
+        """Roughly the nats to list each profile's usual contour."""
+        return 1.0 * len(self.votes)
+
+    @property
+    def noise(self) -> float:
+        """The rate of exceptions, judged by the words that share a profile."""
+        return self.outvoted / max(self.total - len(self.votes), 1)
+
+    @property
+    def reliable(self) -> list[Profile]:
+        """Those whose usual contour is unlikely to be an exception."""
+        lone = sum(size < 1.5 for size in self.sizes.values())
+        lead = 0 if self.noise * lone < 0.3 else 1.5
+        return [p for p, own in self.usual.items() if 2 * self.votes[p][own] - self.sizes[p] > lead]
+
+    def leaves_a_pattern(self, wrong: float) -> bool:
+        """Say whether a rule gets more words wrong than exceptions would account for."""
+        return wrong > 1.3 * self.noise * self.total + (self.total > 15)
+
     def misfit(self, wrong: float) -> float:
         """The nats to say which words are wrong, and how. The first few cost more, so that a rule
         for a handful of words is not given up for a list."""
@@ -92,7 +113,8 @@ class Description(NamedTuple):
 class RuleSearch:
     """Offer it the words as each scale of weight sees them, the cheapest scales first."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, feet: bool = True) -> None:
+        self._feet = feet
         self._found: list[Description] = []
         self._bound = np.inf
 
@@ -110,7 +132,7 @@ class RuleSearch:
             for main in self._mains(grades):
                 self._with_beats(main, grades)
         most = seen.affordable(self._bound - cost - 2)
-        for rule in _footings(grades):
+        for rule in _footings(grades) if self._feet else ():
             covert = _COVERT * (rule.has_several and seen.marking is Marking.MAIN)
             if cost + rule.cost + seen.misfit(seen.outvoted) > self._bound:
                 break
