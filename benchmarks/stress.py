@@ -3,7 +3,7 @@
     python benchmarks/stress.py [--survey stress_patterns.tsv] [--part tuned|aside] [NAME ...]
 
 With no survey, the patterns are those of `stress_systems.py`. Every third pattern of the survey is
-set aside. The baseline is a plain MaxEnt fit of all the library's grid constraints, with an L1 prior.
+set aside. The baseline is a plain MaxEnt fit of the library's grid constraints, with an L1 prior.
 """
 
 import argparse
@@ -13,20 +13,21 @@ import statistics
 import time
 import warnings
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
 from stress_systems import SYSTEMS, words_of
 
 import phonolearn
-from phonolearn.jobs.stress.pool import Pool
+from phonolearn.jobs.stress.pool import Repertoire
 from phonolearn.jobs.stress.trellis import Trellis
 from phonolearn.phonology.feet import LEVELS
 
 
 def survey(path, part):
     parts = defaultdict(lambda: ([], []))
-    with open(path, encoding="utf-8") as file:
+    with Path(path).open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             plain = re.sub("[ˈˌ]", "", row["form"])
             parts[row["pattern"]][row["part"] != "train"].append((row["form"], plain))
@@ -43,7 +44,7 @@ def baseline(train, test):
         parses = [tuple(LEVELS[["", "ˈ", "ˌ"].index(mark)] for mark, _ in own) for own in each]
         return trellis, trellis.paths(parses), np.arange(len(words))
 
-    library, (trellis, paths, words) = Pool(2, feet=False).tiers[-1], read(train)
+    library, (trellis, paths, words) = Repertoire(2, feet=False).tiers[-1], read(train)
     observed = np.array([trellis.marks(one, words, paths).sum() for one in library])
     every = np.ones((len(words), trellis.width, len(trellis.arcs.source)), bool)
     lattice, nodes = trellis.lattice(library, words, every)

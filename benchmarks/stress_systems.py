@@ -23,8 +23,11 @@ def words_of(name):
     """Return the short words to learn from, and the longer ones to test on."""
     weights = SYSTEMS[name][1]
     short, long = {1: (7, 10), 2: (5, 8), 3: (4, 6)}[len(weights)]
-    each = [[spelt(name, "".join(w)) for w in product(weights, repeat=n)] for n in range(2, long + 1)]
-    return sum(each[: short - 1], []), sum(each[short - 1 :], [])
+    train, test = (
+        [spelt(name, "".join(word)) for n in lengths for word in product(weights, repeat=n)]
+        for lengths in (range(2, short + 1), range(short + 1, long + 1))
+    )
+    return train, test
 
 
 def heavies(w, kinds="HS"):
@@ -68,7 +71,11 @@ _LISTED = [
     ("tripura", "L", lambda w: [*range(0, len(w) - 1, 3)]),
     ("cairene_light", "L", lambda w: [(len(w) - 2) // 2 * 2]),
     ("winnebago", "L", lambda w: [*range(2, len(w), 2)] or [1]),
-    ("sentani", "L", lambda w: [-2, *[1] * (len(w) > 4), *[0] * (len(w) == 4), *[-4] * (len(w) > 6)]),
+    (
+        "sentani",
+        "L",
+        lambda w: [-2, *[1] * (len(w) > 4), *[0] * (len(w) == 4), *[-4] * (len(w) > 6)],
+    ),
     # Unbounded.
     ("amele", "LH", lambda w: (heavies(w) or [0])[:1]),
     ("komi", "LH", lambda w: (heavies(w) or [-1])[:1]),
@@ -94,23 +101,51 @@ _LISTED = [
     ("cairene", "LH", lambda w: feet(w[:-1] + "L", "(L)L|(H)")[-1:] or [0]),
     ("palestinian", "LH", lambda w: feet(w[:-1], "(L)L|(H)")[-1:] or [0]),
     ("creek_main", "LH", lambda w: feet(w, "L(.)|(H)")[-1:]),
-    ("munsee", "LH", lambda w: (lambda f: [([a for a in f if a < len(w) - 1] or f)[-1], *f])(feet(w, "L(.)|(H)"))),
+    (
+        "munsee",
+        "LH",
+        lambda w: (lambda f: [([a for a in f if a < len(w) - 1] or f)[-1], *f])(
+            feet(w, "L(.)|(H)")
+        ),
+    ),
     ("hixkaryana", "LH", lambda w: feet(w[:-1], "L(.)|(H)")[::-1] or [0]),
     ("tubatulabal", "LH", lambda w: feet(w, "(.)L?", from_right=True)),
     ("latin_secondary", "LH", lambda w: feet(w[:-1], "L(L)|(H)", from_right=True) or [0]),
     ("finnish", "LH", lambda w: [0, *(2 + a for a in feet(w[2:], "L(?=H.)(H).|(.).|(H)"))]),
     ("estonian_ternary", "LH", lambda w: feet(w, "(.).(?:L(?=..))?|(H)")),
     ("chugach", "LH", lambda w: feet(w, "(H)|L(.)(?:L(?=L))?")),
-    ("maithili", "LH", lambda w: [(heavies(w[-2:-1]) and -2) or (heavies(w[-1:]) and -1) or (heavies(w[-3:-2]) and -3) or -2, 0]),
-    ("bergun", "LH", lambda w: (lambda m: [m, *feet(w[:m], "(L)L|(H)")])(len(w) - 1 - (w[-1] == "L"))),
+    (
+        "maithili",
+        "LH",
+        lambda w: [
+            (heavies(w[-2:-1]) and -2)
+            or (heavies(w[-1:]) and -1)
+            or (heavies(w[-3:-2]) and -3)
+            or -2,
+            0,
+        ],
+    ),
+    (
+        "bergun",
+        "LH",
+        lambda w: (lambda m: [m, *feet(w[:m], "(L)L|(H)")])(len(w) - 1 - (w[-1] == "L")),
+    ),
     ("cambodian", "LH", lambda w: [-1, *heavies(w)]),
     ("yidiny", "LH", lambda w: [*range(int(any(a % 2 for a in heavies(w))), len(w), 2)]),
     # Three grades of weight.
-    ("kelkar_hindi", "LHS", lambda w: [max([*range(len(w) - 2, -1, -1), -1], key=lambda a: "LHS".index(w[a]))]),
+    (
+        "kelkar_hindi",
+        "LHS",
+        lambda w: [max([*range(len(w) - 2, -1, -1), -1], key=lambda a: "LHS".index(w[a]))],
+    ),
     ("damascene", "LHS", lambda w: [-1 if w[-1] == "S" else -2 if w[-2] != "L" else back(w, 3)]),
     ("klamath", "LHS", lambda w: heavies(w, "S")[-1:] or [-2 if w[-2] == "H" else back(w, 3)]),
     ("maori", "LHS", lambda w: (heavies(w, "S") or heavies(w) or [0])[:1]),
     ("mam", "LHS", lambda w: heavies(w, "S")[-1:] or [-1 if w[-1] == "H" else -2]),
-    ("cairene_superheavy", "LHS", lambda w: feet(w[:-1] + "LH"[w[-1] == "S"], "(L)L|([HS])")[-1:] or [0]),
+    (
+        "cairene_superheavy",
+        "LHS",
+        lambda w: feet(w[:-1] + "LH"[w[-1] == "S"], "(L)L|([HS])")[-1:] or [0],
+    ),
 ]
 SYSTEMS = {name: (function, weights) for name, weights, function in _LISTED}

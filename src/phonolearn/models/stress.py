@@ -43,7 +43,9 @@ class StressModel(NotatedModel):
     def restressed(self, forms: Sequence[Form], levels: Sequence[int]) -> list[Form]:
         """Return the forms with each level of stress turned into the one listed for it."""
         twins = at_each_level(self.inventory)
-        table = twins[np.arange(len(twins)), np.take(levels, stress_levels(self.inventory))].tolist()
+        table = twins[
+            np.arange(len(twins)), np.take(levels, stress_levels(self.inventory))
+        ].tolist()
         return [tuple([table[segment] for segment in form]) for form in forms]
 
     @cached_property

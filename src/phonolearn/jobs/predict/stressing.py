@@ -7,6 +7,7 @@ from phonolearn.formats.transcriptions import transcribe
 from phonolearn.jobs.lexicon.entries import WeightedForm
 from phonolearn.jobs.predict.rates import GoodnessOfFit, Tokens, goodness_of_fit, shares
 from phonolearn.jobs.predict.result import Observed, StressedWord
+from phonolearn.jobs.stress.learning import LONGEST
 from phonolearn.jobs.stress.words import check_syllable_counts
 from phonolearn.models.stress import StressModel
 from phonolearn.phonology.inventory import Form
@@ -26,6 +27,12 @@ def stress_words(
     syllabifier = model.grammar.syllabifier(stress_blind(model.inventory))
     if odd := entries.rows(column.divided_otherwise(model.inventory, syllabifier)):
         reader.note(f"{entries.name}: the model puts the syllable breaks elsewhere, in row {odd}.")
+
+    vowel = model.inventory.plus("syllabic")
+    if long := entries.rows(i for i, own in enumerate(forms) if vowel[list(own)].sum() > LONGEST):
+        reader.note(
+            f"{entries.name}: the weights may not hold past {LONGEST} syllables: row {long}."
+        )
 
     plain = model.restressed(forms, (0, 0, 0))
     distinct = list(dict.fromkeys(plain))

@@ -12,7 +12,7 @@ import numpy as np
 from phonolearn.arrays import Floats, Ragged
 from phonolearn.engine.mappings import Ratios
 from phonolearn.induction.growth import Growth
-from phonolearn.jobs.stress.pool import Pool
+from phonolearn.jobs.stress.pool import Repertoire
 from phonolearn.jobs.stress.search import Sightings
 from phonolearn.jobs.stress.trellis import Metrical, Trellis
 from phonolearn.jobs.stress.weighting import MOST_CONSTRAINTS, Weighted
@@ -25,12 +25,12 @@ _VARIANCE, _PROPOSALS, _MOST_PROFILES, _SHARE_OF_COST = 100.0, 4, 300, 0.5
 
 
 def likeliest(seen: Sightings, grades: int, monitor: Monitor) -> Weighted:
-    growth = _Fitting(seen, Pool(grades, feet=False), monitor)
+    growth = _Fitting(seen, Repertoire(grades, feet=False), monitor)
     return growth.run(growth.fit((), np.zeros(0)))
 
 
 class _Fitting(Growth[Metrical]):
-    def __init__(self, seen: Sightings, pool: Pool, monitor: Monitor) -> None:
+    def __init__(self, seen: Sightings, pool: Repertoire, monitor: Monitor) -> None:
         super().__init__(0, MOST_CONSTRAINTS // 2, 1.5, 0.1)
         self._pool, self._monitor, self._library = pool, monitor, pool.tiers[-1]
         profiles = list(seen.votes)[:_MOST_PROFILES]
@@ -64,11 +64,16 @@ class _Fitting(Growth[Metrical]):
 
     def propose(self, grammar: Weighted) -> Iterable[tuple[Metrical, float]]:
         """Rank the rest of the library by what one Newton step would gain."""
-        weights, used = np.zeros(len(self._library)), list(map(self._library.index, grammar.patterns))
+        weights, used = (
+            np.zeros(len(self._library)),
+            list(map(self._library.index, grammar.patterns)),
+        )
         weights[used] = grammar.weights
         slopes, curvature = self._likelihood(self._library).at(weights).derivatives()
         curvature = curvature + np.eye(len(weights)) / _VARIANCE
-        shared = curvature[:, used] @ np.linalg.pinv(curvature[np.ix_(used, used)]) @ curvature[used]
+        shared = (
+            curvature[:, used] @ np.linalg.pinv(curvature[np.ix_(used, used)]) @ curvature[used]
+        )
         gains = np.minimum(slopes, 0) ** 2 / (np.abs(np.diag(curvature - shared)) + 1 / _VARIANCE)
         gains[used] = 0
         best = np.argsort(-gains.round(9), kind="stable")[:_PROPOSALS]

@@ -15,29 +15,30 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ints, Ragged
 from phonolearn.jobs.stress.chances import likeliest
-from phonolearn.jobs.stress.pool import Pool
-from phonolearn.jobs.stress.rules import Footing, Parse, Profile, StressRule, contour_of
+from phonolearn.jobs.stress.grid import StressRule
+from phonolearn.jobs.stress.pool import Repertoire, sees
+from phonolearn.jobs.stress.rules import Footing, Parse, Profile, contour_of
 from phonolearn.jobs.stress.scales import Scale, scales_for
 from phonolearn.jobs.stress.search import Description, RuleSearch, Sightings
 from phonolearn.jobs.stress.trellis import Metrical, Trellis
-from phonolearn.jobs.stress.weighting import Contest, Weighted
-from phonolearn.jobs.stress.words import Division
+from phonolearn.jobs.stress.weighting import Weighted, Weighting
+from phonolearn.jobs.stress.words import DividedWords
 from phonolearn.models.stress import Marking
 from phonolearn.monitor import Monitor
-from phonolearn.phonology.feet import LEVELS
+from phonolearn.phonology.feet import HEAVY, LEVELS
 from phonolearn.phonology.stress import stress_blind
 
 LONGEST = 20
 """A grammar does as its rule does in words of up to so many syllables."""
-MOST_EXCEPTIONS = 0.2
-_LEAD, _FEW, _EXHAUSTED, _REACH, _RIVALS = 10.0, 0.1, 520, 3.0, 4
+MOST_EXCEPTIONS, MOST_STUDIED = 0.2, 3_000
+_FEW, _EXHAUSTED, _REACH, _RIVALS = 0.1, 520, 3.0, 4
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     """The words as one scale of weight sees them."""
 
-    words: Division
+    words: DividedWords
     scale: Scale
     profiles: list[Profile]
     alike: list[Scale]
@@ -49,16 +50,21 @@ class View:
 
     def sightings(self, marking: Marking, besides: int = 0) -> Sightings:
         """Leave out the words of at least `besides` syllables that have no secondary stress."""
-        words, totals = self.words, Counter[tuple[int, ...]]()
-        for plain, count in zip(words.plain, words.counts, strict=True):
-            totals[plain] += count  # type: ignore[assignment]
-        rows = zip(self.profiles, words.contours, words.plain, words.counts, strict=True)
+        rows = zip(self.profiles, self.words.contours, self.words.shares, strict=True)
         votes = (
-            (profile, marking.shown(contour), count / totals[plain])
-            for profile, contour, plain, count in rows
+            (profile, marking.shown(contour), share)
+            for profile, contour, share in rows
             if profile[1:] and not (0 < besides <= len(contour) and 2 not in contour)
         )
         return Sightings(votes, marking)
+
+    def of(self, words: DividedWords) -> "View":
+        """Return the same scale's view of other words."""
+        rhymes, rows = words.rhymes
+        grades = self.scale.of(rhymes, stress_blind(words.inventory))
+        return replace(
+            self, words=words, profiles=Ragged(grades[rows.values], rows.starts).tuples()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +75,7 @@ class StressAnalysis:
     weights: Floats
     feet: bool
     wrong: float
-    """The part of the words that it gets wrong."""
+    """The part of the words studied that it gets wrong."""
     rule: StressRule | None = None
     """The grammar does just this, in all of `probes`."""
     rivals: Sequence[tuple[StressRule, View]] = ()
@@ -88,6 +94,13 @@ class StressAnalysis:
             paths, _ = trellis.best(self.constraints, self.weights, np.arange(len(batch)))
             found.update(zip(batch, trellis.parses(paths), strict=True))
         return [found[profile] for profile in profiles]
+
+    def has_ties(self, profiles: Sequence[Profile]) -> bool:
+        """Say whether some profile's best parse is hardly better than its next."""
+        trellis, words = Trellis(profiles, feet=self.feet), np.arange(len(profiles))
+        paths, costs = trellis.best(self.constraints, self.weights, words)
+        _, others = trellis.best(self.constraints, self.weights, words, besides=paths)
+        return bool((others - costs).min() < 0.05)
 
 
 @cache
@@ -112,7 +125,16 @@ def probes(grades: int) -> list[Profile]:
     return list(dict.fromkeys(found))
 
 
-def learn(divisions: Sequence[Division], monitor: Monitor) -> StressAnalysis:
+def learn(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis:
+    """Of a long list it studies a sample. The analysis has all the words of one division."""
+    whole = {words.sample(MOST_STUDIED): words for words in divisions}
+    found = _studied(list(whole), monitor)
+    view = found.view.of(whole[found.view.words])
+    rivals = [(rule, view if own is found.view else own) for rule, own in found.rivals]
+    return replace(found, view=view, rivals=rivals)
+
+
+def _studied(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis:
     views = sorted((one for words in divisions for one in _views(words)), key=lambda v: v.cost)
     contours = divisions[0].contours
     marking = marking_of(contours)
@@ -138,7 +160,7 @@ def marking_of(contours: Sequence[tuple[int, ...]]) -> Marking:
     return Marking.LEVEL if several > max(1, MOST_EXCEPTIONS * longer) else Marking.MAIN
 
 
-def _views(words: Division) -> Iterator[View]:
+def _views(words: DividedWords) -> Iterator[View]:
     (rhymes, rows), found = words.rhymes, dict[bytes, View]()
     for scale, grades in scales_for(rhymes, stress_blind(words.inventory)):
         if grades.tobytes() in found:
@@ -149,8 +171,9 @@ def _views(words: Division) -> Iterator[View]:
     yield from found.values()
 
 
-def _described(views: Sequence[View], seen: Sequence[Sightings], monitor: Monitor) -> list[Description]:
-    search = RuleSearch()
+def _described(
+    search: RuleSearch, views: Sequence[View], seen: Sequence[Sightings], monitor: Monitor
+) -> list[Description]:
     for number, (view, own) in enumerate(zip(views, seen, strict=True)):
         monitor.progress("trying rules", number / len(views))
         search.offer(own, number, view.scale.grades, view.cost)
@@ -162,12 +185,14 @@ def _learned(
 ) -> StressAnalysis | None:
     """Return a grammar with few exceptions, if there is one and the words do not vary."""
     seen, words = [view.sightings(marking, besides) for view in views], views[0].words
-    varying = Counter(plain for plain, _ in set(zip(words.plain, map(marking.shown, words.contours), strict=True)))
+    varying = Counter(
+        plain for plain, _ in set(zip(words.plain, map(marking.shown, words.contours), strict=True))
+    )
     if sum(n > 1 for n in varying.values()) > max(1, _FEW * len(varying)):
         return None
     if min(own.outvoted / own.total for own in seen) > MOST_EXCEPTIONS:
         return None
-    described = _described(views, seen, monitor)
+    described = _described(RuleSearch(2 * MOST_EXCEPTIONS), views, seen, monitor)
     best, nearest, length = None, None, np.inf
     for one in described[:_RIVALS]:
         view, own = views[one.scale], seen[one.scale]
@@ -194,7 +219,7 @@ def _learned(
                 if total < length and wrong <= MOST_EXCEPTIONS * own.total:
                     best = StressAnalysis(view, marking, *grammar[:2], feet, wrong / own.total)
                     length = total
-    return best and replace(best, weights=_scaled(best.weights))
+    return best
 
 
 def _doing(rule: StressRule, view: View, monitor: Monitor) -> Weighted | None:
@@ -205,7 +230,10 @@ def _doing(rule: StressRule, view: View, monitor: Monitor) -> Weighted | None:
     profiles.sort(key=lambda own: len(own) if any(own) else 0)
     trellis = Trellis(profiles, feet=feet)
     winners = trellis.paths([rule.parse(profile) for profile in profiles])
-    return Contest(trellis, winners, Pool(grades, feet=feet), monitor).solve()
+    # Either would do the work of alignment in some patterns, and mislead the reader.
+    later = ["NonFinal"] * (not isinstance(rule, Footing) or rule.edge not in ("last", "lighter"))
+    later += ["*FootFoot"] * (isinstance(rule, Footing) and rule.spacing in ("one", "binary"))
+    return Weighting(trellis, winners, Repertoire(grades, feet=feet, later=later), monitor).solve()
 
 
 def _fitting(
@@ -215,7 +243,8 @@ def _fitting(
 
     Any feet are those that the `nearest` grammar likes best, of the ones that fit the stresses.
     """
-    failure, feet = (Weighted(), seen.total), nearest is not None
+    failure: tuple[Weighted, float] = Weighted(), seen.total
+    feet = nearest is not None
     profiles = [own for own in seen.reliable if seen.marking.can_show(seen.usual[own])]
     if not profiles or (nearest and nearest.view.scale.grades > grades):
         return failure
@@ -231,7 +260,9 @@ def _fitting(
         if seen.marking is Marking.LEVEL:
             contours = [_first_as_main(contour) for contour in contours]
         winners = trellis.paths([tuple([LEVELS[level] for level in own]) for own in contours])
-    grammar = Contest(trellis, winners, Pool(grades, feet=feet), monitor, reach=_REACH).solve()
+    grammar = Weighting(
+        trellis, winners, Repertoire(grades, feet=feet), monitor, reach=_REACH
+    ).solve()
     if grammar is None:
         return failure
     trellis = Trellis(list(seen.votes), feet=feet)
@@ -245,18 +276,13 @@ def _first_as_main(contour: tuple[int, ...]) -> tuple[int, ...]:
     return tuple([level * (1 + (at > contour.index(1))) for at, level in enumerate(contour)])
 
 
-def _scaled(weights: Floats) -> Floats:
-    """Give each winner a lead at which MaxEnt is all but sure of it. Rounding costs it little."""
-    return np.round(_LEAD * weights, 1)
-
-
 def _by_likelihood(views: Sequence[View], marking: Marking, monitor: Monitor) -> StressAnalysis:
+    """The scale of weight is the one under which a rule for main stress does best."""
+    views = [view for view in views if view.scale.grades < 3]
     main = Marking.MAIN if marking is Marking.FULL else marking
-    best = _described(views, [view.sightings(main) for view in views], monitor)[0]
-    view = views[best.scale]
-    seen = view.sightings(marking)
-    constraints, weights, _ = likeliest(seen, view.scale.grades, monitor)
-    found = StressAnalysis(view, marking, constraints, weights, False, 0, is_categorical=False)
-    pairs = zip(seen.votes.values(), found.parses(list(seen.votes)), strict=True)
-    right = sum(votes[marking.shown(contour_of(parse))] for votes, parse in pairs)
-    return replace(found, wrong=1 - right / seen.total)
+    seen = [view.sightings(main) for view in views]
+    view = views[_described(RuleSearch(feet=False), views, seen, monitor)[0].scale]
+    constraints, weights, _ = likeliest(view.sightings(marking), view.scale.grades, monitor)
+    if not any(sees(one, HEAVY) for one in constraints):
+        view = next(one for one in views if not one.scale.criteria)
+    return StressAnalysis(view, marking, constraints, weights, False, 1, is_categorical=False)

@@ -1,6 +1,7 @@
-"""The constraints that a stress grammar may have, and what each costs: `Pool`."""
+"""The constraints that a stress grammar may have, and what each costs: `Repertoire`."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import product
 
@@ -36,7 +37,7 @@ def library() -> dict[Metrical, str]:
     return found
 
 
-def _sees(constraint: Metrical, bits: int) -> bool:
+def sees(constraint: Metrical, bits: int) -> bool:
     return any(isinstance(p, Markedness) and p.shapes_seen & bits for p in parts_of(constraint))
 
 
@@ -44,16 +45,16 @@ def is_gradient(constraint: Metrical) -> bool:
     return isinstance(constraint, Markedness) and constraint.aligns is not None
 
 
-class Pool:
-    def __init__(self, grades: int, *, feet: bool) -> None:
+class Repertoire:
+    def __init__(self, grades: int, *, feet: bool, later: Collection[str] = ()) -> None:
+        """Those named as `later` are not among the first to be tried."""
         named = [
             one
             for one in library()
-            if (feet or not _sees(one, FOOT_BITS)) and (grades > 1 or not _sees(one, HEAVY))
+            if (feet or not sees(one, FOOT_BITS)) and (grades > 1 or not sees(one, HEAVY))
         ]
-        classic = [
-            one for one in named if _sees(one, FOOT_BITS) or library()[one] in ("WSP", "*Clash")
-        ]
+        classic = [one for one in named if sees(one, FOOT_BITS) or library()[one] == "WSP"]
+        classic = [one for one in classic if library()[one] not in later]
         self._costs = dict.fromkeys(named, _NAMED) | dict.fromkeys(classic, _CLASSIC)
         for one in (one for one in named if library()[one] in _TO_WEIGHT):
             for grade in WEIGHT_NAMES[2:grades]:
@@ -91,7 +92,9 @@ class Pool:
         found = list(self._alignments())
         for size, first, last in product((1, 2, 3), (False, True), (False, True)):
             ends = (places >= size - 1) & (places < lengths)
-            ends &= (places == size - 1 if first else True) & (places == lengths - 1 if last else True)
+            ends &= (places == size - 1 if first else True) & (
+                places == lengths - 1 if last else True
+            )
             row, at = ends.nonzero()
             gains, price = np.zeros((shapes.size,) * size), np.zeros(())
             np.add.at(gains, tuple(kinds[row, at - back] for back in range(size)[::-1]), times[row])
@@ -110,6 +113,17 @@ class Pool:
             counted = Syllable(properties=tuple(filter(None, (other,))))
             yield Markedness((counted, Mark.SKIP, aligned), aligns="Left")
             yield Markedness((aligned, Mark.SKIP, counted), aligns="Right")
+
+
+def name_of(constraint: Metrical) -> str:
+    """Return its name in the library, or one like it for a grade above heavy; or else ""."""
+    names = dict(library())
+    for grade, (tree, name) in product(WEIGHT_NAMES[2:], library().items()):
+        if name in _TO_WEIGHT:
+            word = grade.title().replace("-", "")
+            renamed = re.sub("Heavy|Weight", word, name.replace("WSP", "WeightToStress"))
+            names[_regraded(tree, grade)] = renamed
+    return names.get(constraint, "")
 
 
 def _regraded(constraint: Metrical, grade: str) -> Markedness:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -12,8 +12,8 @@ from phonolearn.formats.grammar_writing import grammar_text
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import write_file
 from phonolearn.jobs.result import ModelResult, result
-from phonolearn.jobs.stress.learning import MOST_EXCEPTIONS, StressAnalysis
-from phonolearn.jobs.stress.pool import library
+from phonolearn.jobs.stress.learning import StressAnalysis
+from phonolearn.jobs.stress.pool import name_of
 from phonolearn.jobs.stress.rules import contour_of, spans_of
 from phonolearn.jobs.stress.statements import left_open, pattern_of
 from phonolearn.models.stress import Marking, StressModel
@@ -26,7 +26,8 @@ from phonolearn.render.blocks import Block, Records, Table
 from phonolearn.render.prose import meaning
 from phonolearn.render.text import left_out, plural, run_together
 
-_SHOWN, _WIDTH = 12, 100
+_SHOWN, _WIDTH, _NEARLY_ALL = 12, 100, 0.95
+_UNMARKED = "no secondary stress is marked"
 
 
 class StressConstraint(NamedTuple):
@@ -40,7 +41,7 @@ class StressConstraint(NamedTuple):
 
 class ParsedWord(NamedTuple):
     form: str
-    count: float
+    tokens: float
     weights: str
     """A letter for each syllable: L for light, H for heavy, and S and X above that."""
     predicted: str
@@ -91,16 +92,16 @@ class StressResult(ModelResult):
         rows = [[one.name, f"{one.weight:.1f}", one.meaning] for one in self.constraints]
         induced = [one.name for one in self.constraints if one.induced]
         note = "Those in the notation are not from the library." if induced else ""
-        doubts = (fill(f"- {one}", _WIDTH, subsequent_indent="  ") for one in self.left_open)
+        wrapped = str if full else partial(fill, width=_WIDTH, subsequent_indent="  ")
         return [
-            fill(self.verdict, _WIDTH),
-            "\n".join(fill(line, _WIDTH) for line in self.pattern),
+            wrapped(self.verdict),
+            "\n".join(map(wrapped, self.pattern)),
             Table("Constraints", ["constraint", "weight", "meaning"], rows, "<><", note)
             if rows
             else "",
-            self._examples_table(full),
-            self._exceptions_table(full),
-            "\n".join(["The words leave open:", *doubts]),
+            self._examples_table(full) if self.predictable else "",
+            self._exceptions_table(full) if self.predictable or full else "",
+            "\n".join(["The words leave open:", *(wrapped(f"- {one}") for one in self.left_open)]),
         ]
 
     def _examples_table(self, full: bool) -> Block:
@@ -129,15 +130,21 @@ class StressResult(ModelResult):
         rows = [[run_together(w.form), run_together(w.predicted), w.fault] for w in shown]
         title = "Exceptions" if self.predictable else "Words that are not as is likeliest"
         note = left_out(len(self.exceptions) - len(shown), "more word")
-        return Table(title, ["word", "by the grammar", "differs in"], rows, "<", note) if rows else ""
+        return (
+            Table(title, ["word", "by the grammar", "differs in"], rows, "<", note) if rows else ""
+        )
+
+
+def _heaviest_first(found: StressAnalysis) -> list[int]:
+    return sorted(range(len(found.weights)), key=lambda k: -found.weights[k])
 
 
 def model_of(found: StressAnalysis) -> StressModel:
     scale, words = found.view.scale, found.view.words
-    order = sorted(range(len(found.weights)), key=lambda k: -found.weights[k])
-    trees = [scale.in_notation(found.constraints[k]) for k in order]
+    order = _heaviest_first(found)
+    trees = {one: scale.in_notation(one) for one in (found.constraints[k] for k in order)}
     grammar = Grammar(
-        {library().get(tree, str(tree)): tree for tree in trees},
+        {name_of(one) or str(tree): tree for one, tree in trees.items()},
         GenRules(stress=True, feet=found.feet),
         words.onsets,
         heavy=scale.criteria[0].rhymes if scale.criteria else None,
@@ -150,22 +157,26 @@ def findings(found: StressAnalysis) -> dict[str, Any]:
     """Return the fields of a `StressResult`."""
     model, scale = model_of(found), found.view.scale
     words, meanings = _parsed(found, model), {entry.name: entry.meaning for entry in entries()}
-    constraints = [
-        StressConstraint(
-            name, str(tree), weight, meanings.get(name) or meaning(tree), name not in meanings
+    constraints = []
+    for (name, tree), k in zip(
+        model.grammar.constraints.items(), _heaviest_first(found), strict=True
+    ):
+        # The library's advice on what else to use would be out of place here.
+        said = meanings.get(name, "").partition(" For ")[0] or meaning(found.constraints[k])
+        induced = not name_of(found.constraints[k])
+        constraints.append(
+            StressConstraint(name, str(tree), float(found.weights[k]), said, induced)
         )
-        for (name, tree), weight in zip(
-            model.grammar.constraints.items(), model.weights.tolist(), strict=True
-        )
-    ]
     classes = (segment for one in scale.criteria for rhyme in one.rhymes for segment in rhyme)
-    named = (term for one in classes for term in one.terms + one.unless if isinstance(term, Symbols))
+    named = (
+        term for one in classes for term in one.terms + one.unless if isinstance(term, Symbols)
+    )
     return {
         "model": model,
         "segments": sorted({*found.view.words.joined, *(s for one in named for s in one.symbols)}),
         "verdict": _verdict(found, words),
         "predictable": found.is_categorical,
-        "accuracy": 1 - found.wrong,
+        "accuracy": _accuracy(found, words),
         "pattern": pattern_of(found),
         "heavy": [[" ".join(map(str, rhyme)) for rhyme in one.rhymes] for one in scale.criteria],
         "feet": found.feet,
@@ -176,9 +187,6 @@ def findings(found: StressAnalysis) -> dict[str, Any]:
         "left_open": left_open(found),
         "words": words,
     }
-
-
-_UNMARKED = "no secondary stress is marked"
 
 
 def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
@@ -210,20 +218,28 @@ def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
     return parsed
 
 
+def _accuracy(found: StressAnalysis, words: list[ParsedWord]) -> float:
+    pairs = zip(words, found.view.words.shares, strict=True)
+    votes = [(word.fault in ("", _UNMARKED), share) for word, share in pairs if word.weights[1:]]
+    return sum(share for right, share in votes if right) / sum(share for _, share in votes)
+
+
 def _verdict(found: StressAnalysis, words: list[ParsedWord]) -> str:
     faults, given = Counter(word.fault for word in words), found.view.words
-    wrong, opening = len(words) - faults[""] - faults[_UNMARKED], plural(len(words), "word")
+    wrong, variants = len(words) - faults[""] - faults[_UNMARKED], Counter(given.plain)
+    opening, accuracy = plural(len(variants), "word"), _accuracy(found, words)
+    dropped = found.marking is Marking.MAIN and any(2 in own for own in given.contours)
     if not found.is_categorical:
-        varying = sum(n > 1 for n in Counter(given.plain).values())
+        varying = sum(n > 1 for n in variants.values())
         state = "is not predictable from the syllables alone"
         if 2 * varying >= wrong:
             state = f"varies in {varying:,} of them"
         return (
             f"{opening}. Stress {state}: the grammar gives probabilities, and its likeliest form "
-            f"is right in {1 - found.wrong:.0%} of cases."
+            f"is right in {accuracy:.0%} of cases."
         )
-    dropped = found.marking is Marking.MAIN and any(2 in own for own in given.contours)
-    text = f"{opening}. {'Main stress' if dropped else 'Stress'} is predictable, with "
+    text = f"{opening}. {'Main stress' if dropped else 'Stress'} is "
+    text += "mostly " * (accuracy < _NEARLY_ALL and wrong > 2) + "predictable, with "
     text += f"{plural(wrong, 'exception')}." if wrong else "no exceptions."
     if dropped:
         text += " No rule was found for secondary stress, which the grammar leaves out."

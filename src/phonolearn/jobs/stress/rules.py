@@ -1,4 +1,4 @@
-"""Stress rules as a grammar book states them: `Footing`, after Hayes (1995), and `GridRule`.
+"""Stress rules as a grammar book states them, by feet: `Footing`, after Hayes (1995).
 
 A *profile* has the weight of each syllable of a word, from 0 for light. A *contour* has their
 stresses: 0 for none, 1 for main and 2 for secondary. A *parse* has their shapes, as in
@@ -6,7 +6,7 @@ stresses: 0 for none, 1 for main and 2 for secondary. A *parse* has their shapes
 """
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from phonolearn.phonology.feet import (
@@ -20,12 +20,12 @@ from phonolearn.phonology.feet import (
     Span,
 )
 
-Profile = Contour = Parse = tuple[int, ...]
+Profile = tuple[int, ...]
+Contour = tuple[int, ...]
+Parse = tuple[int, ...]
+Spacing = Literal["one", "binary", "ternary", "persistent"]
 
-_FROM_LEFT = ("first", "second", "third", "fourth")
-_FROM_RIGHT = ("last", "second-last", "third-last", "fourth-last")
-_SIDES = ("left", "right")
-_NUMBERS = {2: "two", 3: "three", 4: "four"}
+SIDES = ("left", "right")
 _LL, _LH, _HL, _HH = (False, False), (False, True), (True, False), (True, True)
 WEIGHT_NAMES = ("light", "heavy", "superheavy", "extra-superheavy")
 
@@ -52,6 +52,31 @@ class FootType(NamedTuple):
         """If so, a heavy syllable may be a foot by itself."""
         return bool(self.shapes)
 
+    def scan(
+        self, places: Sequence[int], heavy: Sequence[bool], spacing: Spacing, *, unary: bool
+    ) -> list[Span]:
+        """Build feet along these syllables, in their order."""
+        feet: list[Span] = []
+        at, weighs = 0, self.weighs
+        while at < len(places) and not (feet and spacing == "one"):
+            here, beside = places[at], places[min(at + 1, len(places) - 1)]
+            first, last = (here, beside) if here < beside else (beside, here)
+            if first < last and (heavy[first], heavy[last]) in self.pairs:
+                feet.append((first, last))
+                at += 2
+            else:
+                at += 1
+                if not (unary or (weighs and heavy[here])):
+                    continue
+                feet.append((here, here))
+            if spacing in ("ternary", "persistent") and at < len(places):
+                at += not (weighs and heavy[places[at]])
+        if spacing == "persistent":
+            footed = {place for foot in feet for place in foot}
+            for is_footed, run in groupby(places, footed.__contains__):
+                feet += [] if is_footed else self.scan(list(run), heavy, "binary", unary=False)
+        return feet
+
 
 FOOT_TYPES = (
     FootType("trochee", "", False, (_LL, _LH, _HL, _HH), 0.0),
@@ -64,11 +89,10 @@ FOOT_TYPES = (
     FootType("even iamb", "(LˈL) or (ˈH)", True, (_LL,), 2.5),
 )
 
-Spacing = Literal["one", "binary", "ternary"]
 Edge = Literal["", "last", "first", "lighter"]
 Head = Literal["first", "last", "nonfinal"]
 EDGES: dict[Edge, float] = {"": 0, "last": 1.5, "first": 3.5, "lighter": 4.0}
-SPACINGS: dict[Spacing, float] = {"one": 0, "binary": 0.3, "ternary": 2.5}
+SPACINGS: dict[Spacing, float] = {"one": 0, "binary": 0.3, "ternary": 2.5, "persistent": 3.2}
 
 
 class Footing(NamedTuple):
@@ -115,35 +139,17 @@ class Footing(NamedTuple):
         if self.from_right:
             free.reverse()
         feet, rest = [], free
-        if self.opposite and (feet := self._scan(free[::-1], heavy, "one")):
+        if self.opposite and (feet := self.foot.scan(free[::-1], heavy, "one", unary=self.unary)):
             rest = free[: min(map(free.index, feet[0]))]
-        feet += self._scan(rest, heavy, self.spacing)
+        feet += self.foot.scan(rest, heavy, self.spacing, unary=self.unary)
         return sorted(feet) or [(free[0], free[0])]
 
-    def _scan(self, places: Sequence[int], heavy: Sequence[bool], spacing: Spacing) -> list[Span]:
-        feet: list[Span] = []
-        at, weighs = 0, self.foot.weighs
-        while at < len(places) and not (feet and spacing == "one"):
-            here, beside = places[at], places[min(at + 1, len(places) - 1)]
-            first, last = (here, beside) if here < beside else (beside, here)
-            if first < last and (heavy[first], heavy[last]) in self.foot.pairs:
-                feet.append((first, last))
-                at += 2
-            else:
-                at += 1
-                if not (self.unary or (weighs and heavy[here])):
-                    continue
-                feet.append((here, here))
-            if spacing == "ternary" and at < len(places) and not (weighs and heavy[places[at]]):
-                at += 1
-        return feet
-
     def sentences(self, grades: int) -> list[str]:
-        name, side, other = self.foot.name, _SIDES[self.from_right], _SIDES[not self.from_right]
+        name, side, other = self.foot.name, SIDES[self.from_right], SIDES[not self.from_right]
         text = f"one {name} at the {side}" if self.spacing == "one" else f"{name}s from the {side}"
         if self.opposite:
             text = f"one {name} at the {other}, and then {text}"
-        if self.spacing == "ternary":
+        if self.spacing in ("ternary", "persistent"):
             text += f", with a {'light ' * self.foot.weighs}syllable skipped after each"
         if self.has_several:
             text += f"; main stress on the {self.head.replace('nonfinal', 'last')}"
@@ -156,214 +162,11 @@ class Footing(NamedTuple):
             said.append(f"The last syllable counts as light{unless}.")
         elif self.edge:
             said.append(f"The {self.edge} syllable is extrametrical: footing passes over it.")
+        if self.spacing == "persistent":
+            said.append("Two syllables in a row that are left over make a foot after all.")
         if self.unary:
             said.append("A syllable that is left over is a foot by itself.")
         elif self.spacing == "binary":
             spare = "light " * self.foot.weighs
             said.append(f"A {spare}syllable that is left over stays unfooted.")
         return said
-
-
-class Position(NamedTuple):
-    """A syllable, counted from 0 at an edge. A word too short for it has the nearest."""
-
-    from_right: bool
-    index: int
-
-    @property
-    def cost(self) -> float:
-        return (1.0, 1.4, 2.4, 4.5)[self.index]
-
-    def within(self, length: int) -> int:
-        index = min(self.index, length - 1)
-        return length - 1 - index if self.from_right else index
-
-    def __str__(self) -> str:
-        return (_FROM_RIGHT if self.from_right else _FROM_LEFT)[self.index]
-
-
-class Preference(NamedTuple):
-    """The order in which syllables are looked at for a heavy one."""
-
-    from_right: bool
-    window: tuple[int, ...] = ()
-    """Their distances from the edge. With none, the search runs through the word."""
-    skipped: int = 0
-    """It starts so many syllables in."""
-    returns: bool = False
-    """It comes back to those at the end."""
-    stops_short: bool = False
-    """It leaves out the syllable at the far edge."""
-
-    @property
-    def cost(self) -> float:
-        if self.window:
-            turns = self.window != tuple(sorted(self.window))
-            return 0.6 * len(self.window) + 0.5 * max(self.window) + 0.6 * turns + 0.5
-        return 1.5 + 1.2 * self.skipped + 0.8 * self.returns + 1.5 * self.stops_short
-
-    def pick(self, profile: Profile, grade: int) -> int:
-        """Return the first of at least that weight, or -1. Grade 0 asks for the heaviest."""
-        places = _places(self, len(profile))
-        grade = grade or max([1, *(profile[at] for at in places)])
-        for at in places:
-            if profile[at] >= grade:
-                return at
-        return -1
-
-    def text(self, grade: int) -> str:
-        names, weight = _FROM_RIGHT if self.from_right else _FROM_LEFT, WEIGHT_NAMES[grade]
-        if self.window and grade:
-            each = (f"the {names[at]} syllable if it is {weight}" for at in self.window)
-            return "; otherwise on ".join(each)
-        if self.window:
-            among = ", ".join(names[at] for at in self.window)
-            return f"the heaviest of these syllables, in this order if they tie: {among}"
-        text = f"the {_SIDES[self.from_right]}most "
-        text += f"{weight} syllable" if grade else "of the heaviest syllables"
-        spared = [f"the {names[0]}{' two' * (self.skipped > 1)}"] if self.skipped else []
-        spared += [f"the {'first' if self.from_right else 'last'}"] * self.stops_short
-        if self.returns:
-            return f"{text}, passing over {spared[0]} unless no other is as heavy"
-        return f"{text}, not counting {' or '.join(spared)}" if spared else text
-
-
-@cache
-def _places(order: Preference, length: int) -> list[int]:
-    places = [*range(order.skipped, length - order.stops_short)]
-    places = [*order.window] or places + [*range(order.skipped)] * order.returns
-    return [length - 1 - at if order.from_right else at for at in places if at < length]
-
-
-class MainRule(NamedTuple):
-    """Each clause is tried in turn, and then the default."""
-
-    clauses: tuple[tuple[int, Preference], ...]
-    """Each with the grade of weight that it looks for."""
-    default: Position
-    short: tuple[int, Position] | None = None
-    """Words of up to so many syllables have their main stress here, whatever their weights."""
-
-    @property
-    def cost(self) -> float:
-        short = 2 + 0.5 * self.short[0] + self.short[1].cost if self.short else 0
-        return self.default.cost + sum(1 + order.cost for _, order in self.clauses) + short
-
-    def place(self, profile: Profile) -> int:
-        if self.short and len(profile) <= self.short[0]:
-            return self.short[1].within(len(profile))
-        for grade, order in self.clauses:
-            if (at := order.pick(profile, grade)) >= 0:
-                return at
-        return self.default.within(len(profile))
-
-    def sentences(self) -> list[str]:
-        places = [order.text(grade) for grade, order in self.clauses]
-        last = f"the {self.default} syllable"
-        if self.clauses and not self.clauses[-1][0]:
-            text = f"{'; otherwise on '.join(places)}; if all those are light, on {last}"
-        else:
-            text = "; otherwise on ".join([*places, last])
-        said = [f"Main stress on {text}."]
-        if self.short:
-            most, place = _NUMBERS[self.short[0]], self.short[1]
-            said.append(f"In a word of up to {most} syllables, it is on the {place}.")
-        return said
-
-
-class Beat(NamedTuple):
-    """One step that adds secondary stresses."""
-
-    start: Position | Literal["heavy", "before", "after", "around"]
-    """A syllable; each heavy one; or the main stress, with the way to go from it."""
-    period: int = 0
-    """It goes on, to each syllable that is so many from the last stress."""
-    clashes: bool = True
-    """It may stress the neighbour of a stress."""
-    spares: Literal["", "last", "first", "light last"] = ""
-
-    @property
-    def cost(self) -> float:
-        start = self.start.cost if isinstance(self.start, Position) else 1.0
-        spares = {"": 0, "last": 1.2, "first": 2.5, "light last": 2.0}[self.spares]
-        rhythm = {0: 0, 2: 0.4, 3: 2.0}[self.period] + 0.1 * (self.start == "around")
-        return 1.5 + start + rhythm + 0.5 * (not self.clashes) + spares
-
-    def added(self, contour: Contour, profile: Profile) -> Contour:
-        stresses, length, main = [*contour, 0], len(contour), contour.index(1)
-        spared = {"": -1, "first": 0}.get(self.spares, length - 1)
-        if self.spares == "light last" and profile[-1]:
-            spared = -1
-
-        def strike(at: int) -> None:
-            clash = not self.clashes and (stresses[at - 1] or stresses[at + 1])
-            if not (stresses[at] or clash or at == spared):
-                stresses[at] = 2
-
-        sweeps = []
-        if isinstance(self.start, Position):
-            if self.start.index < length:
-                strike(at := self.start.within(length))
-                step = -1 if self.start.from_right else 1
-                sweeps = [range(at + step, main, step)] if self.period else []
-        elif self.start == "heavy":
-            for at in sorted(range(length), key=lambda at: abs(at - main)):
-                if profile[at]:
-                    strike(at)
-        else:
-            sweeps += [range(main - 1, -1, -1)] * (self.start != "after")
-            sweeps += [range(main + 1, length)] * (self.start != "before")
-        for sweep in sweeps:
-            since = 0
-            for at in sweep:
-                if (since := since + 1) >= self.period:
-                    strike(at)
-                since *= not stresses[at]
-        return tuple(stresses[:-1])
-
-    def text(self, *, is_first: bool) -> str:
-        every = f"every {_FROM_LEFT[self.period - 1]} syllable"
-        if isinstance(self.start, Position):
-            text = f"the {self.start} syllable"
-            text += f" and {every} from there toward the main stress" * bool(self.period)
-        elif self.start == "heavy":
-            text = "each remaining heavy syllable"
-        else:
-            text = f"{every} {self.start.replace('around', 'before and after')} the main stress"
-        text += ", counting afresh from each stress" * bool(self.period and not is_first)
-        never = ["beside another stress"] * (not self.clashes)
-        if self.spares:
-            never.append(f"on {'a' if ' ' in self.spares else 'the'} {self.spares} syllable")
-        return f"{text}, but not {' or '.join(never)}" if never else text
-
-
-class GridRule(NamedTuple):
-    """The main stress is placed first, and needs no feet."""
-
-    main: MainRule
-    beats: tuple[Beat, ...] = ()
-
-    @property
-    def cost(self) -> float:
-        return 3 + self.main.cost + sum(beat.cost for beat in self.beats)
-
-    def parse(self, profile: Profile) -> Parse:
-        contour = alone(len(profile), self.main.place(profile))
-        for beat in self.beats:
-            contour = beat.added(contour, profile)
-        return tuple([LEVELS[level] for level in contour])
-
-    def sentences(self, grades: int) -> list[str]:
-        return self.main.sentences() + [
-            f"{'Then also' if number else 'Secondary stress'} on {beat.text(is_first=not number)}."
-            for number, beat in enumerate(self.beats)
-        ]
-
-
-StressRule = Footing | GridRule
-
-
-@lru_cache(maxsize=4096)
-def alone(length: int, main: int) -> Contour:
-    """Return the contour with no stress but the main one."""
-    return tuple([int(at == main) for at in range(length)])

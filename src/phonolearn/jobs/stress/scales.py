@@ -116,7 +116,8 @@ def _scales(vowels: Sequence[int], inventory: Inventory) -> list[Scale]:
     only_coda = Criterion("a coda", ((_vowel(), consonant),), 2.0)
     low = Criterion("a low vowel", ((_vowel("+low"),),), 3.0)
     nonhigh = Criterion("a vowel that is not high", ((_vowel("-high"),),), 3.0)
-    chains = [(one,) for one in (long, pure, coda, voiced, double, triple, shut, only_coda)]
+    chains: list[tuple[Criterion, ...]] = [(pure,)] * bool(inventory.plus("diphthong").any())
+    chains += [(one,) for one in (long, coda, voiced, double, triple, shut, only_coda)]
     chains += [(coda, one) for one in (long, triple, shut, double, voiced)]
     chains += [(long, shut), (long, pure), (coda, long, shut), (low,), (nonhigh,), (nonhigh, low)]
 

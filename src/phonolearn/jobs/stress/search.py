@@ -9,25 +9,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import permutations, product
 from math import log
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from phonolearn.jobs.stress.grid import (
+    Beat,
+    FootBeat,
+    GridRule,
+    MainRule,
+    Position,
+    Preference,
+    StressRule,
+    alone,
+)
 from phonolearn.jobs.stress.rules import (
     EDGES,
     FOOT_TYPES,
     SPACINGS,
-    Beat,
     Contour,
     Footing,
-    GridRule,
     Head,
-    MainRule,
-    Position,
-    Preference,
     Profile,
-    StressRule,
-    alone,
     contour_of,
 )
 from phonolearn.models.stress import Marking
@@ -36,6 +39,7 @@ NEAR = 3.0
 """A rival is kept if it is at most so many nats longer than the best."""
 _COVERT, _MAINS, _BEAM, _BEATS = 1.5, 4, 4, 3
 _BOTH = (False, True)
+_PARTNERS: tuple[Literal["", "light", "any"], ...] = ("", "light", "any")
 _POSITIONS = [Position(right, index) for index in range(4) for right in _BOTH]
 
 
@@ -87,7 +91,7 @@ class Sightings:
 
     def affordable(self, nats: float) -> float:
         """Return the most words that may be wrong for that misfit."""
-        low, high = 0.0, self.total
+        low, high = 0.0, float(self.total)
         for _ in range(16):
             middle = (low + high) / 2
             low, high = (middle, high) if self.misfit(middle) <= nats else (low, middle)
@@ -113,8 +117,9 @@ class Description(NamedTuple):
 class RuleSearch:
     """Offer it the words as each scale of weight sees them, the cheapest scales first."""
 
-    def __init__(self, *, feet: bool = True) -> None:
-        self._feet = feet
+    def __init__(self, most_wrong: float = 1.0, *, feet: bool = True) -> None:
+        """A rule may get the part `most_wrong` of the words wrong."""
+        self._most_wrong, self._feet = most_wrong, feet
         self._found: list[Description] = []
         self._bound = np.inf
 
@@ -125,27 +130,31 @@ class RuleSearch:
         return sorted(near, key=lambda one: round(one.length, 6))
 
     def offer(self, seen: Sightings, scale: int, grades: int, cost: float) -> None:
-        if cost + 2 + seen.misfit(seen.outvoted) > self._bound:
-            return
         self._seen, self._scale, self._cost = seen, scale, cost
+        if seen.outvoted > self._affordable(2):
+            return
         if seen.marking is not Marking.LEVEL:
             for main in self._mains(grades):
                 self._with_beats(main, grades)
-        most = seen.affordable(self._bound - cost - 2)
+        most = self._affordable(2)
         for rule in _footings(grades) if self._feet else ():
             covert = _COVERT * (rule.has_several and seen.marking is Marking.MAIN)
             if cost + rule.cost + seen.misfit(seen.outvoted) > self._bound:
                 break
             wrong = seen.wrong(rule, most)
             if wrong <= most and self._keep(rule, wrong, covert):
-                most = seen.affordable(self._bound - cost - rule.cost)
+                most = self._affordable(rule.cost)
         if seen.marking is Marking.LEVEL:
             for main in self._mains(grades):
                 self._with_beats(main, grades)
 
+    def _affordable(self, cost: float) -> float:
+        most = self._most_wrong * self._seen.total + 1e-9
+        return min(most, self._seen.affordable(self._bound - self._cost - cost))
+
     def _keep(self, rule: StressRule, wrong: float, extra: float = 0.0) -> bool:
         length = self._cost + rule.cost + extra + self._seen.misfit(wrong)
-        if length > self._bound:
+        if length > self._bound or wrong > self._most_wrong * self._seen.total + 1e-9:
             return False
         self._found.append(Description(length, round(wrong, 6), rule, self._scale))
         self._bound = min(self._bound, length + NEAR)
@@ -166,7 +175,9 @@ class RuleSearch:
         clauses: list[tuple[tuple[int, Preference], ...]] = [()]
         picks = [np.full((1, len(rows)), -1)]
         graded = {
-            grade: np.array([[order.pick(profile, grade) for profile in profiles] for order in orders])
+            grade: np.array(
+                [[order.pick(profile, grade) for profile in profiles] for order in orders]
+            )
             for grade in {1: (), 2: (1,), 3: (0, 1, 2)}.get(grades, (0,))
         }
         for grade in sorted(graded.keys() - {2}):
@@ -212,8 +223,10 @@ class RuleSearch:
     ) -> Iterator[tuple[float, GridRule, list[Contour]]]:
         """Yield the rule with each beat more, and how unpromising it is."""
         seen, shown = self._seen, self._seen.marking.shown
-        most = seen.affordable(self._bound - self._cost - rule.cost - 2)
+        most = self._affordable(rule.cost + 2)
         for beat in _beats(grades):
+            if self._cost + rule.cost + beat.cost + seen.misfit(seen.outvoted) > self._bound:
+                continue
             longer, after = GridRule(rule.main, (*rule.beats, beat)), []
             lost = wrong = 0.0
             for (profile, votes), contour in zip(seen.votes.items(), contours, strict=True):
@@ -258,11 +271,11 @@ def _preferences() -> list[Preference]:
 
 
 @cache
-def _beats(grades: int) -> list[Beat]:
+def _beats(grades: int) -> list[Beat | FootBeat]:
     plain = [Beat(place, period) for place in _POSITIONS[:6] for period in (0, 2, 3)]
     plain += [Beat(way, period) for way in ("around", "before", "after") for period in (2, 3)]
     plain += [Beat("heavy")] * (grades > 1)
-    return [
+    beats = [
         Beat(beat.start, beat.period, clashes, spares)
         for beat in plain
         for clashes in (True, False)
@@ -270,3 +283,7 @@ def _beats(grades: int) -> list[Beat]:
         if not spares or beat.period or beat.start == "heavy" or spares == "last"
         if spares != "light last" or (grades > 1 and beat.period)
     ]
+    feet = [foot for foot in FOOT_TYPES if foot.weighs and grades > 1]
+    every = product(feet, _BOTH, _BOTH, _PARTNERS, _BOTH, _BOTH)
+    by_feet = (FootBeat(*options) for options in every)
+    return [*beats, *(beat for beat in by_feet if beat.after or not beat.spares_last)]

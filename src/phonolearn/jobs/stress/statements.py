@@ -6,8 +6,9 @@ Nothing is said that has not been checked against the grammar's own winners, in 
 from collections.abc import Callable, Iterator
 
 from phonolearn.errors import some
+from phonolearn.jobs.stress.grid import GridRule
 from phonolearn.jobs.stress.learning import StressAnalysis, probes
-from phonolearn.jobs.stress.rules import Contour, Footing, GridRule, Profile, contour_of
+from phonolearn.jobs.stress.rules import Contour, Footing, Profile, contour_of
 from phonolearn.jobs.stress.search import RuleSearch, Sightings
 from phonolearn.models.stress import Marking
 from phonolearn.phonology.inventory import Form
@@ -46,9 +47,14 @@ def pattern_of(found: StressAnalysis) -> list[str]:
         return [*found.rule.sentences(scale.grades), str(scale)]
     profiles = [own for own in probes(scale.grades) if own[1:] and len(own) <= _SHORT]
     contours = [found.marking.shown(contour_of(parse)) for parse in found.parses(profiles)]
+    if not found.is_categorical and found.has_ties(profiles):
+        return ["In some words several stressings are equally likely.", str(scale)]
     pairs, said = list(zip(profiles, contours, strict=True)), []
     if found.marking is not Marking.LEVEL:
-        said = _main_rule(found) or [t for t, holds in _FACTS[:-2] if all(holds(*p) for p in pairs)][:1]
+        said = (
+            _main_rule(found)
+            or [t for t, holds in _FACTS[:-2] if all(holds(*p) for p in pairs)][:1]
+        )
     if any(sum(map(bool, contour)) > 1 for contour in contours):
         facts = _RHYTHMS + _FACTS[-2:] * (found.marking is Marking.FULL)
         said += [text for text, holds in facts if all(holds(*pair) for pair in pairs)]
@@ -65,7 +71,7 @@ def _main_rule(found: StressAnalysis) -> list[str]:
     profiles = [own for own in probes(grades) if own[1:]]
     mains = [Marking.MAIN.shown(contour_of(parse)) for parse in found.parses(profiles)]
     votes = zip(profiles, mains, [1.0] * len(mains), strict=True)
-    search = RuleSearch(feet=False)
+    search = RuleSearch(0, feet=False)
     search.offer(Sightings(votes, Marking.MAIN), 0, grades, 0)
     exact = [one.rule for one in search.best if not one.wrong]
     return exact[0].sentences(grades) if exact else []
@@ -79,18 +85,27 @@ def schematic(profile: Profile, contour: Contour, *, weighs: bool) -> str:
 def left_open(found: StressAnalysis) -> list[str]:
     view, said = found.view, list(_rivals(found))
     scale, words = view.scale, view.words
-    if scale.criteria:
-        others = [*view.alike, *(other.scale for _, other in found.rivals if other.scale != scale)]
-        same = [one for one in dict.fromkeys(others) if one.grades == scale.grades]
-        if same := [one for one in same if one.cost <= scale.cost + 1.5][:_MOST_RIVALS]:
-            texts = "; or ".join(" and ".join(c.text for c in one.criteria) for one in same)
-            said.append(f"The words fit as well if a heavy syllable is one with {texts}.")
-    elif lacking := _lacking(words.rhymes[0], found):
-        said.append(f"No word has {lacking}, so such syllables may yet prove to be heavy.")
+    lacking = "" if words.inventory.chart_only else _lacking(words.rhymes[0], found)
+    if lacking:
+        said.append(f"No word has {lacking}, so the weight of such syllables is a guess.")
+    others = [*view.alike, *(other.scale for _, other in found.rivals if other.scale != scale)]
+    same = [one for one in dict.fromkeys(others) if 1 < one.grades == scale.grades]
+    same = [one for one in same if one.cost <= scale.cost + 1.5][:_MOST_RIVALS]
+    if same and "coda" not in lacking and not words.inventory.chart_only:
+        texts = "; or ".join(" and then ".join(c.text for c in one.criteria) for one in same)
+        said.append(f"What is heavy. The words fit as well if it is to have {texts}.")
+    if runs := {
+        run for _, other in found.rivals for run in {*other.words.joined} ^ {*words.joined}
+    }:
+        said.append(f"Whether each of {some(sorted(runs))} is one syllable or two. Dots would say.")
     if found.marking is Marking.LEVEL:
         said.append("All stresses are marked alike, so which is the main one is a guess.")
-    elif found.marking is Marking.MAIN and isinstance(found.rule, Footing) and found.rule.has_several:
-        said.append("The other feet only count syllables: their stresses are shown with the feet, and not predicted.")
+    elif (
+        found.marking is Marking.MAIN and isinstance(found.rule, Footing) and found.rule.has_several
+    ):
+        said.append(
+            "Whether the other feet are heard. No secondary stress is marked, so none is predicted."
+        )
     longest = max(map(len, view.profiles))
     said.append(f"No word has over {longest} syllables, so what longer ones do is inferred.")
     return said
@@ -112,9 +127,12 @@ def _rivals(found: StressAnalysis) -> Iterator[str]:
     ours = [shown(contour_of(found.rule.parse(profile))) for profile in profiles]
     told: set[Profile | None] = set()
     for rule, view in found.rivals:
-        if view is not found.view or len(told) > _MOST_RIVALS:
+        if view is not found.view or len(told) == _MOST_RIVALS:
             continue
-        theirs = ((p, own, shown(contour_of(rule.parse(p)))) for p, own in zip(profiles, ours, strict=True))
+        theirs = (
+            (p, own, shown(contour_of(rule.parse(p))))
+            for p, own in zip(profiles, ours, strict=True)
+        )
         differing = next((one for one in theirs if one[1] != one[2]), None)
         text = " ".join(rule.sentences(grades))
         if differing and differing[0] not in told:
@@ -127,7 +145,9 @@ def _rivals(found: StressAnalysis) -> Iterator[str]:
             yield f"The feet, since this gives the same stresses: {text}"
 
 
-def _foots_otherwise(rule: Footing | GridRule, found: StressAnalysis, profiles: list[Profile]) -> bool:
+def _foots_otherwise(
+    rule: Footing | GridRule, found: StressAnalysis, profiles: list[Profile]
+) -> bool:
     ours = found.rule
     if not (isinstance(rule, Footing) and isinstance(ours, Footing)):
         return False

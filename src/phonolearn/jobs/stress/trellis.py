@@ -43,7 +43,8 @@ class _Arcs(NamedTuple):
 
 @cache
 def _arcs(feet: bool) -> _Arcs:
-    states, windows = {(_OUTSIDE, _OUTSIDE): 0}, []
+    states: dict[tuple[int, ...], int] = {(_OUTSIDE, _OUTSIDE): 0}
+    windows: list[tuple[int, ...]] = []
     pending = list(states)
     for first, second in pending:
         past = _PAST_MAIN if second & (MAIN | _PAST_MAIN) else 0
@@ -154,7 +155,9 @@ class Trellis:
             if own is not None:
                 avoided = own[rows, at]
                 arc = np.where(joined[rows], avoided, arc)
-                joined[rows] |= leaves & (arc != avoided) & (arcs.source[arc] == arcs.source[avoided])
+                joined[rows] |= (
+                    leaves & (arc != avoided) & (arcs.source[arc] == arcs.source[avoided])
+                )
             paths[rows, at], state[rows] = arc, arcs.source[arc]
         back = np.argsort(order)
         return paths[back], scores.min(axis=1)[back]
@@ -185,7 +188,12 @@ class Trellis:
             degree.append(sizes)
         ends = (nodes >= 0) & arcs.final
         depth.append(np.full(len(words), self.width + 1))
-        parts = depth, [*degree, ends.sum(axis=1)], [*source, nodes[ends]], [*marks, 0 * nodes[ends]]
+        parts = (
+            depth,
+            [*degree, ends.sum(axis=1)],
+            [*source, nodes[ends]],
+            [*marks, 0 * nodes[ends]],
+        )
         first, second, third, fourth = map(np.concatenate, parts)
         whole = Lattice(first, second, third, fourth, np.concatenate(violations))
         return whole, count + np.arange(len(words))
@@ -237,7 +245,9 @@ class Trellis:
             mask = has_shape(counted, shapes) & ((shapes & _PAST_MAIN == 0) == leftward)
             return mask.astype(np.float64), has_weight(counted, self.grades).astype(np.float64)
         units = has_weight(counted, self.grades)
-        times = units.cumsum(axis=1) - units if leftward else units.sum(1)[:, None] - units.cumsum(1)
+        times = (
+            units.cumsum(axis=1) - units if leftward else units.sum(1)[:, None] - units.cumsum(1)
+        )
         if isinstance(aligned, Foot):
             bits = (FOOT_INITIAL if leftward else FOOT_FINAL) | IN_HEAD_FOOT * bool(aligned.main)
             return (shapes & bits == bits).astype(np.float64), times.astype(np.float64)

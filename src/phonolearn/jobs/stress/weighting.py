@@ -1,4 +1,4 @@
-"""A few weighted constraints under which given parses win: `Contest`.
+"""A few weighted constraints under which given parses win: `Weighting`.
 
 It minimises Σ max(0, 1 - lead)² over pairs of a winner and a loser, where the lead is the loser's
 weighted violations less the winner's. The losers are not listed beforehand: the trellis gives each
@@ -13,14 +13,16 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ints
 from phonolearn.induction.growth import Grown, Growth
-from phonolearn.jobs.stress.pool import Pool, is_gradient
+from phonolearn.jobs.stress.pool import Repertoire, is_gradient
 from phonolearn.jobs.stress.trellis import Metrical, Trellis
 from phonolearn.models.prior import Prior
 from phonolearn.monitor import Monitor
 from phonolearn.weights.newton import fit_weights
 
 MOST_CONSTRAINTS = 24
-_STRICT, _PENALTY, _VARIANCE, _SIZE = 100.0, 1e-3, 1e7, 0.3
+LEAD = 10.0
+"""At this, MaxEnt is all but sure of the winner."""
+_STRICT, _PENALTY, _VARIANCE, _SIZE = 100.0, 1e-3, 1e7, 0.7
 _CLOSE, _LOSERS, _ADDED, _ROUNDS, _TRIMS, _FIRST_WORDS = 0.7, 40, 8, 80, 6, 100
 
 Weighted = Grown[Metrical]
@@ -43,9 +45,15 @@ class _ShortfallAt:
         return -2 * _STRICT * self.gaps @ self._differences, 2 * _STRICT * rows.T @ rows
 
 
-class Contest(Growth[Metrical]):
+class Weighting(Growth[Metrical]):
     def __init__(
-        self, trellis: Trellis, winners: Ints, pool: Pool, monitor: Monitor, *, reach: float = 1.0
+        self,
+        trellis: Trellis,
+        winners: Ints,
+        pool: Repertoire,
+        monitor: Monitor,
+        *,
+        reach: float = 1.0,
     ) -> None:
         """`winners` has a path for each of the trellis's profiles, the most telling first.
 
@@ -60,9 +68,18 @@ class Contest(Growth[Metrical]):
         self._known: set[bytes] = set()
         self._tier = 0
 
-    def solve(self, *, inducing: bool = True) -> Weighted | None:
-        """Return a short grammar that gives every winner a lead of about 1, if one is found."""
-        best = self._feasible(Weighted((), np.zeros(0)), inducing)
+    def solve(self) -> Weighted | None:
+        """Return a short grammar that gives every winner a lead of about `LEAD`, or None."""
+        if (grammar := self._short()) is None:
+            return None
+        weights, every = LEAD * grammar.weights, np.arange(len(self._winners))
+        for rounded in (weights.round(), weights.round(1)):
+            if self._nearest(grammar.patterns, rounded, every)[1].min() >= _CLOSE * LEAD:
+                return grammar._replace(weights=rounded)
+        return grammar._replace(weights=weights)
+
+    def _short(self) -> Weighted | None:
+        best = self._feasible(Weighted((), np.zeros(0)))
         grammar = best
         for _ in range(_TRIMS):
             if grammar is None or best is None:
@@ -72,11 +89,11 @@ class Contest(Growth[Metrical]):
                 grammar = self.fit(grammar.patterns, grammar.weights)
             if self._holds(grammar):
                 return grammar
-            grammar = self._feasible(grammar, inducing)
+            grammar = self._feasible(grammar)
             best = min(best, grammar or best, key=lambda one: one.length)
         return best
 
-    def _feasible(self, grammar: Weighted, inducing: bool) -> Weighted | None:
+    def _feasible(self, grammar: Weighted) -> Weighted | None:
         tried: set[Metrical] = set()
         for _ in range(_ROUNDS):
             self._monitor.progress("weighting constraints")
@@ -87,7 +104,7 @@ class Contest(Growth[Metrical]):
             new = self._promising(grammar, self._candidates(grammar), _ADDED, tried)
             tried.update(new)
             if not (new or holds):
-                if self._tier == len(self._pool.tiers) - (not inducing):
+                if self._tier == len(self._pool.tiers):
                     return None
                 self._tier += 1
                 continue
@@ -148,13 +165,9 @@ class Contest(Growth[Metrical]):
 
     def _add_losers(self, grammar: Weighted) -> bool:
         """Add the parses that come close to winning. Say whether there were any."""
-        every, trellis = np.arange(len(self._winners)), self._trellis
-        for words in filter(len, np.split(every, [_FIRST_WORDS])):
-            winners, (constraints, weights, _) = self._winners[words], grammar
-            losers, costs = trellis.best(constraints, weights, words, besides=winners)
-            for one, weight in zip(constraints, weights, strict=True):
-                costs -= weight * trellis.marks(one, words, winners)
-            close = np.flatnonzero(costs < _CLOSE)
+        for words in filter(len, np.split(np.arange(len(self._winners)), [_FIRST_WORDS])):
+            losers, leads = self._nearest(grammar.patterns, grammar.weights, words)
+            close = np.flatnonzero(leads < _CLOSE)
             keys = {i: words[i].tobytes() + losers[i].tobytes() for i in close.tolist()}
             new = [i for i, key in keys.items() if key not in self._known]
             if new := new[:: 1 + len(new) // _LOSERS]:
@@ -163,6 +176,16 @@ class Contest(Growth[Metrical]):
                 self._losers = np.vstack((self._losers, losers[new]))
                 return True
         return False
+
+    def _nearest(
+        self, constraints: Sequence[Metrical], weights: Floats, words: Ints
+    ) -> tuple[Ints, Floats]:
+        """Return each word's best loser, and the winner's lead over it."""
+        winners = self._winners[words]
+        losers, costs = self._trellis.best(constraints, weights, words, besides=winners)
+        for one, weight in zip(constraints, weights, strict=True):
+            costs -= weight * self._trellis.marks(one, words, winners)
+        return losers, costs
 
     def _rows(self, constraints: Sequence[Metrical]) -> Floats:
         columns = list(map(self._column, constraints))

@@ -1,4 +1,4 @@
-"""Stressed words as users type them, divided into syllables: `read_stressed` gives `Division`s.
+"""Stressed words as users type them, divided into syllables: `read_stressed`.
 
 Where the marks do not show how a word divides, there is a division for each way, and the one that
 explains the stresses best is kept.
@@ -6,10 +6,10 @@ explains the stresses best is kept.
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -23,15 +23,14 @@ from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
 from phonolearn.formats.items import read_word_list
 from phonolearn.formats.layout.headings import Role
-from phonolearn.formats.mappings import SKELETAL
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import spelling_of, transcribe
+from phonolearn.jobs.stress.marks import retyped, schematic_chart
 from phonolearn.jobs.stress.rules import Contour
 from phonolearn.monitor import Monitor
 from phonolearn.notation.tree import Feature, Segment, Symbols
 from phonolearn.phonology import ipa
-from phonolearn.phonology.feet import unbracketed
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Chart
 from phonolearn.phonology.stress import at_each_level, stress_blind, stress_levels
@@ -40,15 +39,10 @@ MAX_SYLLABLES = 40
 STRESSING = Grammar({}, GenRules(stress=True))
 Onsets = tuple[tuple[Segment, ...], ...] | None
 _SINGLE: Onsets = ((Segment((Feature("C"),)),),)
-_SCHEMATIC: Chart = SKELETAL | {
-    "σ": {"syllabic": 1},
-    "L": {"syllabic": 1, "long": -1},
-    "H": {"syllabic": 1, "long": 1},
-}
 
 
 @dataclass(frozen=True, eq=False)
-class Division:
+class DividedWords:
     """Distinct words, and one way of dividing them into syllables."""
 
     inventory: Inventory
@@ -64,6 +58,22 @@ class Division:
     def plain(self) -> list[Form]:
         twins = at_each_level(self.inventory)[:, 0].tolist()
         return [tuple([twins[segment] for segment in form]) for form in self.forms]
+
+    @cached_property
+    def shares(self) -> list[float]:
+        """Each form's part of its word's tokens."""
+        totals: defaultdict[Form, float] = defaultdict(float)
+        for plain, count in zip(self.plain, self.counts, strict=True):
+            totals[plain] += count
+        return [count / totals[plain] for plain, count in zip(self.plain, self.counts, strict=True)]
+
+    def sample(self, most: int) -> "DividedWords":
+        """Return about so many of the words, with all their variants."""
+        step = -(-len(distinct := list(dict.fromkeys(self.plain))) // most)
+        kept = set(distinct[::step])
+        rows = [row for row, plain in enumerate(self.plain) if plain in kept]
+        forms, counts = [self.forms[row] for row in rows], [self.counts[row] for row in rows]
+        return replace(self, forms=forms, counts=counts) if step > 1 else self
 
     @cached_property
     def contours(self) -> list[Contour]:
@@ -94,7 +104,9 @@ class Division:
         return list(self.inventory.plus("syllabic"))
 
 
-def divisions(words: Division, marked: Sequence[Sequence[int]] = ()) -> tuple[list[Division], int]:
+def divisions(
+    words: DividedWords, marked: Sequence[Sequence[int]] = ()
+) -> tuple[list[DividedWords], int]:
     """Return the words under each list of onsets that fits the `marked` breaks as well as any.
 
     Also returns how many words have a mark that those put elsewhere.
@@ -105,16 +117,18 @@ def divisions(words: Division, marked: Sequence[Sequence[int]] = ()) -> tuple[li
         return form[at : next((i for i in range(at, len(form)) if vowel[form[i]]), at)]
 
     pairs = zip(words.forms, marked, strict=False)
-    clusters = sorted({own for form, marks in pairs for at in marks if (own := onset(form, at))[1:]})
+    clusters = sorted(
+        {own for form, marks in pairs for at in marks if (own := onset(form, at))[1:]}
+    )
     listed = tuple(tuple(Segment((Symbols((symbols[s],)),)) for s in own) for own in clusters)
     usual = Grammar({}).usual_onsets(words.inventory)
     options = [(None, 0.0), (_SINGLE, 0.5)]
     options += [(usual + listed, 1.0), (usual[:1] + listed, 1.0)] * bool(listed)
-    found: dict[str, tuple[int, Division]] = {}
+    found: dict[str, tuple[int, DividedWords]] = {}
     for onsets, cost in options:
         one = replace(words, onsets=onsets, cost=words.cost + cost)
-        own = zip(marked, one.starts, strict=False)
-        found.setdefault(str(one.starts), (sum(not set(a) <= set(b) for a, b in own), one))
+        breaks = zip(marked, one.starts, strict=False)
+        found.setdefault(str(one.starts), (sum(not set(a) <= set(b) for a, b in breaks), one))
     fewest = min(wrong for wrong, _ in found.values())
     return [one for wrong, one in found.values() if wrong == fewest], fewest
 
@@ -128,10 +142,10 @@ class _Unheard(Monitor):
 
 def read_stressed(
     reader: Reader, source: Source, features: Source | None
-) -> list[tuple[Division, list[str]]]:
+) -> list[tuple[DividedWords, list[str]]]:
     """Return each division, with the notes that are due if it is kept."""
     chart = read_chart(reader, features)
-    entries = read_word_list(reader, source, "the words", chart, retyped=retyped)
+    entries = read_word_list(reader, source, "the words", chart, retyped=partial(retyped, reader))
     chart = chart or schematic_chart(entries.forms)
     text = unicodedata.normalize("NFD", "".join(entries.forms))
     # Here accents and digits can only be meant as stress, unless something else marks it.
@@ -139,48 +153,16 @@ def read_stressed(
         has_digits = reader.acute is None and reader.digits != "tone" and re.search("[1-3]", text)
         if has_digits:
             reader = replace(reader, digits="stress")
-        elif ipa.ACUTE in text:
+        elif ipa.ACUTE in text or ipa.GRAVE in text:
             reader = replace(reader, acute=reader.acute or "stress")
-    if ipa.GRAVE in text and ipa.ACUTE not in text and not re.search("[ˈˌ'’1]", text):
-        raise InputError(
-            f"{entries.name} has grave accents, which mark secondary stress, and no main stress.\n"
-            "Mark that with an acute (páta), or as in ˈpata or pa1ta."
-        )
 
     first = _Typed(reader, entries, chart)
     certain, possible = first.runs_of_vowels()
     readings = [_Typed(reader, entries, chart, certain)] if certain else [first]
-    for joined in dict.fromkeys([tuple(run for run in possible if run[0] == run[1]), possible]):
-        if joined:
-            readings.append(_Typed(reader, entries, chart, certain + joined))
+    doubled = tuple(run for run in possible if run[0] == run[-1])
+    more = filter(None, dict.fromkeys([doubled, possible]))
+    readings += [_Typed(reader, entries, chart, certain + joined) for joined in more]
     return [pair for number, one in enumerate(readings) for pair in one.divided(0.5 * number)]
-
-
-def retyped(forms: list[str]) -> list[str]:
-    """Spell 102 as σ1σσ2 and 'pata,ka with ˌ; and drop the brackets of feet."""
-    if all(re.fullmatch(r"[0-3 .]*", form) for form in forms):
-        return ["".join(f"σ{level}" for level in re.findall(r"\d", form)) for form in forms]
-    # Variants would each have a stress of their own.
-    if any(re.search(r"(?:^|\S),[^\s'’ˈ,]+(?:,|$)|^,", form) for form in forms):
-        forms = [re.sub(r",(?=\S)", "ˌ", form) for form in forms]
-    footed = re.compile(r"\([^()]*[ˈˌ'’1\u0301][^()]*\)|[ˈˌ'’]\(")
-    if 2 * sum(bool(footed.search(unicodedata.normalize("NFD", f))) for f in forms) > len(forms):
-        # An edge of a foot is that of a syllable.
-        dots = "." * any("." in form for form in forms)
-        edges = re.compile(r"(?<=[^.ˈˌ'’(])\.?[()]+\.?(?=[^.)])")
-        forms = [unbracketed(edges.sub(dots, form)) for form in forms]
-    return forms
-
-
-def schematic_chart(forms: Sequence[str]) -> Chart:
-    """Return features for σ, L and H, or for C and V, if the words have no other letters."""
-    letters = set(re.findall(r"[^\W\dˈˌː]", unicodedata.normalize("NFD", "".join(forms))))
-    if letters <= set("σLH") or letters <= set("CV"):
-        chart = {symbol: _SCHEMATIC[symbol] for symbol in ("CV" if "V" in letters else "σLH")}
-        if "V" in letters:
-            chart |= {"V": _SCHEMATIC["L"], "Vː": _SCHEMATIC["H"]}
-        return {symbol: row for symbol, row in chart.items() if symbol != "σ" or "σ" in letters}
-    return {}
 
 
 def check_syllable_counts(entries: Entries, forms: Sequence[Form], inventory: Inventory) -> None:
@@ -224,31 +206,35 @@ class _Typed:
                         apart.add(run)
                     elif plain[one] == plain[other] or (high[other] and not high[one]):
                         possible.add(run)
+        # New words may double a vowel that these do not.
+        if any(run[0] == run[-1] for run in possible):
+            short = {inventory.symbols[plain[s]] for s in np.flatnonzero(vowel).tolist()}
+            possible |= {2 * one for one in short if len(one) == 1}
         readable = inventory.spelling.identify
         return (
             tuple(sorted(filter(readable, certain))),
             tuple(sorted(filter(readable, possible - apart - certain))),
         )
 
-    def divided(self, cost: float) -> Iterator[tuple[Division, list[str]]]:
+    def divided(self, cost: float) -> Iterator[tuple[DividedWords, list[str]]]:
         entries, levels = self._column.entries, stress_levels(self._inventory)
         vowel, notes = self._inventory.plus("syllabic"), self._reader.reading.notes
-        counts: Counter[Form] = Counter()
+        counts: defaultdict[Form, float] = defaultdict(float)
         marks: dict[Form, set[int]] = {}
         unmarked = []
         rows = zip(self._forms, entries.counts(), self._column.marked_breaks, strict=True)
         for row, (form, count, (dots, stresses)) in enumerate(rows):
             nuclei = np.flatnonzero(vowel[list(form)]).tolist()
             if levels[list(form)].any():
-                counts[form] += count  # type: ignore[assignment]
+                counts[form] += count
                 # A stress mark that stands on its vowel says nothing of the onset.
                 own = {*dots, *(at for at in stresses if at not in nuclei)}
                 marks.setdefault(form, set()).update(a for a in own if nuclei[0] < a <= nuclei[-1])
             elif nuclei[1:]:
                 unmarked.append(row)
-        if not any(vowel[list(form)].sum() > 1 for form in counts):
+        if not any(vowel[list(form)].sum() > 1 and 1 in levels[list(form)] for form in counts):
             raise InputError(
-                f"{entries.name} has no word of two or more syllables with a stress mark.\n"
+                f"{entries.name} has no word of two or more syllables with a mark of main stress.\n"
                 "Mark stress as in ˈpataˌka, 'pataka, pátakà or pa1taka2."
             )
         if unmarked:
@@ -256,7 +242,9 @@ class _Typed:
         if self._joined:
             notes.append(f"Read as one syllable each: {', '.join(self._joined)}.")
         forms = sorted(counts, key=lambda form: (len(form), form))
-        words = Division(self._inventory, forms, [counts[f] for f in forms], None, self._joined, cost)
+        words = DividedWords(
+            self._inventory, forms, [counts[f] for f in forms], None, self._joined, cost
+        )
         found, misplaced = divisions(words, [sorted(marks[form]) for form in forms])
         if misplaced:
             notes.append(
