@@ -22,6 +22,8 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False
 # full disk, or where their paths pass Windows' limit of 260 characters.
 _LONGEST_NAME, _LARGEST_FILE = 90, 1_000_000
 _SHORT_FOLDER = "~/.cache/phonolearn"
+# The one function that kernels take from outside their own folders is in this file.
+_BORROWED = Path(__file__).parent / "phonology" / "attachment.py"
 _uncached: list[str] = []
 
 
@@ -93,4 +95,4 @@ def _has_room(folder: str) -> bool:
 
 @cache
 def _checksum(folder: Path) -> int:
-    return sum(zlib.crc32(file.read_bytes()) for file in folder.glob("*.py"))
+    return sum(zlib.crc32(file.read_bytes()) for file in (*folder.glob("*.py"), _BORROWED))

@@ -121,7 +121,7 @@ def point(sounds: Any, start: int, end: int, code: int) -> int:
     """Return a point of the base `sounds[start:end]`. The search compiles this function too.
 
     An onset is one consonant, or an obstruent and an approximant. A foot is an iamb: one syllable
-    if that is heavy, and otherwise two.
+    if that is heavy, and otherwise two. There, any cluster closes a syllable.
     """
     which, spot = code & ~15, code & 15
     if spot == START or start == end:
@@ -161,7 +161,8 @@ def point(sounds: Any, start: int, end: int, code: int) -> int:
         return start
     if vowel == start or sounds[vowel - 1] & VOWEL:
         return vowel
-    cluster = spot == ONSET and sounds[vowel - 1] & APPROXIMANT and sounds[vowel - 2] & OBSTRUENT
+    whole = spot == ONSET and which != FOOT
+    cluster = whole and sounds[vowel - 1] & APPROXIMANT and sounds[vowel - 2] & OBSTRUENT
     return vowel - 2 if cluster else vowel - 1
 
 
@@ -216,7 +217,10 @@ class Affixer:
                 new.insert(not own.copy_first, Piece(place, self.copy(base, own.copy), True))
             if own.site == PREFIX or at < core:
                 core += sum(len(piece.form) for piece in new)
-            found = [*found, *new] if own.site == SUFFIX else _inserted(found, at, new)
+            if own.site == SUFFIX:
+                found += new
+            else:
+                found = _inserted(found, at, new, late=own.from_right)
         return found
 
     def morphs(
@@ -276,9 +280,10 @@ def gathered(pieces: Sequence[Piece], count: int) -> tuple[Form, ...]:
     return tuple(morphs)
 
 
-def _inserted(pieces: list[Piece], at: int, new: list[Piece]) -> list[Piece]:
+def _inserted(pieces: list[Piece], at: int, new: list[Piece], *, late: bool) -> list[Piece]:
+    """If `late`, the new pieces go after any empty ones at that point."""
     for i, piece in enumerate(pieces):
-        if not at:
+        if not at and (piece.form or not late):
             return [*pieces[:i], *new, *pieces[i:]]
         if at < len(piece.form):
             head, tail = (piece._replace(form=own) for own in (piece.form[:at], piece.form[at:]))

@@ -32,7 +32,7 @@ _Plan = tuple[tuple[str, Affix], ...]
 """Infixes and reduplicants, each with the label of its morpheme or cell."""
 
 
-class Arrangement(NamedTuple):
+class Placing(NamedTuple):
     templates: Templates
     affixes: dict[str, Affix]
     """The infixes and reduplicants, by the labels that they have once `templates` are applied."""
@@ -44,7 +44,7 @@ def arranged(
     given: Mapping[str, Affix | None] | None = None,
     steering: Steering | None = None,
     monitor: Monitor | None = None,
-) -> Arrangement:
+) -> Placing:
     """`unplaced` are the cells whose side of the stem is unknown.
 
     `given` are the user's affixes, with None for a prefix or suffix. With no `steering`, no other
@@ -82,7 +82,7 @@ class _Arranger:
                     )
                 plan.append((label, affix))
         self.given: _Plan = tuple(plan)
-        self._layouts: dict[_Plan, Arrangement] = {}
+        self._layouts: dict[_Plan, Placing] = {}
         self._lengths: dict[tuple[_Plan, int], tuple[float, bool]] = {}
 
     @cached_property
@@ -159,7 +159,7 @@ class _Arranger:
         corpus = Corpus(self._data, {})
         return part_of(corpus, sample(corpus, SAMPLE // 2))[0].paradigms
 
-    def laid_out(self, plan: _Plan) -> Arrangement:
+    def laid_out(self, plan: _Plan) -> Placing:
         """Give each cell room for a prefix and a suffix, and keep those that get segments."""
         if plan in self._layouts:
             return self._layouts[plan]
@@ -178,8 +178,8 @@ class _Arranger:
         self._layouts[plan] = found
         return found
 
-    def _named(self, plan: _Plan, parts: dict[str, dict[str, Affix | None]]) -> Arrangement:
-        found = Arrangement({}, {label: affix for label, affix in plan if label not in parts})
+    def _named(self, plan: _Plan, parts: dict[str, dict[str, Affix | None]]) -> Placing:
+        found = Placing({}, {label: affix for label, affix in plan if label not in parts})
         for label, own in parts.items():
             before, after = found.templates[label] = [], []
             for role, affix in own.items():

@@ -68,7 +68,9 @@ def hundredths(nats: float) -> int:
 
 
 def attachment_price(own: Attachment) -> float:
-    ranks = [list(SITES).index(own.site)] * own.inside
+    """A copy inside its base is cheapest just before its source."""
+    beside = COPIES.get(own.copy, ())[:1] == (SITES[own.site],)
+    ranks = [1 if beside else list(SITES).index(own.site)] * own.inside
     ranks += [list(COPIES).index(own.copy) + 1] if own.copy else []
     return float(sum(ATTACHMENT + np.log(rank) for rank in ranks))
 

@@ -5,11 +5,13 @@ is rough, but quick, and for most languages it finds nothing. `arranging` makes 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cache, lru_cache, reduce
 from itertools import product
 from typing import NamedTuple
+
+import numpy as np
 
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.jobs.lexicon.processes import length
@@ -19,7 +21,6 @@ from phonolearn.phonology.attachment import (
     SITES,
     SUFFIX,
     Affix,
-    Affixer,
     Attachment,
 )
 from phonolearn.phonology.inventory import Form
@@ -30,9 +31,12 @@ _SIBLINGS, _LONGEST, _MATCHES, _OTHERS, _USUAL_SITES = 8, 40, 12, 3, 3
 # Rough prices in nats, of an edit and of a stored segment.
 _EDIT, _SEGMENT = 6.0, 2.5
 # A pattern must match this share of the words exactly, and spare so many edits for each.
-_SHARE, _SPARED = 0.25, 0.3
+_SHARE, _SPARED = 0.25, 0.25
+# A change of so many features is a whole edit.
+_UNLIKE = 3
 # The places in a pattern's gloss.
 _BEFORE, _INFIX, _COPY, _STEM, _AFTER = range(5)
+_AFTER_ONSET = "after the first onset"
 _IS_STEM = tuple(place == _STEM for place in range(5))
 
 _Cell = tuple[int, ...]
@@ -53,7 +57,7 @@ class Sighting(NamedTuple):
 
 class _Fit(NamedTuple):
     cost: float
-    edits: tuple[int, ...]
+    edits: tuple[float, ...]
     forms: tuple[Form, ...]
     """For each place of the gloss."""
 
@@ -62,9 +66,9 @@ def sightings(
     data: Paradigms, known: Mapping[int, Sequence[Affix]], divisible: Collection[int]
 ) -> list[Sighting]:
     """Nothing is sought for the morphemes that are `known`. A `divisible` one may have two."""
-    fits, vowel = {}, data.inventory.plus("syllabic").tolist()
-    for cell, (pairs, marked) in _pairs(data).items():
-        if own := _Fitter(data.affixer, vowel).fits(pairs, inside=not marked):
+    fits, fitter = {}, _Fitter(data)
+    for cell, (pairs, marked) in _pairs(data, fitter.plain).items():
+        if own := fitter.fits(pairs, inside=not marked):
             fits[cell] = own
     cells = Counter(_cell(data, word.morphemes) for word in data.words) if fits else Counter()
     found: list[Sighting] = []
@@ -108,18 +112,22 @@ def _credited(
     }
     distinct: dict[object, Sighting] = {}
     top = max(gains.values(), default=0)
-    for attachment in sorted(gains, key=lambda one: -gains[one]):
+    away = seen[0].index(morpheme) - seen[0].index(-1) if seen else 0
+    for attachment in sorted(
+        gains, key=lambda a: (-round(gains[a], 3), a.from_right != (away > 0))
+    ):
         if gains[attachment] > max(top / 2, 0):
             edits = tuple(fit.edits for _, fit in best[attachment].values())
             cell, (pattern, fit) = next(iter(best[attachment].items()))
-            distinct.setdefault(edits, _sighting(morpheme, cell, pattern, copy, fit))
-            if not any(map(any, edits)):
+            # Stress may be predictable, and then it is not there to count from.
+            stressed = "stressed" in attachment.site + attachment.copy
+            distinct.setdefault((edits, stressed), _sighting(morpheme, cell, pattern, copy, fit))
+            if not (stressed or any(map(any, edits))):
                 break
     if not distinct:
         return None
     first, *others = list(distinct.values())[: 1 + _OTHERS]
     # Of two morphemes that are always together, it is the one on that side, and nearer the stem.
-    away = seen[0].index(morpheme) - seen[0].index(-1)
     rank = round(top, 3), (away > 0) == first.affixes[0].attachment.from_right, -abs(away)
     return rank, first._replace(affixes=[one.affixes[0] for one in (first, *others)])
 
@@ -137,8 +145,29 @@ def _sighting(morpheme: int, cell: _Cell, pattern: _Pattern, copy: int, fit: _Fi
 
 
 class _Fitter:
-    def __init__(self, affixer: Affixer, vowel: list[bool]) -> None:
-        self._affixer, self._vowel, self._matches = affixer, vowel, cache(_matches)
+    def __init__(self, data: Paradigms) -> None:
+        inventory = data.inventory
+        self._affixer, self._vowel = data.affixer, inventory.plus("syllabic").tolist()
+        self._changes = np.minimum(inventory.distances / _UNLIKE, 1).tolist()
+        unaccented, long = inventory.unaccented(), inventory.plus("long")
+        values = np.delete(
+            inventory.values, inventory.columns("long") if long.any() else [], axis=1
+        )
+        short = {values[s].tobytes(): s for s in np.flatnonzero(~long).tolist()}
+        plain = (unaccented.get(s, s) for s in range(len(inventory)))
+        self._plain = [short.get(values[s].tobytes(), s) if long[s] else s for s in plain]
+        self._matches, self._edits = cache(_matches), cache(self._distance)
+        self._skeleton = cache(self._parts)
+
+    def plain(self, form: Form) -> Form:
+        """Copies often lose their length or accent, so words are compared without them."""
+        return tuple([self._plain[one] for one in form])
+
+    def _distance(self, one: Form, other: Form) -> float:
+        edits: float = max(len(one), len(other)) - len(_shared(one, other))
+        if edits and len(one) == len(other):
+            return min(edits, sum([self._changes[a][b] for a, b in zip(one, other, strict=True)]))
+        return edits
 
     def fits(self, pairs: list[_Pair], *, inside: bool) -> dict[_Pattern, _Fit]:
         """Return the best patterns, in order, and the plain one; or none, if that will do."""
@@ -161,7 +190,10 @@ class _Fitter:
     def _patterns(self, pairs: list[_Pair], *, inside: bool) -> Iterator[_Pattern]:
         enough = max(2, _SHARE * len(pairs))
         sites = list(SITES)[2:] if inside else []
-        broken = sum(any(not self._matches(w, ((), s, ())) for s in own) for w, own in pairs)
+        broken = sum(
+            any(not self._matches(word, ((), self.plain(stem), ())) for stem in stems)
+            for word, stems in pairs
+        )
         infixes = [Attachment(site) for site in sites if broken >= enough]
         yield from ((infix, None) for infix in infixes)
         for copy in COPIES:
@@ -184,8 +216,8 @@ class _Fitter:
 
     def _copied(self, word: Form, stems: list[Form], copy: str) -> Form:
         """Return a copy that the word has the segments for."""
-        for stem in stems:
-            own = self._affixer.copy(stem, copy)
+        for guess in stems:
+            stem, own = self.plain(guess), self.plain(self._affixer.copy(guess, copy))
             if own and all(word.count(one) >= stem.count(one) + own.count(one) for one in own):
                 return own
         return ()
@@ -204,23 +236,26 @@ class _Fitter:
             matches += found
             inside = ((one.get(_INFIX, ()), one.get(_COPY, ())) for one in found)
             votes.update({(a, b): 1 for a, b in inside if a or not pattern[0]})
-        if not votes:
-            return None
-        inner = max(votes, key=lambda own: (votes[own], len(own[0]), -len(own[1])))
+        inner = max(
+            votes, key=lambda own: (votes[own], len(own[0]), -len(own[1])), default=((), ())
+        )
         if any(pattern) and votes[inner] < max(2, _SHARE * len(pairs)):
             return None
         matches = [one for one in matches if (one.get(_INFIX, ()), one.get(_COPY, ())) == inner]
         before, after = (Counter(one[place] for one in matches) for place in (_BEFORE, _AFTER))
-        usual = [max(own, key=lambda form: (own[form], -len(form))) for own in (before, after)]
+        usual = [max(own, key=lambda f: (own[f], -len(f)), default=()) for own in (before, after)]
         forms = (usual[0], *inner, (), usual[1])
         edits = tuple(
-            min(_edits(word, _filled(chunks, [forms[p] for p in places])) for chunks, places in own)
+            min(
+                self._edits(word, _filled(chunks, [forms[p] for p in places]))
+                for chunks, places in own
+            )
             for (word, _), own in zip(pairs, skeletons, strict=True)
         )
         cost = _EDIT * sum(edits) + _SEGMENT * sum(map(len, forms))
         return _Fit(cost + sum(length.attachment_price(a) for a in pattern if a), edits, forms)
 
-    def _skeleton(self, pattern: _Pattern, stem: Form) -> tuple[tuple[Form, ...], list[int]]:
+    def _parts(self, pattern: _Pattern, stem: Form) -> tuple[tuple[Form, ...], list[int]]:
         """Return what a word has of its stem, and the places of the affixes between those parts."""
         forms = [stem if own else () for own in _IS_STEM]
         attachments = (None, *pattern, None, None) if any(pattern) else ()
@@ -228,7 +263,7 @@ class _Fitter:
         places = []
         for place, form, copied in self._affixer.pieces(forms, _IS_STEM, attachments):
             if copied or place == _STEM:
-                chunks[-1] += form
+                chunks[-1] += self.plain(form)
             elif place in (_BEFORE, _AFTER) or pattern[place - _INFIX]:
                 chunks.append(())
                 places.append(place)
@@ -260,10 +295,6 @@ def _ranked(fits: dict[_Pattern, _Fit]) -> dict[_Pattern, _Fit]:
     return dict(sorted(fits.items(), key=lambda pair: pair[1].cost))
 
 
-def _edits(one: Form, other: Form) -> int:
-    return max(len(one), len(other)) - len(_shared(one, other))
-
-
 @lru_cache(4096)
 def _shared(one: Form, other: Form) -> Form:
     """Return the segments that two forms have in the same order."""
@@ -286,11 +317,24 @@ def _undoubled(form: Form) -> Form:
     return form
 
 
+def _ever_present(data: Paradigms, words: Sequence[Form]) -> int:
+    """Return the length of what nearly all words have after their first onsets, though these differ.
+
+    An infix that is in every cell cannot be found by comparing the cells.
+    """
+    rests = [word[data.affixer.site(word, _AFTER_ONSET) :] for word in words]
+    if len({word[:1] for word in words}) > 2:
+        for size in (3, 2):
+            if max(Counter(rest[:size] for rest in rests).values()) > (1 - _SHARE) * len(words):
+                return size
+    return 0
+
+
 def _cell(data: Paradigms, morphemes: Sequence[int]) -> _Cell:
     return tuple([-1 if data.is_stem[m] else m for m in morphemes])
 
 
-def _pairs(data: Paradigms) -> dict[_Cell, tuple[list[_Pair], bool]]:
+def _pairs(data: Paradigms, plain: Callable[[Form], Form]) -> dict[_Cell, tuple[list[_Pair], bool]]:
     """Return some words of the commonest cells, and whether the user has marked their affixes."""
     paradigms: dict[int, dict[_Cell, Form]] = defaultdict(dict)
     stems, marked = defaultdict(list), set()
@@ -303,11 +347,18 @@ def _pairs(data: Paradigms) -> dict[_Cell, tuple[list[_Pair], bool]]:
         for cell in own if len(set(own.values())) > 1 else ():
             stems[cell].append(stem)
 
+    shortest = [min(own.values(), key=len) for own in list(paradigms.values())[:_MORE]]
+    infix = _ever_present(data, shortest)
+
     @cache
     def guesses(stem: int) -> list[Form]:
         forms = sorted(set(paradigms[stem].values()), key=lambda f: (len(f), f))[:_SIBLINGS]
-        single = list(map(_undoubled, forms))
-        return [forms[0], reduce(_shared, forms), reduce(_stretch, forms), reduce(_shared, single)]
+        if infix:
+            at = data.affixer.site(forms[0], _AFTER_ONSET)
+            return [forms[0][:at] + forms[0][at + infix :]]
+        flat = list(map(plain, forms))
+        single = reduce(_shared, map(_undoubled, flat))
+        return [forms[0], reduce(_shared, flat), reduce(_stretch, flat), single]
 
     found = {}
     for cell in sorted(stems, key=lambda cell: -len(stems[cell]))[:_CELLS]:
@@ -315,7 +366,8 @@ def _pairs(data: Paradigms) -> dict[_Cell, tuple[list[_Pair], bool]]:
         chosen = sorted(stems[cell], key=lambda stem: stem * 7_919 % 1_009)[:_MORE]
         words = [(paradigms[stem][cell], guesses(stem)) for stem in chosen]
         pairs = [
-            (word, list(dict.fromkeys(filter(None, own[own[0] == word :])))) for word, own in words
+            (plain(word), list(dict.fromkeys(filter(None, own[own[0] == word :]))))
+            for word, own in words
         ]
         if len(cell) > 1 and len(pairs := [pair for pair in pairs if pair[1]]) > 1:
             found[cell] = pairs, cell in marked
