@@ -16,6 +16,7 @@ from phonolearn.formats.layout.draft import Column, Layout
 from phonolearn.formats.layout.evidence import likeness
 from phonolearn.formats.layout.headings import JOINS, Role
 from phonolearn.formats.layout.wide import WIDE
+from phonolearn.formats.leipzig import plain_forms
 from phonolearn.formats.numbers import MISSING, decimal_mark, read_number
 from phonolearn.formats.reader import NOT_TEXT, Reader
 from phonolearn.formats.sources import UNDECODED
@@ -145,6 +146,12 @@ def read_entries(
     gaps = _gaps(reader, entries, symbols)
     for index in gaps:
         entries.forms[index] = ""
+    if Role.MORPHEMES in entries.cells and re.search("[~<⟨‹]", "".join(entries.forms)):
+        labels = entries.cells[Role.MORPHEMES], entries.cells.get(Role.CELL, ())
+        if (plain := plain_forms(entries.forms, *labels)) != entries.forms:
+            old, new = next(p for p in zip(entries.forms, plain, strict=True) if p[0] != p[1])
+            reader.note(f'Marks of infixes and copies are left out: "{old}" is read as {new}.')
+            entries.forms[:] = plain
     if to_predict and Role.MORPHEMES not in entries.cells:
         return entries  # Each row is to have one answer.
     if not to_predict:

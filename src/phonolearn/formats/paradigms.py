@@ -17,6 +17,7 @@ from phonolearn.formats.entries import Entries, read_entries, stem_label
 from phonolearn.formats.layout import paradigms as layouts
 from phonolearn.formats.layout.draft import open_sheets, settle
 from phonolearn.formats.layout.headings import JOINS, Role
+from phonolearn.formats.leipzig import plain_gloss
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import Transcriptions, check_one_line
@@ -32,7 +33,7 @@ _DIGITS = re.compile(r"\d+")
 def read_labels(cell: str) -> list[str]:
     """Split a gloss such as deep-PTCP into its morphemes' labels."""
     check_one_line(cell)
-    labels = JOINS.split(unicodedata.normalize("NFC", cell))
+    labels = JOINS.split(plain_gloss(unicodedata.normalize("NFC", cell)))
     if not all(labels):
         problem = f'"{cell}" has an empty label' if cell else "the cell is empty"
         raise InputError(f"{problem}.\nGive each morpheme a label, as in deep-PTCP.")
@@ -62,7 +63,8 @@ def check_labels(forms: Transcriptions, templates: Templates | None = None) -> N
                 index,
                 role,
                 f'"{form}" has {parts} {"parts" if parts > 1 else "part"}, but "{cell}" has '
-                f"{len(labels)}.\nPut - between the morphemes of the form, and ∅ for a silent one.",
+                f"{len(labels)}.\nPut - between the morphemes of the form, and ∅ for a silent one."
+                + (" An infix is written s<um>ulat." if parts == len(labels) + 1 > 2 else ""),
             )
 
 
