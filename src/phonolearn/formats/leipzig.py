@@ -7,7 +7,7 @@ from collections.abc import Sequence
 _INFIX = re.compile(r"[<⟨‹]([^<>⟨⟩‹›]+)[>⟩›]")
 _AFFIX = r"[A-Z0-9][A-Z0-9.]*"
 _INFIX_LABEL = re.compile(rf"-?[<⟨‹]({_AFFIX})[>⟩›]-?")
-_COPY_LABEL = re.compile(rf"(?<![^-~])({_AFFIX})~|~(?={_AFFIX}(?![^-~]))")
+_COPY_LABEL = re.compile(rf"(?<![^-~>⟩›])({_AFFIX})~|~(?={_AFFIX}(?![^-~<⟨‹]))")
 _TILDE, _BOUNDARIES = re.compile(r"(?<=\S)~(?=\S)"), re.compile("[-‐‑–—=+]")
 _FEWEST, _MOST, _SHORT = 3, 0.75, 0.6
 
@@ -37,7 +37,9 @@ def plain_forms(forms: Sequence[str], glosses: Sequence[str], cells: Sequence[st
     found = list(forms)
     for row, form in enumerate(forms):
         infixed = _INFIX.search(form) and not _INFIX.fullmatch(form)
-        copied = "~" in form and (_COPY_LABEL.search(glosses[row]) or (cells and cells[row] in copying))
+        copied = "~" in form and (
+            _COPY_LABEL.search(glosses[row]) or (cells and cells[row] in copying)
+        )
         if infixed or copied:
             form = _BOUNDARIES.sub("", _INFIX.sub(r"\1", form))
             found[row] = _TILDE.sub("", form) if copied else form

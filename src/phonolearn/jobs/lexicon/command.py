@@ -28,7 +28,7 @@ from phonolearn.jobs.lexicon.findings import findings
 from phonolearn.jobs.lexicon.fitting import fit_lexicon
 from phonolearn.jobs.lexicon.result import LexiconResult
 from phonolearn.jobs.lexicon.steering import steered
-from phonolearn.jobs.lexicon.tableaux import check_word
+from phonolearn.jobs.lexicon.tableaux import check_word, spelt_out
 from phonolearn.jobs.options import Option, command
 from phonolearn.phonology.attachment import Attachment
 from phonolearn.phonology.inventory import Inventory, UnchartedError
@@ -147,7 +147,8 @@ def lexicon(
     if searching and not (complete or process or listed):
         check_recurrence(data, column.entries.name)
     for word in tableau:
-        check_word(data, word)
+        check_word(data, spelt_out(word, sides))
+    exception = [spelt_out(word, sides) for word in exception]
 
     settings = {"learner": "lexicon", "concrete": concrete, "listed": bool(given), "seed": seed}
     settings["exceptions"] = solving or spec.lexicon.exceptions

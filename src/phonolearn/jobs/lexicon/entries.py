@@ -118,6 +118,20 @@ def affixes_table(affixes: dict[str, FoundAffix]) -> Block:
     )
 
 
+def affix_rows(affixes: dict[str, FoundAffix], glosses: list[str]) -> list[list[str]]:
+    """Return the rows that name the infixes and reduplicants of some words in a derivation."""
+    rows = []
+    for kind in ("reduplicant", "infix"):
+        shapes = {
+            label: one.notation.removesuffix(f" {one.site}")
+            for label, one in affixes.items()
+            if one.kind == kind
+        }
+        cells = [", ".join(filter(None, map(shapes.get, own.split("-")))) for own in glosses]
+        rows += [[kind, *(cell or "—" for cell in cells)]] * any(cells)
+    return rows
+
+
 def alternation_table(alternation: Alternation) -> Table:
     segments, in_stems, morphemes, rivals = alternation
     pattern = " ~ ".join(segments)

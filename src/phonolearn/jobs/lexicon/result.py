@@ -107,7 +107,7 @@ class LexiconResult(ModelResult):
         forms = {label: self.lexicon[label][0].form for label in model.lexicon}
         affixes = {m: forms[m] for m, own in model.lexicon.items() if excepting and not own.is_stem}
         affixes |= {m: affix_text(own, forms[m]) for m, own in model.attached.items()}
-        lexicon = LexiconSpec(excepting, affixes)
+        lexicon = LexiconSpec(excepting, affixes) if excepting or affixes else None
         text = grammar_text(model.strata, None, unseen, lexicon, self.forbidden)
         write_file(path, text, self.reading.paths)
 
@@ -145,7 +145,7 @@ class LexiconResult(ModelResult):
         }
 
     def explanation(self) -> list[str]:
-        return list(self.changes)
+        return [*(f"{m} is {own.meaning}." for m, own in self.affixes.items()), *self.changes]
 
     def named_constraints(self) -> dict[str, Constraint]:
         return self.model.heaviest_first

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from phonolearn.arrays import offsets
-from phonolearn.data.paradigms import Paradigms
+from phonolearn.data.paradigms import Paradigms, Templates, in_order
 from phonolearn.data.tableaux import Tableaux
 from phonolearn.engine.cascade import Cascade
 from phonolearn.errors import InputError, located, suggest
 from phonolearn.formats.paradigms import read_labels
 from phonolearn.models.lexicon import Input, LexiconModel
 from phonolearn.monitor import Monitor
+from phonolearn.notation.affixes import affix_meaning
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.render.tableau import Tableau, derived
 from phonolearn.render.text import run_together
@@ -44,7 +46,7 @@ def check_word(data: Paradigms, word: str) -> None:
 
 
 def tableaux_of(data: Paradigms, model: LexiconModel, word: str) -> list[Tableau]:
-    word = word.strip()
+    word = spelt_out(word, model.templates)
     if not word.startswith("/"):
         return by_stratum(model, named_words(data, model, glosses_of(data, word), None))
     inventory, morphs = _typed_input(data, word)
@@ -84,8 +86,22 @@ def by_stratum(
             own.append((_name(model, words, one), one.given, shares if telling else {}))
         tableaux = derived(model.stratum(number), own) if own else []
         for one, tableau in zip(passages, tableaux, strict=True):
-            found[one.word].append(tableau)
+            found[one.word].append(_with_note(tableau, model, words[one.word][0]))
     return [tableau for own in found for tableau in own]
+
+
+def _with_note(tableau: Tableau, model: LexiconModel, gloss: str) -> Tableau:
+    """Say how the input was put together, if it has an infix or reduplicant."""
+    said = []
+    for label in (label for label in gloss.split("-") if label in model.attached):
+        segments = run_together(model.inventory.spell(model.lexicon[label].forms[0].form))
+        said.append(f"{label} is {affix_meaning(model.attached[label], segments)}.")
+    return replace(tableau, note=" ".join(said)) if said else tableau
+
+
+def spelt_out(word: str, templates: Templates) -> str:
+    """Name a stem and a cell of a wide table by its affixes, which may be several."""
+    return "-".join(in_order(word.strip().split("-"), templates))
 
 
 def best_tableaux(data: Paradigms, model: LexiconModel, size: int, monitor: Monitor) -> Tableaux:

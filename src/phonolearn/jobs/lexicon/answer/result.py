@@ -7,7 +7,7 @@ from textwrap import fill
 from phonolearn.errors import some
 from phonolearn.jobs.lexicon.answer.confidence import FEW_STEMS, HiddenWords
 from phonolearn.jobs.lexicon.answer.evidence import Example, FoundProcess, Ordering, WorkedWord
-from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie, affixes_table
+from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie, affix_rows, affixes_table
 from phonolearn.jobs.lexicon.result import LexiconResult
 from phonolearn.jobs.result import result
 from phonolearn.models.strata import Stratum
@@ -56,7 +56,8 @@ class AnalysisResult(LexiconResult):
         return {verb: list(dict.fromkeys(r for own in each for r in own[verb])) for verb in each[0]}
 
     def explanation(self) -> list[str]:
-        return [f"{_capital(one.name)}. {one.meaning}" for one in self.processes]
+        said = [f"{_capital(one.name)}. {one.meaning}" for one in self.processes]
+        return [*super().explanation(), *said]
 
     def records(self) -> dict[str, Records]:
         processes = [dict(zip(one._fields[:5], one, strict=False)) for one in self.processes]
@@ -155,6 +156,7 @@ class AnalysisResult(LexiconResult):
         for start in range(0, min(most, len(self.derivations)), _COLUMNS):
             words = self.derivations[start : start + _COLUMNS]
             rows = [["underlying", *(_underlying(word.underlying) for word in words)]]
+            rows[:0] = affix_rows(self.affixes, [word.morphemes for word in words])
             for k, process in enumerate(self.processes):
                 steps = (word.steps[k] for word in words)
                 rows.append([process.name, *("—" if s is None else run_together(s) for s in steps)])
