@@ -211,7 +211,7 @@ def test_maxlex_learns_the_stems_under_given_affixes(listed):
 
 def test_a_cell_has_several_affixes_and_its_saved_grammar_gives_them_again(tmp_path):
     table = wide(
-        plain=lambda s: s + "o",
+        plain=lambda s: s + "mo",
         present=lambda s: f"{s[0]}um{s[1]}{s}",
         perfect=lambda s: f"{s[0]}e{s}ka",
         plural=lambda s: f"ma{s[:3]}{s}",
@@ -248,7 +248,7 @@ def test_an_irregular_word_is_the_only_exception():
     "plural",
     [
         lambda s: re.sub("[aeiou]([^aeiou])$", r"\1", s) + "u",
-        lambda s: s + re.findall("[aeiou]", s)[-1] + "n",
+        lambda s: s + "n" + re.findall("[aeiou]", s)[-1],
         lambda s: "i" + (s[0] + "t" + s[1:] if s[0] in "slr" else "t" + s),
     ],
     ids=["syncope", "echo vowel", "metathesis"],

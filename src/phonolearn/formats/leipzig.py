@@ -25,7 +25,7 @@ def plain_forms(forms: Sequence[str], glosses: Sequence[str], cells: Sequence[st
     A ~ also stands between variants. It marks a copy if the gloss has one too, or if every word of
     its cell has one, and mostly beside a part of the rest.
     """
-    columns = defaultdict(list)
+    columns: dict[str, list[str]] = defaultdict(list)
     for form, cell in zip(forms, cells, strict=False):
         columns[cell] += [form] if form else []
     copying = {

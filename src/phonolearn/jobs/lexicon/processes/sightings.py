@@ -318,7 +318,7 @@ def _undoubled(form: Form) -> Form:
 
 
 def _ever_present(data: Paradigms, words: Sequence[Form]) -> int:
-    """Return the length of what nearly all words have after their first onsets, though these differ.
+    """Return the length of what nearly all words have after their differing first onsets.
 
     An infix that is in every cell cannot be found by comparing the cells.
     """
