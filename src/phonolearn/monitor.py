@@ -1,8 +1,9 @@
 """The one way that a run talks to its caller: `Monitor`, for notes, progress and cancellation."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from phonolearn.errors import CancelledError, InputWarning
 
@@ -32,6 +33,15 @@ class Monitor:
 
     def opened(self, path: Path) -> None:
         """Learn of a file that the run is about to read."""
+
+    def split(self, sheets: Sequence[Any]) -> None:
+        """Learn of a table's cells, as `Sheet`s, before any has a role."""
+
+    def settled(self, layout: Any) -> None:
+        """Learn of a table's `Layout`."""
+
+    def faulted(self, name: str, faults: Sequence[tuple[int, str]]) -> None:
+        """Learn of all the bad rows of a table: each one's number, and what is wrong."""
 
     def progress(self, stage: str, fraction: float | None = None) -> None:
         """Report a step. `fraction` is how much of the stage is done, if that is known."""

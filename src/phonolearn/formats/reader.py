@@ -102,6 +102,7 @@ class Reader:
         if not faults:
             return
         faults = sorted(faults, key=lambda fault: fault[0])
+        self.monitor.faulted(name, faults)
         rows = list(dict.fromkeys(str(row) for row, _ in faults))
         if self.skip_bad_rows and len(faults) < total:
             self.note(f"{name}: bad, and skipped: row {some(rows, _ROWS_LISTED)}.")

@@ -54,7 +54,7 @@ def split_sheet(file: AnyFile) -> tuple[str, str | None]:
     """Read book.xlsx#Verbs or book.xlsx#Verbs!A1:F20 as a file's name and a part of it."""
     name = name_of(file)
     book, mark, sheet = name.rpartition("#")
-    if mark and Path(book).suffix and not os.path.lexists(name):
+    if mark and Path(book).suffix and (isinstance(file, File) or not os.path.lexists(name)):
         return book, sheet
     return name, None
 

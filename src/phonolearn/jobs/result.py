@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from phonolearn.models.any import Model
     from phonolearn.notation.tree import Constraint
+    from phonolearn.render.page import Page
     from phonolearn.render.tableau import Tableau
 
 T = TypeVar("T")
@@ -144,6 +145,10 @@ class Result:
 
     def report(self, path: FilePath, *, command: str = "") -> None:
         """Write one HTML page that needs no other file. It quotes the `command` that made it."""
+        write_file(path, self.page(command).html(), self.reading.paths)
+
+    def page(self, command: str = "") -> Page:
+        """Return what a report shows."""
         from phonolearn.render.page import Page
 
         blocks = list(self.blocks(full=True))
@@ -152,7 +157,7 @@ class Result:
         except TooLargeError:
             figure = None
             blocks.append("The diagram is too large to draw.")
-        page = Page(
+        return Page(
             title=self.title,
             files=self.reading.names,
             reading=str(self.reading),
@@ -165,7 +170,6 @@ class Result:
             command=command,
             settings=self.settings,
         )
-        write_file(path, page.html(), self.reading.paths)
 
     def _shown(self, *, full: bool) -> list[Block]:
         return [*self.blocks(full=full), *(one.table() for one in self.shown_tableaux(full=full))]

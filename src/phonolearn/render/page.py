@@ -23,6 +23,7 @@ from phonolearn.version import __version__
 
 MAX_TABLEAU_BYTES, MAX_TREES = 40_000_000, 60
 _ROWS, _TABLEAUX = 25, 6
+_STYLES = ("tables.css", "cards.css", "page.css")
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 Section = tuple[str, str]
@@ -44,7 +45,7 @@ class Page:
 
     def html(self) -> str:
         links, body = [], []
-        for i, (heading, inside) in enumerate(own for own in self._sections() if own[1]):
+        for i, (heading, inside) in enumerate(own for own in self.sections() if own[1]):
             if heading:
                 links.append(f'<a href="#s{i}">{escape(heading)}</a>')
                 inside = tag("h2", heading) + inside
@@ -54,13 +55,14 @@ class Page:
             '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f"{tag('title', title)}<style>{asset('tables.css')}{asset('page.css')}</style></head>"
+            f"{tag('title', title)}<style>{''.join(map(asset, _STYLES))}</style></head>"
             f'<body class="phonolearn"><nav>{"".join(links)}</nav><main>{tag("h1", title)}'
             f"{tag('p', self.reading, 'note lines')}{''.join(body)}</main>"
-            f"<script>{asset('search.js')}</script></body></html>\n"
+            f"<script>{asset('search.js')}searchable(document)</script></body></html>\n"
         )
 
-    def _sections(self) -> Iterator[Section]:
+    def sections(self) -> Iterator[Section]:
+        """Yield each heading and its HTML. Either may be empty."""
         blocks = list(filter(None, self.blocks))
         opening = blocks.pop(0) if blocks and isinstance(blocks[0], str) else ""
         yield "Summary", "".join(tag("p", line) for line in self.explanation) + html(opening)

@@ -60,6 +60,8 @@ class Layout:
     columns: list[Column]
     words: set[str]
     """What holds of the whole table, as the user or the rules have found."""
+    roles: Collection[Role] = ()
+    """Those that this kind of table allows."""
 
     def having(self, role: Role) -> list[Column]:
         return [column for column in self.columns if column.role == role]
@@ -233,7 +235,7 @@ class Draft:
         if unused:
             self.notes.append(f"{self.sheet.name}: columns not used: {some(unused, 12)}.")
         return Layout(
-            kind, self.sheet, self.title, self.header, self.lines, self.columns, self.words
+            kind, self.sheet, self.title, self.header, self.lines, self.columns, self.words, roles
         )
 
     def _lacks_corner(self, width: int) -> bool:
@@ -285,6 +287,7 @@ def open_sheets(
 
 def settle(reader: Reader, sheets: Sequence[Sheet], rules: Rules, *, main: bool = False) -> Layout:
     """Return the layout of the one sheet that the rules fit, and record how it is read."""
+    reader.monitor.split(sheets)
     rulings = read_rulings(reader.roles) if main else Rulings()
     found, unfit = [], []
     for sheet in sheets:
@@ -307,6 +310,7 @@ def settle(reader: Reader, sheets: Sequence[Sheet], rules: Rules, *, main: bool 
             f'Name one in place of the file, as in "{names[0]}".'
         )
     layout, draft = found[0]
+    reader.monitor.settled(layout)
     reader.reading.layouts.append(str(layout))
     for note in draft.notes:
         reader.note(note)

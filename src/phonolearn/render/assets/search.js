@@ -2,7 +2,11 @@
 const plain = (text) =>
   text.normalize("NFD").toLowerCase().replaceAll("ɡ", "g").replaceAll("ː", ":");
 
-for (const part of document.querySelectorAll(".searchable")) {
+function searchable(root) {
+  root.querySelectorAll(".searchable").forEach(searchWithin);
+}
+
+function searchWithin(part) {
   const [input, count, more, data] = ["input", "output", "button", "script"].map((name) =>
     part.querySelector(name),
   );
