@@ -105,8 +105,8 @@ def grammar_text(
         spec.priors = dict.fromkeys(DEFAULT_PRIORS, priors[0])
     data = msgspec.to_builtins(spec)
     for own in (data, *data.get("strata", ())):
-        if own.get("gen") == {}:
-            del own["gen"]
+        for empty in [key for key in ("gen", "forbidden") if own.get(key) == {}]:
+            del own[empty]
     # Each stratum gets its heading, however short it is.
     strata = [tomli_w.dumps({"strata": one}) for one in data.pop("strata", ())]
     headed = [text.replace("[strata]", "[[strata]]", 1) for text in strata]

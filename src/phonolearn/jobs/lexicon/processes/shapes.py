@@ -34,7 +34,7 @@ class _Chain:
         chance = self._floor
         for context in self._contexts(gram):
             if seen := self._counts.get(context):
-                weight = _SMOOTHING * len(seen) if context else 1
+                weight = _SMOOTHING * len(seen) if context else 1 / self._floor
                 chance = (seen[gram[0]] + weight * chance) / (seen.total() + weight)
         self._logs[gram] = math.log(chance)
         return self._logs[gram]
