@@ -153,7 +153,7 @@ class Drafter:
         if slot.asks:
             return length.CONDITION - length.MAJOR_CLASS
         cost = length.SLOT + self.classes.tiers[slot.path[-1]].cost
-        cost += length.REMOTE * (len(slot.path) > 2)
+        cost += length.COUNTING * (len(slot.path) > 2)
         return cost + length.CONDITION if slot.path[-1] > CONSONANTS else cost
 
     def assimilating(self, result: Segment | None) -> Bools:

@@ -1,12 +1,12 @@
 """Leaving a local optimum: `Kicker` upsets part of an analysis, and grows it again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from phonolearn.jobs.lexicon.processes.corpus import form_of, forms_of
-from phonolearn.jobs.lexicon.processes.drafts import DraftChange, ProcessDraft
+from phonolearn.jobs.lexicon.processes.drafts import DraftChange, DraftRule, ProcessDraft
 from phonolearn.jobs.lexicon.processes.growth import Grower, inserted
 from phonolearn.jobs.lexicon.processes.kernels.layout import Table
 from phonolearn.jobs.lexicon.processes.length import ATTESTED
@@ -17,6 +17,11 @@ PATIENCE = 2
 
 
 class Kicker(Grower):
+    mates: Sequence[State] = ()
+    """Analyses that other chains have found."""
+    borrowed = False
+    """The last kick took something from one of them."""
+
     def started(self, lexicon: Table, way: int) -> State:
         """Grow from no processes. The first ways are the likeliest, and the rest are drawn."""
         state = self.with_forms(self.language.given, lexicon)
@@ -41,10 +46,12 @@ class Kicker(Grower):
             self._with_other_stems: 1.5,
             self._reordered: 1 if len(state.rules) > 1 else 0,
             self._with_a_merger: 0 if self.language.steering.concrete else 1.5,
-            self._with_a_split: 0 if self.language.steering.concrete else 0.5,
+            self._with_a_split: 0 if self.language.steering.concrete else 0.8,
+            self._crossed: 3 if any(mate.rules for mate in self.mates) else 0,
         }
         self.goal = state.length
         (kick,) = self.rng.choices(list(kicks), list(kicks.values()))
+        self.borrowed = kick == self._crossed
         return self.pruned(self._restored(kick(state), state))
 
     def _restored(self, state: State, old: State) -> State:
@@ -112,6 +119,40 @@ class Kicker(Grower):
         if self.rng.random() < 0.4:
             state = self.with_affixes(state)
         return self.grown(state, PATIENCE, removed if self.rng.random() < 0.5 else ())
+
+    def _crossed(self, state: State) -> State:
+        """Take another analysis's account of some sounds in place of this one's."""
+        rng, mate = self.rng, self.rng.choice([mate for mate in self.mates if mate.rules])
+        foreign = [rule for rule in mate.rules if rule not in state.rules]
+        if not foreign:
+            return state
+        first, by_kind = rng.choice(foreign), rng.random() < 0.4
+        sounds = {one for pair in first.compiled.undo for one in pair}
+
+        def is_related(rule: DraftRule) -> bool:
+            if not (
+                rule.draft and first.draft and rule.draft.change.vowel == first.draft.change.vowel
+            ):
+                return False
+            return by_kind or any(not sounds.isdisjoint(pair) for pair in rule.compiled.undo)
+
+        placed = [
+            ((number + 0.5) / len(own.rules), rule)
+            for own, wanted in ((state, False), (mate, True))
+            for number, rule in enumerate(own.rules)
+            if is_related(rule) == wanted
+        ]
+        rules = tuple(rule for _, rule in sorted(placed, key=lambda pair: pair[0]))
+        ours, theirs = forms_of(state.lexicon), forms_of(mate.lexicon)
+        vowel = self.language.inventory.plus("syllabic").tolist()
+        moves = first.draft is not None and first.draft.change.vowel
+
+        def part(form: Form) -> list[int]:
+            return [one for one in form if vowel[one] == moves]
+
+        forms = {m: form for m, form in enumerate(theirs) if part(form) != part(ours[m])}
+        new = self.with_forms(rules, self._replaced(state, forms))
+        return self.grown(self.pruned(self._shorter(new, self.with_affixes(new))), 1)
 
     def _reversed(self, state: State) -> State:
         """Store what some processes make, and seek those that would undo it instead."""

@@ -61,7 +61,7 @@ def analyse(
         grower, kept = task.part(SAMPLE)
         lexicon = grower.problem.segmenter.segment()
         sampled = len(kept) < len(paradigms.labels)
-        budget = BUDGET // 3 if sampled else BUDGET
+        budget = BUDGET // 5 if sampled else BUDGET
         found = Search(grower.problem, lexicon, seed, budget, monitor).run(threads)
         state = found.states[0]
         rivals = tuple(_rivals(grower, found.states, kept))
@@ -94,7 +94,7 @@ def refit(analysis: ProcessAnalysis, hidden: Collection[int], *, seed: int = 0) 
     )
     grower, kept = task.part(_WIDER_SAMPLE)
     state = _carried(grower, rules, {i: analysis.forms[kept[i]] for i in grower.corpus.shared})
-    grower.limit = BUDGET / 50
+    grower.limit = BUDGET / 80
     return task.finished(grower, grower.grown(grower.pruned(state), 1), kept)
 
 
@@ -122,7 +122,7 @@ class _Task:
         grower, wider = self.part(size)
         forms = dict(zip(kept, forms_of(state.lexicon), strict=True))
         shared = {m: forms[wider[m]] for m in grower.corpus.shared if wider[m] in forms}
-        grower.limit = BUDGET / 4
+        grower.limit = BUDGET / 6
         state = grower.polished(_carried(grower, state.rules, shared))
         return grower, wider, grower.polished(grower.grown(state, 4))
 

@@ -29,8 +29,8 @@ from phonolearn.phonology.inventory import Inventory
 PROCESS = 2.0
 
 # The parts of a class or a change. A context is natural if it has the value that it brings about,
-# and an accident, as a rule, if it asks for features of a segment that is not near, counts three
-# segments, or lumps the edge in with a class.
+# and an accident, as a rule, if it asks for features of a segment that is not near, or lumps the
+# edge in with a class.
 MAJOR_CLASS, FEATURE, NODE, RARE_FEATURE, SYMBOL = 0.7, 2.0, 2.3, 3.0, 3.3
 ABSENCE, ASSIMILATION, REMOTE = 0.7, -1.0, 3.0
 DELETION, COPYING, METATHESIS = 1.5, 1.2, 4.0
@@ -40,6 +40,8 @@ INSERTED_VOWEL, INSERTED_GLIDE, INSERTED_CONSONANT = 3.6, 5.6, 9.0
 
 # Each segment written in a context, besides its class and that of any tier that it skips along.
 SLOT = 1.3
+# More for a third, since phonology seldom counts so far, but some count sets any one word apart.
+COUNTING = 6.0
 # A morpheme or syllable edge, a domain, agreement, an unusual tier, a direction, or being optional.
 CONDITION = 2.1
 

@@ -7,7 +7,7 @@ Work is counted and never timed, and each chain has its own random numbers, so t
 depend on the threads.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from functools import partial
 from random import Random
@@ -18,10 +18,10 @@ from phonolearn.jobs.lexicon.processes.kicks import Kicker
 from phonolearn.jobs.lexicon.processes.states import Problem, State
 from phonolearn.monitor import Monitor
 
-BUDGET = 2_200_000_000
+BUDGET = 3_600_000_000
 """In the kernels' units of work, which take some nanoseconds each."""
 
-_STARTS, _CHAINS, _ROUNDS = 6, 2, 40
+_STARTS, _CHAINS, _ROUNDS, _MATES = 6, 2, 60, 4
 # A chain meets the other after so many kicks, or its share of a round's work.
 _KICKS = 8
 # The search ends when so many kicks or so much work, and more for each process, find nothing.
@@ -29,9 +29,10 @@ _IDLE, _IDLE_WORK = 20, 20_000_000
 # A chain is stuck after that many kicks, or so many for each process.
 _STUCK = 5
 # The search waits so many times as long, unless so many chains have come to the best by themselves.
-_DOUBTING, _WITNESSES = 4, 3
+_DOUBTING, _WITNESSES = 6, 3
 # In hundredths of a nat.
 _TEMPERATURE, _WORTH_POLISHING, _PROGRESS = 250, 800, 100
+_FINALISTS = 12
 _STAGE = "searching for processes"
 
 
@@ -73,6 +74,7 @@ class _Chain:
                 self.state = new
             if new.length < self.best.length - _PROGRESS:
                 self.idle = 0
+                self.independent &= not kicker.borrowed
             self.best = min(self.best, new, key=_length)
         return kicks
 
@@ -101,6 +103,8 @@ class Search:
         while self._spent < self._budget and not self._is_settled(idle, self._spent - improved):
             for chain in active:
                 chain.kicker.limit = chain.kicker.spent + (self._budget - self._spent) / _CHAINS
+                others = (one.best for one in self._chains if one is not chain)
+                chain.kicker.mates = sorted(others, key=_length)[:_MATES]
                 for other in self._chains[::-1] if not chain.idle else active:
                     chain.learn_from(other)
             share = self._budget // _ROUNDS // _CHAINS
@@ -113,9 +117,13 @@ class Search:
                 active[-1] = self._successor(waiting, stalls)
         settled, last = self._spent < self._budget, active[0].kicker
         last.limit = last.spent + self._budget / 8
-        met = [_without_allophones(last, self._best, self._tick)]
-        met += [state for chain in self._chains for state in chain.met.values()]
-        return Found(sorted({state.key: state for state in met}.values(), key=_length), settled)
+        met = _ranked(state for chain in self._chains for state in chain.met.values())
+        steering = last.language.steering
+        if not (steering.concrete or steering.only_given):
+            # Only when all the stems are changed at once does it pay to drop a segment from them.
+            met = _ranked([*map(last.without_outputs, met[:_FINALISTS]), *met])
+            met = _ranked([_without_allophones(last, met[0], self._tick), *met])
+        return Found(met, settled)
 
     @property
     def _spent(self) -> int:
@@ -134,7 +142,7 @@ class Search:
 
     def _started(self, kicker: Kicker, way: int) -> _Chain:
         self._tick()
-        kicker.limit = self._budget / 4 / _STARTS
+        kicker.limit = self._budget / 6 / _STARTS
         return _Chain(kicker, kicker.started(self._lexicon, way))
 
     def _successor(self, waiting: list[_Chain], stalls: int) -> _Chain:
@@ -157,6 +165,10 @@ class Search:
         return idle >= _IDLE * patience or idle_work >= _IDLE_WORK * size * patience
 
 
+def _ranked(states: Iterable[State]) -> list[State]:
+    return sorted({state.key: state for state in states}.values(), key=_length)
+
+
 def _length(state: State) -> int:
     return state.length
 
@@ -166,9 +178,6 @@ def _without_allophones(kicker: Kicker, state: State, tick: Callable[[], None]) 
 
     Any other pattern that never alternates is a matter of phonotactics, and most often an accident.
     """
-    if kicker.language.steering.concrete or kicker.language.steering.only_given:
-        return state
-    state = kicker.without_outputs(state)
     for segment, source in kicker.mergers(state) if state.rules else ():
         tick()
         if kicker.spent >= kicker.limit:
