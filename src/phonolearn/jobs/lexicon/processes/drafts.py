@@ -169,12 +169,13 @@ class Drafter:
                     if has[major].all():
                         own &= np.isin((classes.masks & major).sum(axis=1), (0, major.sum()))
                 assimilating |= own
-        # The features do not show that a front vowel is what makes a consonant palatal.
-        if result and self._is_palatal(result):
-            plus = self.inventory.plus
-            front = plus("front") & ~plus("consonantal")
-            assimilating |= classes.masks.any(axis=1) & ~(classes.masks & ~front).any(axis=1)
         return assimilating & (classes.costs >= length.FEATURE)
+
+    def triggers(self, result: Segment | None) -> Bools:
+        """Add that front vowels make consonants palatal, which the features do not show."""
+        masks, plus = self.classes.masks, self.inventory.plus
+        front = masks.any(axis=1) & ~(masks & (plus("consonantal") | ~plus("front"))).any(axis=1)
+        return self.assimilating(result) | front & bool(result and self._is_palatal(result))
 
     def _is_palatal(self, result: Segment) -> bool:
         if result.variables:
@@ -186,7 +187,7 @@ class Drafter:
 
     def _class_costs(self, kind: ProcessKind, result: Segment | None) -> Table:
         """Return each class's price in hundredths, as the target, nearby and remote."""
-        classes, assimilating = self.classes, self.assimilating(result)
+        classes, assimilating = self.classes, self.triggers(result)
         context = classes.costs + np.where(assimilating, length.ASSIMILATION, 0)
         odd = ~assimilating & (classes.costs >= length.FEATURE)
         remote = context + np.where(odd, length.REMOTE, 0)

@@ -246,7 +246,7 @@ class _Wording:
         sizes = np.maximum((classes.masks & counted).sum(axis=1), 1)
         scores = classes.costs + _AWKWARD * classes.absences + weight * np.log(sizes)
         if slot != TARGET:
-            expected = self._drafter.assimilating(result) & (sizes > 1)
+            expected = self._drafter.triggers(result) & (sizes > 1)
             nasals = classes.inventory.plus("nasal") & classes.inventory.plus("consonantal")
             if len(slot.path) == 1 and not draft.change.vowel:
                 expected |= (classes.masks == nasals).all(axis=1)
