@@ -188,13 +188,14 @@ HELD_OUT = {
 def scored(name, language, options):
     shape, draw, cells, phonology = language
     rng, stems = random.Random(f"{name} {options.seed}"), {}
-    while len(stems) < options.stems + NEW_STEMS:
-        stems.setdefault(draw(rng), f"stem{len(stems)}")
+    for _ in range(20 * (options.stems + NEW_STEMS)):
+        if len(stems) < options.stems + NEW_STEMS:
+            stems.setdefault(draw(rng), f"stem{len(stems)}")
     words = {
         label: {cell: phonology(make(stem)) for cell, make in cells.items()}
         for stem, label in stems.items()
     }
-    known, new = list(words)[: options.stems], list(words)[options.stems :]
+    known, new = list(words)[:-NEW_STEMS], list(words)[-NEW_STEMS:]
 
     def gloss(label, cell):
         return cell.replace("*", label) if shape == "long" else f"{label}-{cell}"

@@ -157,7 +157,8 @@ class _Fitter:
         plain = (unaccented.get(s, s) for s in range(len(inventory)))
         self._plain = [short.get(values[s].tobytes(), s) if long[s] else s for s in plain]
         self._matches, self._edits = cache(_matches), cache(self._distance)
-        self._skeleton = cache(self._parts)
+        self._skeleton, self._site = cache(self._parts), cache(data.affixer.site)
+        self._copy = cache(lambda stem, copy: self.plain(data.affixer.copy(stem, copy)))
 
     def plain(self, form: Form) -> Form:
         """Copies often lose their length or accent, so words are compared without them."""
@@ -205,11 +206,23 @@ class _Fitter:
             if len(copies) < enough or len(set(telling)) < max(2, enough - 1):
                 continue
             for edge in (Attachment(PREFIX, copy, True), Attachment(SUFFIX, copy, False)):
+                yield None, edge
                 # An infix in the copy leaves the stem whole.
-                within = [Attachment(site) for site in sites[:_USUAL_SITES]]
-                yield from ((infix, edge) for infix in (None, *(infixes or within)))
-            for site, first in product(sites, (True, False)):
-                yield None, Attachment(site, copy, first)
+                for infix in map(Attachment, sites[:_USUAL_SITES]):
+                    if infixes or infix.from_right == edge.from_right:
+                        yield infix, edge
+            for site in sites:
+                if sum(self._shows(*pair, site, copy) for pair in pairs) >= enough:
+                    yield from ((None, Attachment(site, copy, first)) for first in (True, False))
+
+    def _shows(self, word: Form, stems: list[Form], site: str, copy: str) -> bool:
+        """Whether a word has a stem with a copy inside it, whatever else may be there."""
+        for guess in stems:
+            stem, at = self.plain(guess), self._site(guess, site)
+            own = self._copy(guess, copy)
+            if own and self._matches(word, ((), stem[:at], own, stem[at:], ())):
+                return True
+        return False
 
     def _tells(self, segment: int, usual: Collection[int]) -> bool:
         return not self._vowel[segment] and segment not in usual
@@ -217,7 +230,7 @@ class _Fitter:
     def _copied(self, word: Form, stems: list[Form], copy: str) -> Form:
         """Return a copy that the word has the segments for."""
         for guess in stems:
-            stem, own = self.plain(guess), self.plain(self._affixer.copy(guess, copy))
+            stem, own = self.plain(guess), self._copy(guess, copy)
             if own and all(word.count(one) >= stem.count(one) + own.count(one) for one in own):
                 return own
         return ()
