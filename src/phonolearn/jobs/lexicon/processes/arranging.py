@@ -18,7 +18,7 @@ from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.analysis import Steering
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, part_of, sample
 from phonolearn.jobs.lexicon.processes.kicks import Kicker
-from phonolearn.jobs.lexicon.processes.morphology import SAMPLE, shared_forms
+from phonolearn.jobs.lexicon.processes.morphology import shared_forms
 from phonolearn.jobs.lexicon.processes.search import BUDGET, Search
 from phonolearn.jobs.lexicon.processes.sightings import Sighting, sightings
 from phonolearn.jobs.lexicon.processes.states import Problem, SearchedLanguage, State
@@ -26,6 +26,7 @@ from phonolearn.monitor import Monitor
 from phonolearn.phonology.attachment import PREFIX, SUFFIX, Affix
 
 _PREFIX, _INFIX, _RED, _SUFFIX = _ROLES = ".PREFIX", ".INFIX", ".RED", ".SUFFIX"
+_SAMPLE = 250
 _STARTS, _START_WORK, _SEARCH_WORK = 3, BUDGET // 40, BUDGET // 8
 
 _Plan = tuple[tuple[str, Affix], ...]
@@ -103,7 +104,7 @@ class _Arranger:
             return self.given
         self._monitor.progress("trying infixes and reduplicants")
         self._language = SearchedLanguage(self._data.inventory, steering)
-        labels = self._data.labels
+        self._sample, labels = self._with_words_of({o.morpheme for o in seen}), self._data.labels
         self._sighted = {labels[one.morpheme] for one in seen if one.more}
 
         def plan(chosen: list[Affix | None]) -> _Plan:
@@ -154,10 +155,14 @@ class _Arranger:
         self._lengths[plan, effort] = total, perfect
         return total
 
-    @cached_property
-    def _sample(self) -> Paradigms:
-        corpus = Corpus(self._data, {})
-        return part_of(corpus, sample(corpus, SAMPLE // 2))[0].paradigms
+    def _with_words_of(self, morphemes: Collection[int]) -> Paradigms:
+        """Return a sample of the paradigms that have these, however rare they are."""
+        corpus, words = Corpus(self._data, {}), set[int]()
+        for morpheme in morphemes:
+            stems = {corpus.pivots[word] for word in corpus.words_with[morpheme]}
+            others = {word for word, pivot in enumerate(corpus.pivots) if pivot not in stems}
+            words.update(sample(corpus, _SAMPLE, others))
+        return part_of(corpus, words)[0].paradigms
 
     def laid_out(self, plan: _Plan) -> Placing:
         """Give each cell room for a prefix and a suffix, and keep those that get segments."""
