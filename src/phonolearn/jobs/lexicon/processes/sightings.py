@@ -36,6 +36,8 @@ _SHARE, _SPARED = 0.25, 0.25
 _UNLIKE = 3
 # The places in a pattern's gloss.
 _BEFORE, _INFIX, _COPY, _STEM, _AFTER = range(5)
+# A copy and its source often come to differ in these.
+_IGNORED = ("long", "voice", "spread")
 _AFTER_ONSET = "after the first onset"
 _IS_STEM = tuple(place == _STEM for place in range(5))
 
@@ -149,19 +151,17 @@ class _Fitter:
         inventory = data.inventory
         self._affixer, self._vowel = data.affixer, inventory.plus("syllabic").tolist()
         self._changes = np.minimum(inventory.distances / _UNLIKE, 1).tolist()
-        unaccented, long = inventory.unaccented(), inventory.plus("long")
-        values = np.delete(
-            inventory.values, inventory.columns("long") if long.any() else [], axis=1
-        )
-        short = {values[s].tobytes(): s for s in np.flatnonzero(~long).tolist()}
-        plain = (unaccented.get(s, s) for s in range(len(inventory)))
-        self._plain = [short.get(values[s].tobytes(), s) if long[s] else s for s in plain]
+        columns = [c for name in _IGNORED if (c := inventory.column(name)) is not None]
+        keys = [row.tobytes() for row in np.delete(inventory.values, columns, axis=1)]
+        most_marked = np.argsort(-inventory.values[:, columns].sum(axis=1), kind="stable").tolist()
+        plainest, unaccented = {keys[s]: s for s in most_marked}, inventory.unaccented()
+        self._plain = [plainest[keys[unaccented.get(s, s)]] for s in range(len(inventory))]
         self._matches, self._edits = cache(_matches), cache(self._distance)
         self._skeleton, self._site = cache(self._parts), cache(data.affixer.site)
         self._copy = cache(lambda stem, copy: self.plain(data.affixer.copy(stem, copy)))
 
     def plain(self, form: Form) -> Form:
-        """Copies often lose their length or accent, so words are compared without them."""
+        """Return a form without its accent, or the other features that are ignored."""
         return tuple([self._plain[one] for one in form])
 
     def _distance(self, one: Form, other: Form) -> float:
