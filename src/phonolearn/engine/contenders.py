@@ -90,9 +90,14 @@ class Unbeaten(VectorSets):
     def plus(self, level: Level, terms: tuple[Ints, Ints, Floats]) -> None:
         before, arc, vectors = terms
         node = level.owner[arc]
-        also = self._order.also
-        second = also.keys(vectors) if also and also.is_total else np.zeros((0, len(arc)))
-        left = np.lexsort((*second[::-1], *self._order.keys(vectors)[::-1], node))
+        also, keys, rank = self._order.also, self._order.keys(vectors), None
+        if also and also.is_total:
+            left = np.lexsort((*also.keys(vectors)[::-1], -node))
+            rank = np.empty(len(arc), np.int64)
+            rank[left] = np.arange(len(arc))
+            left = left[np.lexsort((*keys[::-1, left], node[left]))]
+        else:
+            left = np.lexsort((*keys[::-1], node))
         kept_as, leaders = np.full(len(arc), -1), list[Ints]()
         # Nothing beats the first of a node's terms. It takes in its equals, and drops its losers.
         while len(left):
@@ -100,8 +105,9 @@ class Unbeaten(VectorSets):
             if self._is_worth_parting(len(leaders), starts):
                 leaders += self._node_by_node(vectors, left, starts, kept_as)
                 break
-            if len(second):
-                starts = _stairs(node[left], second[:, left])
+            if rank is not None:
+                # The best so far in the second order is unbeaten, and leads the terms after it.
+                starts = runs(np.minimum.accumulate(rank[left]))
             leaders.append(left[starts[:-1]])
             leader = leaders[-1].repeat(np.diff(starts))
             excess = vectors[left] - vectors[leader]
@@ -141,16 +147,6 @@ class Unbeaten(VectorSets):
             survives[distinct[_unbeaten_rows(vectors[terms[distinct]], self._order)]] = True
             kept_as[terms[survives[first]]] = terms[first[survives[first]]]
             yield terms[survives]
-
-
-def _stairs(node: Ints, keys: Floats) -> Ints:
-    """Take terms sorted in one order, with their keys in a second that must beat them too.
-
-    Whatever is the best so far in the second is unbeaten, and beats the run of terms after it.
-    """
-    rank = np.empty(len(node), np.int64)
-    rank[np.lexsort((*keys[::-1], -node))] = np.arange(len(node))
-    return runs(np.minimum.accumulate(rank))
 
 
 def _first_equals(vectors: Floats) -> Ints:

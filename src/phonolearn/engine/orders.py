@@ -5,13 +5,15 @@ node of a lattice stays beaten however the two go on, and can be dropped there (
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from phonolearn.arrays import Bools, Floats
+
+_EXACT_BITS = 52
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class ByRanking:
     heeded: Bools
     also: "ByRanking | None" = None
     """Another order, in which the one must beat the other too."""
+    _packed: dict[int, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, dominates: Bools) -> Self:
@@ -42,15 +45,27 @@ class ByRanking:
         )
 
     def keys(self, violations: Floats) -> Floats:
-        """Return rows to sort by, the first foremost, so that none is after one that it beats."""
-        return np.asarray(self._strata @ violations.T)
+        """Return rows to sort by, the first foremost, so that none is after one that it beats.
+
+        Marks are whole numbers, so one float holds those of several strata as its digits.
+        """
+        most = max(violations.max(initial=0), -violations.min(initial=0))
+        bits = int(2 * most * self._widest).bit_length() or 1
+        if bits not in self._packed:
+            word, digit = np.divmod(np.arange(len(self._strata)), _EXACT_BITS // bits)
+            scales = (word == np.unique(word)[:, None]) * 2.0 ** (-bits * digit)
+            self._packed[bits] = scales @ self._strata
+        return np.asarray(self._packed[bits] @ violations.T)
 
     def beats(self, excess: Floats) -> Bools:
         """Take the rival's violations less the candidate's."""
-        better, worse = (excess > 0) & self.heeded, (excess < 0) & self.heeded
-        if self.dominates.any():
-            worse &= better.astype(np.float32) @ self.dominates.astype(np.float32) == 0
-        won = np.asarray(better.any(axis=1) & ~worse.any(axis=1))
+        if self.is_total and len(self.heeded) < _EXACT_BITS:
+            won = np.asarray(np.sign(excess) @ self._halving > 0)
+        else:
+            better, worse = (excess > 0) & self.heeded, (excess < 0) & self.heeded
+            if self.dominates.any():
+                worse &= better.astype(np.float32) @ self.dominates.astype(np.float32) == 0
+            won = np.asarray(better.any(axis=1) & ~worse.any(axis=1))
         if self.also:
             won[won] = self.also.beats(excess[won])
         return won
@@ -79,9 +94,18 @@ class ByRanking:
         ]
 
     @cached_property
+    def _halving(self) -> Floats:
+        """In a total order, each of these outweighs all those below it."""
+        return np.asarray(0.5 ** self.dominates.sum(axis=0) * self.heeded)
+
+    @cached_property
     def _strata(self) -> Floats:
         above = self.dominates.sum(axis=0)
         return np.asarray((above == np.unique(above)[:, None]) & self.heeded, np.float64)
+
+    @cached_property
+    def _widest(self) -> float:
+        return float(self._strata.sum(axis=1).max(initial=0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ Once a ranking is found, the steps of its derivations are tableaux with known wi
 argued from as any others are. Whatever must hold of every derivation takes a new search.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -30,6 +30,7 @@ from phonolearn.jobs.rank.inquiry import Inquiry
 from phonolearn.jobs.rank.problem import RankingProblem
 from phonolearn.jobs.tableau.serial import Narrator
 from phonolearn.notation.tree import needs_input, parts_of
+from phonolearn.phonology.inventory import Form
 from phonolearn.ranking.basis import skeletal_basis
 from phonolearn.ranking.conflicts import irreducible
 from phonolearn.ranking.ercs import bit_set
@@ -37,6 +38,8 @@ from phonolearn.ranking.serial import SerialSearch
 from phonolearn.ranking.targets import SerialLearner, Target
 
 _WAYS_TOLD = 4
+Mapped = tuple[int, Form]
+"""An observed output, after the number of its input."""
 
 
 class SerialInquiry:
@@ -52,22 +55,25 @@ class SerialInquiry:
             least = max(one.counts.values(), default=0) if problem.commonest else 0
             if forms := [form for form, n in one.counts.items() if n and n >= least]:
                 self.observed[index] = forms
+        self.mappings = [(index, form) for index, own in self.observed.items() for form in own]
         self.search = SerialSearch(self.stepper, problem.fixed)
         # Ties with outputs that are not observed are a last resort.
         for alone in (True, False):
             self.alone = alone
-            self._learner = SerialLearner(self.search, self.targets(self.observed, self.starts))
+            self._learner = SerialLearner(self.search, self.targets(self.mappings))
             self.order = self._learner.ranking()
             if self.order is not None:
                 break
 
-    def targets(self, inputs: Iterable[int], starts: Sequence[int]) -> list[Target]:
+    def targets(self, mappings: Sequence[Mapped], starts: Sequence[int] = ()) -> list[Target]:
+        """Give `starts` for a stepper other than this one's."""
+        starts = starts or self.starts
         if self.alone:
-            return [Target(starts[i], frozenset(self.observed[i])) for i in inputs]
-        return [Target(starts[i], frozenset([f]), False) for i in inputs for f in self.observed[i]]
+            return [Target(starts[i], frozenset(self.observed[i])) for i in dict(mappings)]
+        return [Target(starts[i], frozenset([form]), False) for i, form in mappings]
 
-    def _works(self, targets: Sequence[Target]) -> bool:
-        return SerialLearner(self.search, targets).ranking() is not None
+    def _works(self, mappings: Sequence[Mapped]) -> bool:
+        return SerialLearner(self.search, self.targets(mappings)).ranking() is not None
 
     def derivations(self) -> dict[int, Steps]:
         assert self.order is not None
@@ -162,43 +168,33 @@ class SerialInquiry:
             yield Unobserved(self.given[index].name, possible)
 
     def variation(self) -> Iterator[Variant]:
-        """Yield the outputs of each input that has several which no one ranking gives."""
-        several = (index for index, forms in self.observed.items() if forms[1:])
-        varying = [
-            index for index in several if not self._works(self.targets([index], self.starts))
-        ]
-        steady = self.targets([i for i in self.observed if i not in varying], self.starts)
-        for index in varying:
-            one = self.given[index]
-            for form, own in zip(
-                self.observed[index], self.targets([index], self.starts), strict=True
-            ):
-                share = one.counts[form] / sum(one.counts.values())
-                spelt = self.narrator.inventory.spell(form)
-                yield Variant(one.name, spelt, share, self._works([*steady, own]))
+        """Yield the outputs of inputs that vary, if the variation alone is at fault."""
+        several = {i: [(i, f) for f in forms] for i, forms in self.observed.items() if forms[1:]}
+        varying = [index for index, own in several.items() if not self._works(own)]
+        steady = [one for one in self.mappings if one[0] not in varying]
+        if varying and self._works(steady):
+            for index, form in (one for i in varying for one in several[i]):
+                given, spelt = self.given[index], self.narrator.inventory.spell(form)
+                share = given.counts[form] / sum(given.counts.values())
+                yield Variant(given.name, spelt, share, self._works([*steady, (index, form)]))
 
-    def at_fault(self) -> list[int]:
-        """Return inputs that no ranking gets right together, of which none can be spared."""
-        inputs = sorted(self.observed, key=lambda index: len(self.stepper.form(self.starts[index])))
-        return irreducible(inputs, lambda own: not self._works(self.targets(own, self.starts)))
+    def at_fault(self) -> list[Mapped]:
+        """Return mappings that no ranking gives together, of which none can be spared."""
+        shortest = sorted(self.mappings, key=lambda one: len(one[1]))
+        return irreducible(shortest, lambda own: not self._works(own))
 
-    def obstacles(self, inputs: Sequence[int]) -> Iterator[Obstacle]:
+    def obstacle(self, mapped: Mapped) -> Obstacle:
         search, names, spell = self.search, self.stepper.names, self.narrator.inventory.spell
-        for index in inputs:
-            for target in self.targets([index], self.starts):
-                ways = SerialLearner(search, [target]).ways(target, search.fixed_rows)
-                bases = [skeletal_basis(search.ercs, rows, self.reader.monitor) for rows in ways]
-                bases = sorted(map(list, dict.fromkeys(map(tuple, bases))), key=len)
-                needs = [[Dominance.of(erc, names) for erc in own] for own in bases[:_WAYS_TOLD]]
-                ends: list[str] = []
-                with suppress(TooLargeError):
-                    for branch in (
-                        () if ways else search.branches([target.start], search.fixed_rows)
-                    ):
-                        ends += map(spell, self.narrator.outputs(branch.steps))
-                (form,) = target.forms
-                word = self.given[index].name
-                yield Obstacle(word, spell(form), needs, len(bases), list(dict.fromkeys(ends)))
+        (target,) = self.targets([mapped])
+        ways = SerialLearner(search, [target]).ways(target, search.fixed_rows)
+        bases = (tuple(skeletal_basis(search.ercs, rows, self.reader.monitor)) for rows in ways)
+        distinct = sorted(dict.fromkeys(bases), key=len)
+        needs = [[Dominance.of(erc, names) for erc in own] for own in distinct[:_WAYS_TOLD]]
+        ends: dict[str, None] = {}
+        with suppress(TooLargeError):
+            for branch in () if ways else search.branches([target.start], search.fixed_rows):
+                ends |= dict.fromkeys(map(spell, self.narrator.outputs(branch.steps)))
+        return Obstacle(self.given[mapped[0]].name, spell(mapped[1]), needs, len(distinct), [*ends])
 
     def in_parallel(self) -> bool | None:
         """Say whether a ranking would work if the changes were all made at once."""
@@ -213,12 +209,12 @@ class SerialInquiry:
         except InputError:
             return None
 
-    def underivable(self, inputs: Sequence[int]) -> str:
+    def underivable(self, mappings: Sequence[Mapped]) -> str:
         """Say what GEN lacks for these inputs, even if it may make many changes at once."""
         setting = self.problem.setting
         assert setting
         gen = replace(setting.grammar.gen, max_insertions=MAX_INSERTIONS)
-        given = [setting.given[index] for index in inputs]
+        given = [setting.given[index] for index in dict(mappings)]
         try:
             replace(setting, grammar=replace(setting.grammar, gen=gen), given=given).derived()
         except TooLargeError:
@@ -228,7 +224,7 @@ class SerialInquiry:
             return "" if self.narrator.gen.levelled and "main stress" in str(error) else str(error)
         return ""
 
-    def remedies(self, inputs: Sequence[int]) -> list[Remedy]:
+    def remedies(self, mappings: Sequence[Mapped]) -> list[Remedy]:
         """Return named markedness constraints, any one of which would let a ranking work."""
         from phonolearn.jobs.rank.metrical import metrical_constraints
         from phonolearn.jobs.rank.remedies import MOST_REMEDIES, named_constraints
@@ -252,9 +248,9 @@ class SerialInquiry:
             for column, (name, tree) in enumerate(added.items(), len(own)):
                 search = SerialSearch(stepper, self.problem.fixed, [*own, column])
                 with suppress(TooLargeError):
-                    if SerialLearner(search, self.targets(inputs, starts)).ranking() is None:
+                    if SerialLearner(search, self.targets(mappings, starts)).ranking() is None:
                         continue
-                    learner = SerialLearner(search, self.targets(self.observed, starts))
+                    learner = SerialLearner(search, self.targets(self.mappings, starts))
                     if (order := learner.ranking()) is not None:
                         names = [*grammar.constraints, name]
                         basis = skeletal_basis(search.ercs, learner.rows_of(order), stepper.monitor)

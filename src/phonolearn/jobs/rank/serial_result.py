@@ -129,13 +129,13 @@ def rank_serially(reader: Reader, problem: RankingProblem, settings: dict[str, A
     if not found.consistent:
         if variation := list(inquiry.variation()):
             return replace(found, variation=variation)
-        inputs = inquiry.at_fault()
-        lacking = inquiry.underivable(inputs)
+        mappings = inquiry.at_fault()
+        lacking = inquiry.underivable(mappings)
         return replace(
             found,
-            obstacles=list(inquiry.obstacles(inputs)),
+            obstacles=list(map(inquiry.obstacle, mappings)),
             parallel=None if lacking else inquiry.in_parallel(),
-            remedies=None if lacking else inquiry.remedies(inputs),
+            remedies=None if lacking else inquiry.remedies(mappings),
             notes=[*found.notes, *lacking.splitlines()],
         )
 

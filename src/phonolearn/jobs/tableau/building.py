@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from phonolearn.arrays import Ragged
 from phonolearn.data.mappings import GivenInput
@@ -148,15 +149,17 @@ def _rows(reader: Reader, setting: Setting, order: Order, rows: Rows) -> list[li
             map(list, contender_parses(reader, setting, weighted=weighted, forms=MOST_FORMS))
         )
     reader.monitor.progress("evaluating the candidates")
-    found = tableau_rows(
-        setting.transducer,
-        setting.inputs,
-        order,
-        given,
-        likely=SIZE if rows == "telling" else 0,
-        forms=MOST_FORMS,
-        rivals=rows == "telling",
-    )
+    # The products of matrices are small, and threads would only wait for each other.
+    with threadpool_limits(1):
+        found = tableau_rows(
+            setting.transducer,
+            setting.inputs,
+            order,
+            given,
+            likely=SIZE if rows == "telling" else 0,
+            forms=MOST_FORMS,
+            rivals=rows == "telling",
+        )
     if setting.footed:
         found = [[row for row in own if shows_feet(row.form)] for own in found]
     if not all(found):

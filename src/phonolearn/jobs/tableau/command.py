@@ -97,12 +97,8 @@ def tableau(
         if setting.grammar.ranking and setting.grammar.weights and not ranking:
             reader.note("The grammar has both a ranking and weights. The ranking is used.")
         how = in_words(order, weights, list(constraints), serial=framework == "serial")
-        if framework == "serial":
-            found = serially(
-                reader, setting, order if weights is None else weights, rows, feet=feet
-            )
-        else:
-            found = _at_once(reader, setting, order, weights, rows, feet=feet)
+        evaluate = serially if framework == "serial" else _at_once
+        found = evaluate(reader, setting, weights or order, rows, feet=feet)
     words = [one.name for one in setting.given]
     return Evaluation(
         settings={"framework": framework, "rows": rows, "style": style},
@@ -121,16 +117,15 @@ def tableau(
 def _at_once(
     reader: Reader,
     setting: Setting,
-    order: Ranking,
-    weights: dict[str, float] | None,
+    grammar: Ranking | dict[str, float],
     rows: Rows,
     *,
     feet: bool,
 ) -> Worked:
-    if weights is None:
-        found = list(by_ranking(reader, setting, order, rows, feet=feet))
+    if isinstance(grammar, Ranking):
+        found = list(by_ranking(reader, setting, grammar, rows, feet=feet))
     else:
-        found = list(by_weights(reader, setting, weights, rows, feet=feet))
+        found = list(by_weights(reader, setting, grammar, rows, feet=feet))
     missed = [t.word for t in found if any(c.intended and not c.wins for c in t.candidates)]
     return Worked(found, list(map(winning_forms, found)), missed)
 

@@ -1,6 +1,6 @@
 """Serial derivations, worked step by step: `serially`, and the `Narrator` that spells them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -49,7 +49,7 @@ class Narrator:
         self.plain = replace(setting, given=given)
         self.setting = replace(self.plain, footed=setting.grammar.has_feet)
         self.notes = [LEVELLED] if self.gen.levelled else []
-        self._spell, self._read = cache(self.setting.spell), cache(self._for_reading)
+        self._spell, self._readable = cache(self.setting.spell), dict[Form, str]()
 
     def _heard(self, given: GivenInput) -> dict[Form, float]:
         counts: dict[Form, float] = {}
@@ -57,8 +57,11 @@ class Narrator:
             counts[self.gen.heard(form)] = counts.get(self.gen.heard(form), 0) + count
         return counts
 
-    def _for_reading(self, form: Form) -> str:
-        return self.setting.for_reading([form])[form]
+    def for_reading(self, forms: Iterable[Form]) -> dict[Form, str]:
+        """Return the spellings of these, among others."""
+        if new := [form for form in forms if form not in self._readable]:
+            self._readable |= self.setting.for_reading(new)
+        return self._readable
 
     def starts(self, stepper: Stepper | None = None, part: slice = slice(None)) -> list[int]:
         start = (stepper or self.stepper).start
@@ -71,7 +74,8 @@ class Narrator:
         return self._spell(self.footed(stage))
 
     def read(self, stage: int) -> str:
-        return self._read(self.footed(stage))
+        form = self.footed(stage)
+        return self.for_reading([form])[form]
 
     def outputs(self, steps: Steps) -> list[Form]:
         return list(dict.fromkeys(map(self.stepper.form, outputs_of(steps))))
@@ -157,6 +161,7 @@ def serially(
         part = slice(done, done + _INPUTS_AT_ONCE)
         inputs = narrator.setting.given[part]
         every = derivations_under(stepper, narrator.starts(part=part), shower.order)
+        narrator.for_reading(narrator.footed(s) for own in every for steps in own for s in steps)
         for given, alternatives in zip(inputs, every, strict=True):
             derivations.append(narrator.derivation(given.name, alternatives))
             ends = [stage for steps in alternatives for stage in outputs_of(steps)]
@@ -272,7 +277,7 @@ class _StepShower:
             for own, row in asked.items()
         }
         here, listed = replace(given, counts=counts), list(rows.values())
-        spelt = narrator.setting.for_reading(row.form for row in listed)
+        spelt = narrator.for_reading(row.form for row in listed)
         if self._weights is not None:
             return weighted_rows(narrator.setting, here, listed, self._weights, spelt)
         one = ranked_rows(narrator.setting, here, listed, self._domination, spelt)
