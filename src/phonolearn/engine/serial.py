@@ -30,7 +30,7 @@ MAX_STAGES = 2_000
 MAX_CANDIDATES = 3_000_000
 MAX_GROWTH = 3
 """The most segments that a derivation may add for each of its input's, and for its end."""
-_SLOTS_AT_ONCE = 1_000_000
+_SLOTS_AT_ONCE, _MOST_SLOTS = 1_000_000, 5_000_000
 
 Steps = dict[int, tuple[int, ...]]
 """A derivation: the winners from each stage that it reaches. An output is among its own."""
@@ -142,9 +142,11 @@ class Stepper:
                 f"inserting, as in {self._spelt(stage)}.\n"
                 "Add Dep, and remove any constraint that rewards what is inserted."
             )
-        if reached > MAX_STAGES:
+        # A long word has more candidates at each stage, and each takes longer to mark.
+        cost = len(self.tableau(start).stages) * (length + 1)
+        if reached > (most := min(MAX_STAGES, max(4 * length, _MOST_SLOTS // cost))):
             raise TooLargeError(
-                f"so many steps tie that /{self._spelt(start)}/ has over {MAX_STAGES:,} stages, "
+                f"so many steps tie that /{self._spelt(start)}/ has over {most:,} stages, "
                 "which is the limit.\nAdd constraints that choose among them, or narrow GEN."
             )
 
