@@ -1,4 +1,4 @@
-"""Times stress, feet, metathesis and coalescence, against the same words with none of them.
+"""Times feet, metathesis, coalescence and serial derivations, against the same words without.
 
 python benchmarks/metrical.py
 """
@@ -23,6 +23,10 @@ GRID = [
     *("*Clash", "NonFinality", "*Lapse", "AlignX1L", "AlignX2L", "AlignX1R", "AlignEdges"),
     *("AlignX2R", "*ExtLapse", "*LapseLeft", "*LapseRight", "*ExtLapseRight"),
 ]
+COUNTING = [
+    *("Parse", "FootNonFinal", "FootNonInitial", "WordFootLeft", "WordFootRight", "NonFinal"),
+    *("*FootFoot", "HaveFoot", "AllFeetLeft", "AllFeetRight"),
+]
 PLAIN = ["Onset", "NoCoda", "Max"]
 PAIRS = [*PLAIN, "Ident[Place]", "Linearity", "Uniformity"]
 
@@ -33,15 +37,16 @@ def words(count, syllables):
     return ["".join(rng.choices(parts, k=syllables)) for _ in range(count)]
 
 
-def timed(folder, job, inputs, grammar):
+def timed(folder, job, inputs, grammar, **options):
     """Return the CPU seconds of the command and of the call."""
     paths = folder / "inputs.txt", folder / "grammar.toml"
     paths[0].write_text("\n".join(inputs), encoding="utf-8")
     paths[1].write_text(tomli_w.dumps(grammar), encoding="utf-8")
     start = time.process_time()
-    getattr(phonolearn, job)(paths[0], grammar=paths[1])
+    getattr(phonolearn, job)(paths[0], grammar=paths[1], **options)
     call = time.process_time() - start
-    return command([*PHONOLEARN, job, paths[0], "--grammar", paths[1]], 1).cpu_seconds, call
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    return command([*PHONOLEARN, job, paths[0], "--grammar", paths[1], *flags], 1).cpu_seconds, call
 
 
 def main(folder):
@@ -62,6 +67,21 @@ def main(folder):
     ]:
         times = timed(folder, "typology", inputs, {"constraints": names})
         row(f"`typology`: {task}", *(f"{seconds:.2f}" for seconds in times), "", "")
+
+    # A serial task's baseline is the same one in parallel.
+    feet = {"ranking": " >> ".join(FEET)}
+    heard = phonolearn.tableau(weights, grammar=feet, framework="serial").winners
+    pairs = [f"{word} -> {own[0]}" for word, own in zip(weights, heard, strict=True)]
+    for job, task, inputs, grammar in [
+        ("typology", "Lamont's 265", ["ta" * n for n in range(2, 10)], {"constraints": COUNTING}),
+        ("tableau", "1 × 20 syllables", words(1, 20), feet),
+        ("tableau", "200 × 4 syllables", words(200, 4), feet),
+        ("rank", "60 stressed words", pairs, {"constraints": FEET}),
+    ]:
+        whole, call = timed(folder, job, inputs, grammar, framework="serial")
+        _, parallel = timed(folder, job, inputs, grammar)
+        cells = f"{whole:.2f}", f"{call:.2f}", f"{parallel:.2f}", f"{call / parallel:.1f}"
+        row(f"`{job}`, serial: {task}", *cells)
 
 
 if __name__ == "__main__":

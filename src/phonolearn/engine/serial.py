@@ -27,7 +27,7 @@ from phonolearn.phonology.inventory import Form, Inventory
 
 MAX_STAGES = 2_000
 """In one derivation."""
-MAX_CANDIDATES = 3_000_000
+MAX_CANDIDATES = 2_000_000
 MAX_GROWTH = 3
 """The most segments that a derivation may add for each of its input's, and for its end."""
 _SLOTS_AT_ONCE, _MOST_SLOTS = 1_000_000, 5_000_000

@@ -118,7 +118,7 @@ class SerialSearch:
         return [found[start] for start in starts]
 
     def _finished(self, going: list[Branch], inputs: int, needs: Needs | None) -> list[Branch]:
-        stepper, done = self.stepper, list[Branch]()
+        stepper, done, most = self.stepper, list[Branch](), MAX_BRANCHES + len(going)
         while going:
             stepper.monitor.progress(f"following derivations, with {len(done):,} finished")
             stepper.expand(stage for own in going for _, stage in own.waiting)
@@ -131,7 +131,7 @@ class SerialSearch:
                     going.append(branch._replace(waiting=later[::-1]))
                 else:
                     done.append(branch)
-                if len(going) + len(done) > MAX_BRANCHES:
+                if len(going) + len(done) > most:
                     raise TooLargeError(
                         f"rankings give over {MAX_BRANCHES:,} different sets of derivations, "
                         f"which is the limit.\n{REMEDY}"

@@ -36,7 +36,7 @@ from phonolearn.render.grid import letter
 from phonolearn.render.tableau import Tableau
 
 LEVELLED = "No constraint tells main stress from secondary, so all stresses count as alike."
-_INPUTS_AT_ONCE = 250
+_INPUTS_AT_ONCE = 100
 
 
 class Narrator:

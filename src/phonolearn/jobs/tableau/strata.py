@@ -84,7 +84,8 @@ def by_strata(
         winners.append(list(dict.fromkeys(path[-1].parse or path[-1].form for path in steps)))
         if any(count and form not in forms for form, count in word.counts.items()):
             missed.append(word.name)
-        unseen += [spell(f, "") for f in word.counts if (i, f) not in shown and f not in forms]
+        asked = (form for form, count in word.counts.items() if not count)
+        unseen += [spell(form, "") for form in asked if (i, form) not in shown]
     if unseen:
         reader.note(f"No stratum has these as candidates, so they are not shown: {some(unseen)}.")
     return Worked([one for own in tableaux for one in own], winners, missed, derivations), how
