@@ -70,13 +70,14 @@ def main(folder):
 
     # A serial task's baseline is the same one in parallel.
     feet = {"ranking": " >> ".join(FEET)}
-    heard = phonolearn.tableau(weights, grammar=feet, framework="serial").winners
-    pairs = [f"{word} -> {own[0]}" for word, own in zip(weights, heard, strict=True)]
+    light = ["ta" * size for size in range(2, 10)]
+    heard = phonolearn.tableau(light, grammar=feet).winners
+    pairs = ["input,output", *(f"{a},{own[0]}" for a, own in zip(light, heard, strict=True))]
     for job, task, inputs, grammar in [
-        ("typology", "Lamont's 265", ["ta" * n for n in range(2, 10)], {"constraints": COUNTING}),
+        ("typology", "Lamont's 265", light, {"constraints": COUNTING}),
         ("tableau", "1 × 20 syllables", words(1, 20), feet),
         ("tableau", "200 × 4 syllables", words(200, 4), feet),
-        ("rank", "60 stressed words", pairs, {"constraints": FEET}),
+        ("rank", "2 to 9 syllables", pairs, {"constraints": FEET}),
     ]:
         whole, call = timed(folder, job, inputs, grammar, framework="serial")
         _, parallel = timed(folder, job, inputs, grammar)

@@ -392,3 +392,9 @@ def test_what_cannot_be_derived_serially_is_refused(grammar, problem):
 def test_listed_tableaux_cannot_be_serial():
     with pytest.raises(InputError, match="--grammar"):
         phonolearn.rank(EXAMPLES / "ranking/syllables.txt", framework="serial")
+
+
+def test_a_file_may_give_each_pair_with_an_arrow(tmp_path):
+    (tmp_path / "pairs.txt").write_text("pat -> pa\ntak → ta\n", "utf-8")
+    found = phonolearn.rank(tmp_path / "pairs.txt", grammar=["Max", "NoCoda"], framework="serial")
+    assert found.strata == [["NoCoda"], ["Max"]]

@@ -91,8 +91,11 @@ class Unbeaten(VectorSets):
         before, arc, vectors = terms
         node = level.owner[arc]
         also, keys, rank = self._order.also, self._order.keys(vectors), None
+        foremost = [keys[0]] if self._order.is_total and self._apart is None else []
         if also and also.is_total:
-            left = np.lexsort((*also.keys(vectors)[::-1], -node))
+            second = also.keys(vectors)
+            foremost += [second[0]] * len(foremost)
+            left = np.lexsort((*second[::-1], -node))
             rank = np.empty(len(arc), np.int64)
             rank[left] = np.arange(len(arc))
             left = left[np.lexsort((*keys[::-1, left], node[left]))]
@@ -110,6 +113,10 @@ class Unbeaten(VectorSets):
                 starts = runs(np.minimum.accumulate(rank[left]))
             leaders.append(left[starts[:-1]])
             leader = leaders[-1].repeat(np.diff(starts))
+            if foremost:
+                # In a total order, most terms lose on the first key.
+                close = np.any([key[left] <= key[leader] for key in foremost], axis=0)
+                left, leader = left[close], leader[close]
             excess = vectors[left] - vectors[leader]
             differs = excess.any(axis=1)
             kept_as[left[~differs]] = leader[~differs]

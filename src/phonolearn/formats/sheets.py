@@ -139,6 +139,8 @@ def _separator(lines: Sequence[str]) -> str | None:
 def _spaced(lines: Iterable[str], sample: Sequence[str], *, words: bool) -> Iterable[list[str]]:
     """Split at the spaces that part columns, and not at those that part segments."""
     lines, rows = map(str.strip, lines), [line.split() for line in sample]
+    if words and any("->" in line or "→" in line for line in sample):
+        return ([_unquoted_line(line)] for line in lines)
     if _is_dictionary(rows):
         return (_dictionary_entry(line) for line in lines)
     if 2 * sum(bool(re.search(r"\S  +\S", line)) for line in sample) > len(sample):

@@ -103,13 +103,13 @@ class Mender:
         )
         return Inquiry(replace(inquiry.problem, data=wider), self._monitor)
 
-    def _with(self, added: Additions) -> Inquiry:
+    def _with(self, added: Additions, *, named: bool = False) -> Inquiry:
         if self._setting is None:
             return self._marked(self._start, self._labels(self._start), added)
         grammar = self._setting.grammar
         grammar = replace(grammar, constraints=grammar.constraints | added)
         setting = replace(self._setting, grammar=grammar)
-        data = contender_tableaux(Reader(self._monitor), setting, weighted=False)
+        data = contender_tableaux(Reader(self._monitor), setting, weighted=False, named=named)
         return Inquiry(self._start.problem.regenerated(data, setting), self._monitor)
 
     def _promising(self, inquiry: Inquiry) -> list[tuple[str, int]]:
@@ -174,7 +174,7 @@ class Mender:
                 if not (new := propose(inquiry)):
                     break
                 added |= new
-                if (inquiry := self._with(added)).rows is not None:
+                if (inquiry := self._with(added, named=True)).rows is not None:
                     needed = irreducible(
                         list(added.items()), lambda own: self._with(dict(own)).rows is not None
                     )

@@ -204,7 +204,7 @@ class SerialInquiry:
         setting, monitor = self.problem.setting, Quiet(self.reader.monitor)
         assert setting
         try:
-            data = contender_tableaux(Reader(monitor), setting, weighted=False)
+            data = contender_tableaux(Reader(monitor), setting, weighted=False, named=False)
             return Inquiry(self.problem.regenerated(data, setting), monitor).rows is not None
         except InputError:
             return None

@@ -68,8 +68,9 @@ def generated_tableaux(
 
 
 def contender_tableaux(
-    reader: Reader, setting: Setting, *, weighted: bool, negative: bool = False
+    reader: Reader, setting: Setting, *, weighted: bool, negative: bool = False, named: bool = True
 ) -> Tableaux:
+    """Parses are `named` by their feet or marks, which can take as long as finding them."""
     found = contender_parses(reader, setting, weighted=weighted, forms=MAX_FORMS, negative=negative)
     for given, own in zip(setting.given, found, strict=True):
         if max(Counter(marks for parses in own.values() for marks in parses).values()) >= MAX_FORMS:
@@ -78,7 +79,7 @@ def contender_tableaux(
                 "of them are listed. To have fewer, name what GEN inserts under [gen]."
             )
             break
-    return as_tableaux(reader, setting, found)
+    return as_tableaux(reader, setting, found, None if named else [])
 
 
 def contender_parses(
