@@ -160,7 +160,8 @@ def word_list(language, size, seed):
             form += _drawn(rng, language.codas)
         word = pronounced(language, form)
         wanted = (basic.keys(), basic.values())[len(words) % 2]
-        if size > 100 or not basic or not set(word).isdisjoint(wanted):
+        sounds = {*word, *(sound.lstrip("ˈ") for sound in word)}
+        if size > 100 or not basic or not sounds.isdisjoint(wanted):
             words[" ".join(word)] = None
     heard = {sound.lstrip("ˈ") for word in words for sound in word.split()}
     pairs = {new.lstrip("ˈ"): old.lstrip("ˈ") for new, old in basic.items()}

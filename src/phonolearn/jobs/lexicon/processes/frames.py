@@ -85,7 +85,7 @@ class Frames:
     def _made(self, kind: ProcessKind, vowel: bool, source: Slot | None) -> tuple[Frame, list[int]]:
         """Return a frame with stand-ins for the other tiers, and the slots that have those."""
         drafter = self._drafter
-        slots = [s for s in self._slots(kind) if source in (None, s) or not _conflict(s, source)]
+        slots = [s for s in self._slots(kind) if source in (None, s) or not conflict(s, source)]
         table, own = np.zeros((len(slots), at.SLOT_COST + 1), np.int32), []
         for index, (slot, row) in enumerate(zip(slots, table, strict=True)):
             side, path, asks = slot
@@ -112,7 +112,7 @@ class Frames:
             row[at.SLOT_COST] = length.hundredths(drafter.slot_cost(slot, source))
         if kind == "insertion":
             table[0, at.WIDTH] = 1
-        conflicts = [sum(1 << i for i, b in enumerate(slots) if _conflict(a, b)) for a in slots]
+        conflicts = [sum(1 << i for i, b in enumerate(slots) if conflict(a, b)) for a in slots]
         ways = [sum(1 << slots.index(step) for step in slot.way) for slot in slots]
         local = [
             (index, len(slot.path) + len(slot.asks))
@@ -133,7 +133,7 @@ class Frames:
             yield from (Slot(RIGHT, _NEXT, ACROSS + node) for node in self._nodes)
 
 
-def _conflict(one: Slot, other: Slot) -> bool:
+def conflict(one: Slot, other: Slot) -> bool:
     """Whether two slots cannot both be written in one rule."""
     if one == other or (one.asks and other.asks and one[:2] == other[:2] and _alike(one, other)):
         return True
