@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Floats, Ints, Numbering
+from phonolearn.arrays import Bools, Floats, Ints
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import ANY_SEGMENT, EDGE, NO_TEST
 from phonolearn.jobs.lexicon.processes.drafts import Drafter, Slot, priced_as
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, values: Ints, missing: Floats, taking: Floats) -> "Sample":
-        kind, firsts = Numbering().of_matrix(values)
+        kind, firsts = distinct(values)
         return cls(values[firsts], np.bincount(kind, missing), np.bincount(kind, taking))
 
 
@@ -67,6 +67,7 @@ class ContextFitter:
         self._allowed[:, [NO_TEST, ANY_SEGMENT]] = False
         # Only the outermost slot of a side may be the edge.
         self._edged = self.member[-2]
+        self._extras: dict[object, Floats] = {}
         self.work = 0
 
     def prices(self, results: list[Segment], vowel: bool, source: Slot | None) -> Floats:
@@ -165,6 +166,9 @@ class ContextFitter:
 
     def _extra(self, context: Context, steps: Floats) -> Floats:
         """Return what each slot would add to a context besides its class, or else infinity."""
+        key = (steps.tobytes(), *((slot, self._edged[number]) for slot, number in context))
+        if key in self._extras:
+            return self._extras[key]
         used = [slot for slot, _ in context]
         written = self._ways[used].any(axis=0)
         extra = self._ways @ np.where(written, 0, steps)
@@ -172,7 +176,15 @@ class ContextFitter:
         for slot, number in context:
             if self._edged[number]:
                 extra[self._ways[:, slot] > 0] = np.inf
-        return np.where(written[:, None] & self._edged, np.inf, extra[:, None])
+        self._extras[key] = np.where(written[:, None] & self._edged, np.inf, extra[:, None])
+        return self._extras[key]
+
+
+def distinct(rows: Ints) -> tuple[Ints, Ints]:
+    """Return a number for each row, and one row with each. Rows are known by a 64-bit hash."""
+    keys = rows @ np.random.default_rng(0).integers(2**63, size=rows.shape[1])
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return numbers, firsts
 
 
 def _promising(sure: Floats, taken: Floats, places: Ints, shape: tuple[int, ...]) -> list[int]:

@@ -6,12 +6,13 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Numbering
+from phonolearn.arrays import Floats
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import VOWELS
 from phonolearn.jobs.lexicon.processes.drafts import DraftChange, copying
 from phonolearn.jobs.lexicon.processes.morphology import edit_costs
 from phonolearn.jobs.lexicon.processes.repairs import Repairs
+from phonolearn.jobs.phonemes.contexts import distinct
 from phonolearn.jobs.phonemes.mergers import Manner, Merging, Pairs, Proposal, Stage
 from phonolearn.jobs.phonemes.sites import AFTER, BEFORE, JUST_AFTER, JUST_BEFORE, OWN, SLOTS
 from phonolearn.jobs.phonemes.words import SoundPair, ordered
@@ -122,7 +123,7 @@ class Suspects:
         views = [[JUST_BEFORE, JUST_AFTER], vowels, [JUST_BEFORE, second[0]], [JUST_AFTER, second[1]]]
         found = np.full((len(sounds), len(sounds)), np.inf)
         for view in views:
-            kind, firsts = Numbering().of_matrix(np.column_stack((values[:, view], coarse)))
+            kind, firsts = distinct(np.column_stack((values[:, view], coarse)))
             counts = np.zeros((len(sounds), len(firsts)), np.float32)
             np.add.at(counts, (own, kind), self._merging.weights)
             for sound, row in enumerate(counts):
