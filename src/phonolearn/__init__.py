@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from phonolearn.jobs.fit.command import fit as fit
     from phonolearn.jobs.inspect.command import inspect as inspect
     from phonolearn.jobs.lexicon.command import lexicon as lexicon
+    from phonolearn.jobs.phonemes.command import phonemes as phonemes
     from phonolearn.jobs.phonotactics.command import phonotactics as phonotactics
     from phonolearn.jobs.predict.command import predict as predict
     from phonolearn.jobs.rank.command import rank as rank

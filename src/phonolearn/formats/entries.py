@@ -284,7 +284,7 @@ def _gaps(reader: Reader, entries: Entries, symbols: Collection[str]) -> set[int
     if Role.MORPHEMES not in entries.cells:
         marks -= {"?"}  # In a list, this may be the onset ʔ.
     gaps = {index for index, form in enumerate(forms) if form in marks}
-    if Role.GLOSS not in entries.cells:
+    if not {Role.GLOSS, Role.MORPHEMES} <= entries.cells.keys():
         return gaps
 
     of_stem = defaultdict(list)

@@ -34,6 +34,12 @@ def read_forms(reader: Reader, source: Source, chart: Chart) -> Entries:
     return read_entries(reader, settle(reader, sheets, paradigms.any_forms, main=True), chart)
 
 
+def read_glossed(reader: Reader, source: Source, chart: Chart) -> Entries:
+    """Return the forms of a word list, with any glosses; or those of paradigms, with morphemes."""
+    sheets = open_sheets(reader, source, "the words", main=True, words=True)
+    return read_entries(reader, settle(reader, sheets, paradigms.glossed_forms, main=True), chart)
+
+
 def read_items(reader: Reader, source: Source, chart: Chart, affixes: Collection[str]) -> Entries:
     """Return entries with morphemes to inflect; or else forms, and perhaps ratings and groups.
 

@@ -32,6 +32,19 @@ def word_list(draft: Draft) -> Layout:
     return draft.finish("a word list", [Role.FORM, Role.COUNT])
 
 
+def glossed_list(draft: Draft) -> Layout:
+    """Glosses are known by their heading or quotation marks, or are the first text left over."""
+    find_header(draft)
+    draft.give(Role.GLOSS, next((c for c in draft.open() if c.values.quoted), None))
+    find_forms(draft, first_is_form=False)
+    find_counts(draft)
+    names = (*headings.GLOSSES, *headings.SPELLINGS, *headings.WORDS)
+    texts = [c for c in draft.open() if c.values.textual and not c.values.categorical]
+    unnamed = (c for c in texts if not headings.is_known(c.heading) and not c.values.phonetic)
+    draft.give(Role.GLOSS, draft.named(names) or next(unnamed, None))
+    return draft.finish("a word list", [Role.FORM, Role.GLOSS, Role.COUNT])
+
+
 def rated_list(draft: Draft) -> Layout:
     """With no header, the first column of numbers has ratings, and the first of text groups."""
     find_header(draft)

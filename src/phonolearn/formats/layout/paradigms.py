@@ -46,14 +46,40 @@ def any_forms(draft: Draft) -> Layout:
         unknown = [cell for cell in cells if cell and not headings.is_known(cell)]
         if set(map(plain_name, cells)) & _FORM_NAMES and not unknown:
             return lists.word_list(draft)
-    attempt = copy(draft)
-    attempt.notes, attempt.title = list(draft.notes), list(draft.title)
+    attempt = _copied(draft)
     try:
         layout = wide_table(attempt, ())
     except NotWideError:
         return lists.word_list(draft)
     draft.notes = attempt.notes
     return layout
+
+
+def glossed_forms(draft: Draft) -> Layout:
+    """A word list if it can be read as one, or else paradigms."""
+    names = {plain_name(cell) for line in draft.lines[:3] for cell in draft.sheet.cells(line)}
+    if names & {*headings.MORPHEMES, "cell"} and (layout := _long_table(draft, to_predict=False)):
+        return layout
+    attempt = _copied(draft)
+    try:
+        return lists.glossed_list(draft)
+    except InputError as error:
+        try:
+            layout = paradigms(attempt)
+        except InputError:
+            raise error from None
+        # With no headings, a column of spellings looks like one more cell.
+        if not layout.header and not layout.having(Role.GLOSS):
+            raise
+    draft.notes = attempt.notes
+    return layout
+
+
+def _copied(draft: Draft) -> Draft:
+    attempt = copy(draft)
+    attempt.notes, attempt.title = list(draft.notes), list(draft.title)
+    attempt.words = set(draft.words)
+    return attempt
 
 
 def listed_forms(draft: Draft) -> Layout:

@@ -87,11 +87,18 @@ class ContextFitter:
         self, sample: Sample, prices: Floats, source: Slot | None, again: float, limit: float
     ) -> Fitted | None:
         """Return the best that costs under `limit`. Each further context costs `again` more."""
-        steps = np.array([self._drafter.slot_cost(slot, source) for slot in SLOTS], np.float32)
+        steps = self._steps(source)
         best = self._any_of(sample, prices, steps, again, limit, _MOST_CONTEXTS)
         if source is None:
             best = self._mirrored(sample, prices, best.cost if best else limit) or best
         return best
+
+    def single(self, sample: Sample, prices: Floats, limit: float, tests: int) -> Fitted | None:
+        """Return the best one context with at most so many tests."""
+        return self._one(sample, prices, self._steps(None), limit, tests=tests)
+
+    def _steps(self, source: Slot | None) -> Floats:
+        return np.array([self._drafter.slot_cost(slot, source) for slot in SLOTS], np.float32)
 
     def _any_of(
         self, sample: Sample, prices: Floats, steps: Floats, again: float, limit: float, most: int
@@ -125,7 +132,13 @@ class ContextFitter:
         return Fitted(sides, float(costs[number]), mirrored=True) if costs[number] < limit else None
 
     def _one(
-        self, sample: Sample, prices: Floats, steps: Floats, limit: float, dearest: float = np.inf
+        self,
+        sample: Sample,
+        prices: Floats,
+        steps: Floats,
+        limit: float,
+        dearest: float = np.inf,
+        tests: int = _MOST_TESTS,
     ) -> Fitted | None:
         """Add a test at a time, to each of a few unfinished contexts."""
         values, size, slots = sample.values, len(self._member), len(SLOTS)
@@ -134,7 +147,7 @@ class ContextFitter:
         limit = best.cost if best else limit
         beam: list[tuple[Context, float, Ints]] = [((), 0.0, np.arange(len(values)))]
         seen: set[Context] = set()
-        for _ in range(_MOST_TESTS):
+        for _ in range(tests):
             sums = np.zeros((len(beam), 2, slots * size), np.float32)
             spent = np.zeros((len(beam), *prices.shape), np.float32)
             for k, (context, cost, rows) in enumerate(beam):
@@ -153,7 +166,9 @@ class ContextFitter:
             before = sums[:, 1, :size].sum(axis=1)[:, None, None]
             places = np.flatnonzero((sure < limit - LEAST_CONTEXT) & (taken < before - 1e-2))
             earlier, beam = beam, []
-            for place in _promising(sure.ravel()[places], taken.ravel()[places], places, sure.shape):
+            for place in _promising(
+                sure.ravel()[places], taken.ravel()[places], places, sure.shape
+            ):
                 k, slot, number = np.unravel_index(place, sure.shape)
                 context, _, rows = earlier[k]
                 if (new := _with(context, slot, number)) not in seen:

@@ -116,7 +116,7 @@ class Merging:
         self.drafter = Drafter(words.inventory)
         self.fitter = ContextFitter(self.drafter)
         self.unlikeness = phonetics.unlikeness(self.sounds)
-        self._markedness = cache(partial(phonetics.markedness, self.sounds))
+        self.markedness = cache(partial(phonetics.markedness, self.sounds))
         self._gestures = gestures = phonetics.gestures(words.inventory)
         masks = self.drafter.classes.masks
         totals, sizes = masks @ gestures, np.maximum(masks.sum(axis=1, keepdims=True), 1)
@@ -167,7 +167,7 @@ class Merging:
             counts, distance = stage.uses[[old, new]], self.unlikeness[old, new]
             surplus = max(counts @ np.log(counts.sum() / counts) - BEYOND_CHANCE, 0)
             found += UNLIKE * distance + surplus * min(distance / UNRELATED, 0.9)
-            found += MARKED * self._markedness(old, new) * min(1 + surplus / 50, 4)
+            found += MARKED * self.markedness(old, new) * min(1 + surplus / 50, 4)
         return found
 
     def allowance(self, stage: Stage, pair: SoundPair) -> int:
@@ -186,7 +186,7 @@ class Merging:
         before = stage.sites.undone(self.undoing(proposal.pairs))
         sites = self.labelled(stage, before, proposal)
         results = [change.result for change in changes if change.result]
-        oddness = self._oddness(proposal)
+        oddness = self.oddness(proposal)
         prices = self.fitter.prices(results, changes[0].vowel, changes[0].source)
         prices[OWN + 1 :] += oddness
         sample = self._sample(stage, proposal.pairs, sites)
@@ -221,7 +221,7 @@ class Merging:
         best = min(found, key=lambda one: round(one.cost, 6), default=None)
         return best if best and best.gain >= least else None
 
-    def _oddness(self, proposal: Proposal) -> Floats:
+    def oddness(self, proposal: Proposal) -> Floats:
         """Price the classes that have nothing which the allophones gain, apart from C, V and #."""
         olds, news = self._gestures[self.sounds.first[np.array(proposal.pairs).T]]
         gained = (olds != news) & (news != 0)

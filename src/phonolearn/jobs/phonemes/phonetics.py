@@ -76,7 +76,9 @@ def markedness(sounds: Sounds, basic: int, derived: int) -> float:
     The IPA gave Roman letters with no diacritics to the commonest sounds.
     """
     old, new = _features(sounds, basic), _features(sounds, derived)
-    names = [sounds.inventory.spelling.identify(sounds.names[one]) or "" for one in (basic, derived)]
+    names = [
+        sounds.inventory.spelling.identify(sounds.names[one]) or "" for one in (basic, derived)
+    ]
     letters = [ipa.letters_of(name).replace("ɡ", "g") for name in names]
     if not all(letters):
         return 0
@@ -192,7 +194,11 @@ def _distance(one: Has, other: Has, first: Cell, second: Cell) -> float:
         found += _HEIGHT_STEP * abs(HEIGHTS.index(first.row) - HEIGHTS.index(second.row))
         across = abs(BACKNESSES.index(first.column) - BACKNESSES.index(second.column))
         found += _BACKNESS_STEP * across + _ROUNDING * differs("round") + _DETAIL * differs("nasal")
-        return found + differs("diphthong") + differs("offfront", "offback") * one("diphthong") * other("diphthong")
+        return (
+            found
+            + differs("diphthong")
+            + differs("offfront", "offback") * one("diphthong") * other("diphthong")
+        )
     if first.row in HEIGHTS or second.row in HEIGHTS:
         return found + FAR
     # The spirants β̞, ð̞ and ɣ̞ come and go as fricatives do.

@@ -24,7 +24,8 @@ ALIKE, ALIKE_IF_ASKED = 1.5, 3.25
 """Sounds that are further apart are never grouped."""
 # In a long list even a minimal pair may be a slip.
 _STRAY_PAIRS = 0.01
-_VERY_ALIKE, _MERGED = 1.0, 40
+_VERY_ALIKE, _NEARER = 1.0, 0.25
+_LONG_LIST, _MERGED = 300, 40
 
 
 class Suspects:
@@ -43,6 +44,8 @@ class Suspects:
             and self.may_join(surface, pair)
             and (self.varies(pair) or overlap[pair] <= merging.allowance(surface, pair))
         ]
+        if not asked and len(self._words) > _LONG_LIST:
+            self.pairs = [pair for pair in self.pairs if not self._is_outdone(pair)]
         self.positional = {pair for pair in self.pairs if not asked and self._is_positional(pair)}
         """Those that are told of, but not grouped."""
         self.changes = self._changes()
@@ -75,6 +78,18 @@ class Suspects:
             yield from (Proposal(pairs, plain, manner) for manner in self._manners(pairs))
         yield from (Proposal(pairs, (change,)) for change in fitting if change.source)
 
+    def _is_outdone(self, pair: SoundPair) -> bool:
+        """In a long list, a commoner sound that is plainer or more alike is the likelier source."""
+        (old, new), merging = pair, self._merging
+        uses, distances = merging.surface.uses, merging.unlikeness[new]
+        if (
+            uses[old] < uses[new]
+            and merging.markedness(old, new) > merging.markedness(new, old) + 0.5
+        ):
+            return True
+        rivals = (other for other, own in self.pairs if own == new and uses[other] > uses[old])
+        return any(distances[other] <= distances[old] - _NEARER for other in rivals)
+
     def _is_positional(self, pair: SoundPair) -> bool:
         """Whether one is kept to onsets and the other to codas, and they are not very alike.
 
@@ -84,16 +99,23 @@ class Suspects:
         if merging.unlikeness[pair] < _VERY_ALIKE or self._sounds.vowel[list(pair)].any():
             return False
         own = self._sounds.of[sites.words.values]
-        one, other = (sites.in_onset[own == sound] for sound in pair)
-        strays = min(one.sum() + (~other).sum(), (~one).sum() + other.sum())
-        return bool(strays <= merging.allowance(merging.surface, pair))
+        vowel = np.append(sites.syllabifier.syllabic, False)[sites.values[:, JUST_AFTER]]
+        for early in (sites.in_onset, vowel):
+            one, other = (early[own == sound] for sound in pair)
+            strays = min(one.sum() + (~other).sum(), (~one).sum() + other.sum())
+            if strays <= merging.allowance(merging.surface, pair):
+                return True
+        return False
 
     def _unites(self, change: DraftChange, pairs: Pairs) -> bool:
         """Whether all the pairs differ in one of its features, and some in each of them."""
         assert change.result
         if change.source or len(change.result.terms) == 1:
             return True
-        olds, members = self._sounds.first[[old for old, _ in pairs]], self._merging.drafter.changes.members
+        olds, members = (
+            self._sounds.first[[old for old, _ in pairs]],
+            self._merging.drafter.changes.members,
+        )
         lacking = ~np.array([members(Segment((term,)))[olds] for term in change.result.terms])
         return bool(lacking.all(axis=1).any() and lacking.any(axis=1).all())
 
@@ -120,7 +142,12 @@ class Suspects:
         coarse[:, OWN] //= 2
         vowels = [SLOTS.index(slot._replace(path=(VOWELS,))) for slot in (BEFORE, AFTER)]
         second = [SLOTS.index(slot._replace(path=slot.path * 2)) for slot in (BEFORE, AFTER)]
-        views = [[JUST_BEFORE, JUST_AFTER], vowels, [JUST_BEFORE, second[0]], [JUST_AFTER, second[1]]]
+        views = [
+            [JUST_BEFORE, JUST_AFTER],
+            vowels,
+            [JUST_BEFORE, second[0]],
+            [JUST_AFTER, second[1]],
+        ]
         found = np.full((len(sounds), len(sounds)), np.inf)
         for view in views:
             kind, firsts = distinct(np.column_stack((values[:, view], coarse)))

@@ -44,7 +44,9 @@ class _Search:
 
     def run(self) -> Grouping:
         merging, held, made = self._merging, self._suspects.positional, self._suspects.changes
-        changes = dict.fromkeys(own for one in made.values() for own in (one - held, one & held) if own)
+        changes = dict.fromkeys(
+            own for one in made.values() for own in (one - held, one & held) if own
+        )
         for number, pairs in enumerate(changes):
             self._monitor.progress("comparing environments", number / len(changes))
             self._try_sets(pairs)
@@ -61,7 +63,9 @@ class _Search:
             other = self._grown(merging.after(merging.surface, rival))
             best = other if self._total(other) > self._total(best) + 1e-6 else best
         doubtful = [self._best(best, pairs) for _, pairs in self._open(best)]
-        return Grouping(best, sorted(filter(None, doubtful), key=lambda one: -one.gain), self._surface)
+        return Grouping(
+            best, sorted(filter(None, doubtful), key=lambda one: -one.gain), self._surface
+        )
 
     def _worth(self, merger: Merger) -> float:
         return merger.gain + (ASKED * len(merger.pairs) if self._asked else -ENOUGH)

@@ -97,13 +97,17 @@ class WordList:
         """Words with one gloss that differ in much else are synonyms, and not variants."""
         sound, forms = self.sounds.of, (self.forms[one], self.forms[other])
         if len(forms[0]) == len(forms[1]):
-            places = [at for at, (a, b) in enumerate(zip(*forms, strict=True)) if sound[a] != sound[b]]
+            places = [
+                at for at, (a, b) in enumerate(zip(*forms, strict=True)) if sound[a] != sound[b]
+            ]
             if len(places) <= max(len(forms[0]) // 2, 1):
                 yield from places
 
     def _difference(self, one: int, other: int, at: int) -> tuple[SoundPair, Difference]:
         a, b = (int(self.sounds.of[self.forms[word][at]]) for word in (one, other))
-        return ((a, b), Difference(one, other, at)) if a < b else ((b, a), Difference(other, one, at))
+        return (
+            ((a, b), Difference(one, other, at)) if a < b else ((b, a), Difference(other, one, at))
+        )
 
 
 _VARIANTS = 12

@@ -5,6 +5,7 @@ do. A class is therefore narrowed by the size principle: that is likeliest which
 plus the log of its size for each different segment seen in it.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -25,6 +26,7 @@ from phonolearn.jobs.lexicon.processes.drafts import (
     LEFT,
     RIGHT,
     TARGET,
+    Drafter,
     DraftRule,
     ProcessDraft,
     Slot,
@@ -59,15 +61,26 @@ def reworded(grower: Grower, state: State) -> Rules:
     rules = state.rules
     for number, rule in enumerate(state.rules):
         if rule.draft:
-            new = _Wording(grower, state, rules, number).best(rule.draft)
+            new = _InParadigms(grower, state, rules, number).best(rule.draft)
             rules = inserted(without(rules, number), number, replace(new, cost=rule.cost))
     return rules
 
 
-class _Wording:
-    def __init__(self, grower: Grower, state: State, rules: Rules, number: int) -> None:
-        self._grower, self._state, self._number = grower, state, number
-        self._rest, self._drafter = without(rules, number), grower.language.drafter
+class Wording(ABC):
+    """A subclass has the words that one process must go on doing the same to."""
+
+    def __init__(self, drafter: Drafter) -> None:
+        self._drafter = drafter
+
+    @abstractmethod
+    def _does_the_same(self, rule: DraftRule) -> bool: ...
+
+    @abstractmethod
+    def _evidence(self, draft: ProcessDraft, tiers: list[int]) -> dict[Slot, list[int]]:
+        """Return the different segments that stand in each slot where the process applies."""
+
+    @abstractmethod
+    def _is_heard(self, segment: int) -> bool: ...
 
     def best(self, draft: ProcessDraft) -> DraftRule:
         drafter, source = self._drafter, draft.change.source
@@ -191,26 +204,6 @@ class _Wording:
                 draft = new
         return draft
 
-    def _does_the_same(self, rule: DraftRule) -> bool:
-        state, program = self._state, program_of(inserted(self._rest, self._number, rule))
-        return not len(
-            self._grower.derive(program, state.prices, state.lexicon).differs(state.derived)
-        )
-
-    def _evidence(self, draft: ProcessDraft, tiers: list[int]) -> dict[Slot, list[int]]:
-        """Return the different segments that stand in each slot where the process applies."""
-        grower, state = self._grower, self._state
-        others = list(dict.fromkeys(tier for tier in tiers if tier > CONSONANTS))
-        frame = grower.language.frames.of(draft.change, others)
-        with grower.holding(pinned=True):
-            forms = grower.shortlists(state, self._rest)
-        probe = self._drafter.rule(draft)
-        sites = grower.sites(state, self._rest, self._number, probe, forms, frame)[0]
-        columns = sites[:, at.SITE_HEAD :].T
-        return {
-            slot: np.unique(own).tolist() for slot, own in zip(frame.slots, columns, strict=True)
-        }
-
     def _assimilates(self, draft: ProcessDraft) -> bool:
         triggers = self._drafter.assimilating(draft.change.result)
         return any(triggers[number] for slot, number in draft.tests if slot.path and not slot.asks)
@@ -269,9 +262,6 @@ class _Wording:
         for number in better[np.argsort(scores[better], kind="stable")][:_TRIES].tolist():
             yield draft._replace(tests=tuple(sorted((tests | {slot: number}).items())))
 
-    def _is_heard(self, segment: int) -> bool:
-        return any(segment in form for form in self._grower.corpus.forms)
-
     def _plainer(self, draft: ProcessDraft, process: Process) -> Iterator[Process]:
         """Yield wordings of a process that skips by an unusual tier: with a list, and with `on`."""
         slots = [*([draft.change.source] if draft.change.source else []), *dict(draft.tests)]
@@ -298,3 +288,32 @@ class _Wording:
             yield replace(
                 process, before=before, after=after, tier=classes.tiers[max(tiers)].segment
             )
+
+
+class _InParadigms(Wording):
+    def __init__(self, grower: Grower, state: State, rules: Rules, number: int) -> None:
+        self._grower, self._state, self._number = grower, state, number
+        self._rest = without(rules, number)
+        super().__init__(grower.language.drafter)
+
+    def _does_the_same(self, rule: DraftRule) -> bool:
+        state, program = self._state, program_of(inserted(self._rest, self._number, rule))
+        return not len(
+            self._grower.derive(program, state.prices, state.lexicon).differs(state.derived)
+        )
+
+    def _evidence(self, draft: ProcessDraft, tiers: list[int]) -> dict[Slot, list[int]]:
+        grower, state = self._grower, self._state
+        others = list(dict.fromkeys(tier for tier in tiers if tier > CONSONANTS))
+        frame = grower.language.frames.of(draft.change, others)
+        with grower.holding(pinned=True):
+            forms = grower.shortlists(state, self._rest)
+        probe = self._drafter.rule(draft)
+        sites = grower.sites(state, self._rest, self._number, probe, forms, frame)[0]
+        columns = sites[:, at.SITE_HEAD :].T
+        return {
+            slot: np.unique(own).tolist() for slot, own in zip(frame.slots, columns, strict=True)
+        }
+
+    def _is_heard(self, segment: int) -> bool:
+        return any(segment in form for form in self._grower.corpus.forms)

@@ -1,0 +1,86 @@
+"""A word list with its allophony undone: `phonemicise` gives a `Phonemicisation`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from phonolearn.arrays import Ragged
+from phonolearn.engine.cascade import Cascade
+from phonolearn.jobs.phonemes.mergers import Merger, Merging, Stage
+from phonolearn.jobs.phonemes.search import Grouping, group
+from phonolearn.jobs.phonemes.wording import stated
+from phonolearn.jobs.phonemes.words import ListedWord, SoundPair, WordList
+from phonolearn.monitor import Monitor
+from phonolearn.notation.processes import Process
+from phonolearn.phonology.inventory import Form
+
+SAMPLE, _OF_EACH_SOUND = 6_000, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Phonemicisation:
+    words: WordList
+    merging: Merging
+    """Its words are a sample, if the list is very long."""
+    grouping: Grouping
+    steps: list[tuple[Merger, Process]]
+    """In the order that they apply. A merger has a process for each of its contexts."""
+    forms: list[Form]
+    """Each word in phonemes."""
+
+    @property
+    def stage(self) -> Stage:
+        return self.grouping.stage
+
+    @property
+    def processes(self) -> tuple[Process, ...]:
+        return tuple(process for _, process in self.steps)
+
+    @cached_property
+    def verdicts(self) -> tuple[list[int], list[list[int]]]:
+        """The words that the exact cascade does not derive, and those that each process changes."""
+        cascade, wrong = Cascade(self.processes, self.words.inventory), []
+        changed: list[list[int]] = [[] for _ in self.steps]
+        for word, (form, heard) in enumerate(zip(self.forms, self.words.forms, strict=True)):
+            right = next(
+                (one for one in cascade.variants([form], [True]) if one.form == heard), None
+            )
+            if right is None:
+                wrong.append(word)
+            for own, step in zip(changed, right.steps if right else (), strict=False):
+                if step.sites:
+                    own.append(word)
+        return wrong, changed
+
+
+def phonemicise(words: WordList, asked: Collection[SoundPair], monitor: Monitor) -> Phonemicisation:
+    merging = Merging(_sample(words))
+    grouping = group(merging, asked, monitor)
+    monitor.progress("wording the processes")
+    stage, steps, table = grouping.stage, [], np.arange(len(words.inventory))
+    while stage.earlier:
+        merger, stage = stage.mergers[-1], stage.earlier
+        steps += [(merger, process) for process in stated(merging, stage, merger)]
+        table = table[merging.undoing(merger.pairs)]
+    forms = Ragged(table[words.segments.values], words.segments.starts).tuples()
+    return Phonemicisation(words, merging, grouping, steps, forms)
+
+
+def _sample(words: WordList) -> WordList:
+    """Draw meanings with all their variants, and some words for each sound."""
+    if len(words) <= SAMPLE:
+        return words
+    order = Random(0).sample(range(len(words)), len(words))
+    chosen, uses = set(order[:SAMPLE]), np.zeros(len(words.sounds), int)
+    for word in order:
+        own = words.sounds.of[list(words.forms[word])]
+        if word in chosen or uses[own].min() < _OF_EACH_SOUND:
+            chosen.add(word)
+            uses[own] += 1
+    meanings = {meaning for word in chosen for meaning in words.meanings[word]}
+    pairs = zip(words.forms, words.meanings, strict=True)
+    listed = (ListedWord(form, one) for form, own in pairs for one in own if one in meanings)
+    return WordList(words.sounds, listed)
