@@ -11,8 +11,8 @@ The description length is that of `lexicon`'s search. A merger's gain, in nats, 
 The last line stands in for alternations, which in a paradigm show that two sounds are one.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple
 
@@ -21,7 +21,7 @@ import numpy as np
 from phonolearn.arrays import Bools, Floats, Ints
 from phonolearn.engine.grammar import Grammar
 from phonolearn.jobs.lexicon.processes import length
-from phonolearn.jobs.lexicon.processes.classes import CONSONANTS, VOWELS
+from phonolearn.jobs.lexicon.processes.classes import CONSONANTS, EVERYTHING, VOWELS
 from phonolearn.jobs.lexicon.processes.drafts import (
     LEFT,
     RIGHT,
@@ -31,17 +31,24 @@ from phonolearn.jobs.lexicon.processes.drafts import (
     ProcessDraft,
 )
 from phonolearn.jobs.phonemes import phonetics
-from phonolearn.jobs.phonemes.contexts import EXCEPTION, Context, ContextFitter, Fitted, Sample
-from phonolearn.jobs.phonemes.sites import OWN, SLOTS, Sites
+from phonolearn.jobs.phonemes.contexts import (
+    EXCEPTION,
+    ContextFitter,
+    Fitted,
+    Sample,
+    distinct,
+)
+from phonolearn.jobs.phonemes.sites import JUST_AFTER, OWN, SLOTS, Sites
 from phonolearn.jobs.phonemes.words import SoundPair, WordList
 from phonolearn.notation.processes import Direction
 
-UNLIKE, MARKED, NARROWER, ODD = 2.0, 2.0, 4.0, 1.5
+UNLIKE, MARKED, NARROWER, ODD = 2.0, 2.0, 6.0, 1.5
 # Once chance is ruled out, more words cannot tell allophones from phonemes with gaps in their
 # distributions. So what they save beyond that counts for less, the less alike the sounds are.
 BEYOND_CHANCE, UNRELATED = 15.0, 1.75
 # Words share their morphemes, so that a context is chosen as if there were only so many tokens.
 _INDEPENDENT, _SAMPLED = 150, 4
+_BROADER, _FRESH, _PATCH = 1.5, 2, 0.03
 # This part of the rarer sound's tokens may be loans or slips; or more, for sounds under 1 apart.
 TOLERANCE, _CLOSEST = 0.02, 0.25
 
@@ -64,8 +71,6 @@ class Merger:
     """They make one change, in different contexts."""
     saving: float
     cost: float
-    context_cost: float
-    """The part of the cost that is for the contexts and the exceptions."""
     exceptions: int
 
     @property
@@ -109,9 +114,7 @@ class _Labelled(NamedTuple):
 
 
 class Merging:
-    """A token has a `weight` below 1 if it is in several words, as a stem's are."""
-
-    def __init__(self, words: WordList, weights: Floats | None = None) -> None:
+    def __init__(self, words: WordList) -> None:
         self.words, self.sounds = words, words.sounds
         self.drafter = Drafter(words.inventory)
         self.fitter = ContextFitter(self.drafter)
@@ -125,9 +128,12 @@ class Merging:
         for major in self.drafter.classes.tier_masks[[VOWELS, CONSONANTS]]:
             within, idle = ~(masks & ~major).any(axis=1), (gestures[major] == gestures[major][:1])
             self._shared[np.ix_(within, idle.all(axis=0))] = 0
-        self.weights = np.ones(len(words.owner)) if weights is None else weights
-        uses = np.bincount(self.sounds.of[words.segments.values], self.weights, len(self.sounds))
         sites = Sites(words.segments, Grammar({}).syllabifier(words.inventory))
+        kind = distinct(sites.values[:, : JUST_AFTER + 1])[0]
+        repeats = np.bincount(kind)[kind]
+        self.weights = np.minimum((_FRESH + np.sqrt(np.maximum(repeats - _FRESH, 1))) / repeats, 1)
+        """Tokens with the same neighbours are often one morpheme, and so count for less."""
+        uses = np.bincount(self.sounds.of[words.segments.values], self.weights, len(self.sounds))
         self.surface = Stage(sites, uses, np.arange(len(self.sounds)))
         self._lots = np.random.default_rng(0).random(len(words.owner))
         self.table = cache(self._table)
@@ -162,7 +168,9 @@ class Merging:
 
     def strangeness(self, stage: Stage, pairs: Pairs) -> float:
         """Return the price of taking these sounds for one another, whatever the process."""
-        found = 0.0
+        # The pairs of one process should be as far apart as each other.
+        distances = [self.unlikeness[pair] for pair in pairs]
+        found = UNLIKE * (sum(distances) - len(pairs) * min(distances))
         for old, new in pairs:
             counts, distance = stage.uses[[old, new]], self.unlikeness[old, new]
             surplus = max(counts @ np.log(counts.sum() / counts) - BEYOND_CHANCE, 0)
@@ -188,38 +196,57 @@ class Merging:
         results = [change.result for change in changes if change.result]
         oddness = self.oddness(proposal)
         prices = self.fitter.prices(results, changes[0].vowel, changes[0].source)
-        prices[OWN + 1 :] += oddness
+        prices += oddness
         sample = self._sample(stage, proposal.pairs, sites)
         fitted = self.fitter.fit(sample, prices, changes[0].source, again, limit)
         if fitted is None:
             return None
-        hit = np.any([self.fitter.matches(one, sites.values) for one in fitted.contexts], axis=0)
-        price = float(sites.missing[~hit].sum() + sites.taking[hit].sum())
-        wrong = np.where(hit, sites.taking > 0, sites.changed)
+        fitted, hit = self._unpatched(stage, proposal, sites, fitted)
+        if (exceptions := self._exceptions(stage, proposal, sites, hit)) is None:
+            return None
+        price = strange + float(sites.missing[~hit].sum() + sites.taking[hit].sum())
         if proposal.manner == "optional":
-            wrong &= ~hit
             price += self._choices(sites, hit, proposal.pairs)
-        basics = self.sounds.of[sites.values[wrong, OWN]]
-        for basic in {old for old, _ in proposal.pairs}:
-            allowed = sum(self.allowance(stage, one) for one in proposal.pairs if one[0] == basic)
-            if self.weights[sites.places[wrong]][basics == basic].sum() > allowed:
-                return None
-        price += NARROWER * self._breadth(sites, fitted)
         priced = fitted.contexts[:1] if fitted.mirrored else fitted.contexts
-        price += sum(oddness[number] for own in priced for slot, number in own if slot != OWN)
+        price += sum(oddness[test] for context in priced for test in context)
+        price += NARROWER * self._breadth(sites, fitted)
         found = []
-        for drafts, blocked in self._worded(stage, before, proposal, fitted):
+        for drafts, spoilt in self._worded(stage, before, proposal, fitted):
             costs = [drafter.rule(draft).cost / 100 for draft in drafts]
             cost = costs[0] + length.CONDITION if fitted.mirrored else sum(costs)
-            if not drafts[0].direction and drafts[0].change.direction:
-                cost -= length.CONDITION * len(drafts)
-            cost += price + EXCEPTION * blocked + strange
-            context_cost = fitted.cost + EXCEPTION * blocked
-            found.append(
-                Merger(proposal, drafts, saving, cost, context_cost, int(wrong.sum() + blocked))
-            )
+            # A copy is priced as sweeping the word, which here makes no difference.
+            cost -= length.CONDITION * len(drafts) * bool(changes[0].direction)
+            cost += price + EXCEPTION * spoilt
+            found.append(Merger(proposal, drafts, saving, float(cost), exceptions + spoilt))
         best = min(found, key=lambda one: round(one.cost, 6), default=None)
         return best if best and best.gain >= least else None
+
+    def _unpatched(
+        self, stage: Stage, proposal: Proposal, sites: _Labelled, fitted: Fitted
+    ) -> tuple[Fitted, Bools]:
+        """Drop any context that only mends a few words. Returns the sites that the rest match."""
+        hits = {own: self.fitter.matches(own, sites.values) for own in fitted.contexts}
+        for context in fitted.contexts[:0:-1] if not fitted.mirrored else ():
+            rest = np.any([hit for own, hit in hits.items() if own != context], axis=0)
+            few = sites.changed[hits[context] & ~rest].sum() < _PATCH * sites.changed.sum()
+            if few and self._exceptions(stage, proposal, sites, rest) is not None:
+                del hits[context]
+        return fitted._replace(contexts=tuple(hits)), np.any(list(hits.values()), axis=0)
+
+    def _exceptions(
+        self, stage: Stage, proposal: Proposal, sites: _Labelled, hit: Bools
+    ) -> int | None:
+        """Count the sites that go wrong, unless some phoneme has too many."""
+        wrong = np.where(hit, (sites.taking > 0) & (proposal.manner != "optional"), sites.changed)
+        basics, weights = (
+            self.sounds.of[sites.values[wrong, OWN]],
+            self.weights[sites.places[wrong]],
+        )
+        for basic in {old for old, _ in proposal.pairs}:
+            allowed = sum(self.allowance(stage, one) for one in proposal.pairs if one[0] == basic)
+            if weights[basics == basic].sum() > allowed:
+                return None
+        return int(wrong.sum())
 
     def oddness(self, proposal: Proposal) -> Floats:
         """Price the classes that have nothing which the allophones gain, apart from C, V and #."""
@@ -227,7 +254,12 @@ class Merging:
         gained = (olds != news) & (news != 0)
         natural = ((self._shared[:, None] == news) & gained).any(axis=2).all(axis=1)
         odd = ~natural & (self.drafter.classes.costs >= length.FEATURE) & ~self.fitter.accents
-        return ODD * odd * (proposal.changes[0].source is None)
+        table = np.tile(odd & (proposal.changes[0].source is None), (len(SLOTS), 1))
+        # A syllable's place in the word is more often the mark of an affix.
+        skipping = [slot.path[:1] > (EVERYTHING,) for slot in SLOTS]
+        table[skipping] |= self.drafter.classes.costs < length.FEATURE
+        table[OWN] = False
+        return ODD * table
 
     def _sample(self, stage: Stage, pairs: Pairs, sites: _Labelled) -> Sample:
         trust = np.zeros(len(self.sounds))
@@ -244,12 +276,16 @@ class Merging:
 
     def _breadth(self, sites: _Labelled, fitted: Fitted) -> float:
         """The basic sound is found elsewhere, and so should have the more varied neighbours."""
-        slots = list({slot for context in fitted.contexts for slot, _ in context})
-        new, old = (
-            sum(len(np.unique(column)) for column in sites.values[own][:, slots].T) or 1
+        slots = {slot for context in fitted.contexts for slot, _ in context}
+        majors = np.pad(self.drafter.classes.tier_masks[[VOWELS, CONSONANTS]], ((0, 0), (0, 2)))
+        kinds = [
+            [majors[:, np.unique(sites.values[own, slot])].sum(axis=1) for slot in slots]
             for own in (sites.changed, ~sites.changed)
-        )
-        return max(float(np.log(new / old / 1.5)), 0)
+        ]
+        # Vowels are fewer than consonants, so each is compared only with its like.
+        counts = np.reshape(kinds, (2, -1))
+        new, old = np.maximum(counts[:, counts.all(axis=0)].sum(axis=1), 1)
+        return max(float(np.log(new / old / _BROADER)), 0)
 
     def labelled(self, stage: Stage, before: Sites, proposal: Proposal) -> _Labelled:
         involved = np.isin(self.sounds.of, proposal.pairs)

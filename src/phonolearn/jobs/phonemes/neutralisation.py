@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phonolearn.jobs.lexicon.processes import length
+from phonolearn.jobs.lexicon.processes.classes import EVERYTHING, VOWELS
 from phonolearn.jobs.lexicon.processes.drafts import DraftChange, ProcessDraft
 from phonolearn.jobs.phonemes.analysis import Phonemicisation
 from phonolearn.jobs.phonemes.contexts import EXCEPTION, Sample
@@ -22,7 +23,7 @@ from phonolearn.jobs.phonemes.verdicts import SUSPICIOUS
 from phonolearn.jobs.phonemes.words import SoundPair
 from phonolearn.notation.tree import Segment
 
-_MOST, _MOST_TESTS = 8, 2
+_MOST, _MOST_TESTS = 6, 2
 # Unless the user asks, a gap must make up for the many that were looked for.
 _UNASKED = length.PROCESS + 2 * length.FEATURE + ENOUGH
 
@@ -49,11 +50,7 @@ def neutralisations(
                 change = np.sign(values[present] - values[absent])
                 series[merging.sounds.vowel[absent], change.tobytes()].append((absent, present))
     sets = {own for pairs in series.values() for own in (tuple(pairs), *zip(pairs))}
-    gaps = [
-        (one, pairs)
-        for pairs in sorted(sets)
-        for one in _gap(found, pairs, ENOUGH if asked else _UNASKED)
-    ]
+    gaps = [(one, pairs) for pairs in sorted(sets) for one in _gap(found, pairs, asked)]
     listed, told = [], set[SoundPair]()
     for gap, pairs in sorted(gaps, key=lambda one: -one[0].evidence):
         if told.isdisjoint(pairs):
@@ -62,7 +59,7 @@ def neutralisations(
     return listed if asked else listed[:_MOST]
 
 
-def _gap(found: Phonemicisation, pairs: Pairs, least: float) -> Iterator[Neutralisation]:
+def _gap(found: Phonemicisation, pairs: Pairs, asked: bool) -> Iterator[Neutralisation]:
     merging, stage, sounds = found.merging, found.stage, found.words.sounds
     absent, present = (list(side) for side in zip(*pairs, strict=True))
     if len({*absent, *present}) < 2 * len(pairs):
@@ -71,12 +68,15 @@ def _gap(found: Phonemicisation, pairs: Pairs, least: float) -> Iterator[Neutral
     missing[present], taking[absent] = np.log1p(stage.uses[absent] / stage.uses[present]), EXCEPTION
     own = sounds.of[stage.sites.words.values]
     involved = (missing + taking)[own] > 0
-    values, own = stage.sites.values[involved], own[involved]
-    saving = float(missing[own].sum())
+    values, own, weights = stage.sites.values[involved], own[involved], merging.weights[involved]
+    saving, least = float(missing[own] @ weights), ENOUGH if asked else _UNASKED
     change = DraftChange("change", bool(sounds.vowel[absent[0]]), 0, Segment())
     prices = merging.fitter.prices([Segment()], change.vowel, None)
-    prices[OWN + 1 :] += merging.oddness(Proposal(pairs, (change,)))
-    sample = Sample.of(values, missing[own], taking[own])
+    odd = merging.oddness(Proposal(pairs, (change,)))
+    prices += odd if asked else np.where(odd, np.inf, 0)
+    near = [(), (EVERYTHING,), *[(VOWELS,)] * change.vowel]
+    prices[[slot.path not in near for slot in SLOTS]] = np.inf
+    sample = Sample.of(values, missing[own] * weights, taking[own] * weights)
     fitted = merging.fitter.single(sample, prices, saving - least, _MOST_TESTS)
     if fitted is None or not fitted.contexts[0]:
         return

@@ -87,7 +87,7 @@ class Suspects:
             and merging.markedness(old, new) > merging.markedness(new, old) + 0.5
         ):
             return True
-        rivals = (other for other, own in self.pairs if own == new and uses[other] > uses[old])
+        rivals = (other for other, own in self.pairs if own == new and uses[other] > 2 * uses[old])
         return any(distances[other] <= distances[old] - _NEARER for other in rivals)
 
     def _is_positional(self, pair: SoundPair) -> bool:

@@ -11,7 +11,7 @@ from phonolearn.phonology.syllables import Syllabifier
 
 _NEXT = (EVERYTHING,)
 BEFORE, AFTER = Slot(LEFT, _NEXT), Slot(RIGHT, _NEXT)
-_PATHS = (_NEXT * 2, (VOWELS,), (CONSONANTS,), (EVERYTHING, VOWELS))
+_PATHS = (_NEXT * 2, (VOWELS,), (CONSONANTS,))
 SLOTS = (
     *(TARGET, BEFORE, AFTER),
     *(Slot(side, path) for path in _PATHS for side in (LEFT, RIGHT)),

@@ -1,11 +1,11 @@
 """A merger's processes as a phonologist would state them: `stated`."""
 
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
 
 import numpy as np
 
-from phonolearn.arrays import Ints
+from phonolearn.arrays import Ints, Ragged
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import CONSONANTS, EVERYTHING, VOWELS, C, V
 from phonolearn.jobs.lexicon.processes.drafts import DraftChange, DraftRule, ProcessDraft, Slot
@@ -30,8 +30,19 @@ def stated(merging: Merging, stage: Stage, merger: Merger) -> list[Process]:
         ):
             merger = other
             break
-    before = stage.sites.undone(merging.undoing(merger.pairs))
-    return [_InList(merging, stage, before, draft).best(draft).process for draft in merger.drafts]
+    start = stage.sites.undone(merging.undoing(merger.pairs))
+
+    def steps(drafts: Sequence[ProcessDraft]) -> list[_InList]:
+        found = [_InList(merging, stage, start, drafts[0])]
+        for draft in drafts[1:]:
+            words = Ragged(found[-1].outputs, start.words.starts)
+            found.append(_InList(merging, stage, Sites(words, start.syllabifier), draft))
+        return found
+
+    # The contexts were found together, but one process may feed or bleed the next.
+    orders = map(steps, permutations(merger.drafts))
+    best = min(orders, key=lambda own: int((own[-1].outputs != stage.sites.words.values).sum()))
+    return [step.best(step.draft).process for step in best]
 
 
 def _plainest(merging: Merging, merger: Merger) -> Iterator[DraftChange]:
@@ -60,7 +71,8 @@ class _InList(Wording):
     def __init__(self, merging: Merging, stage: Stage, before: Sites, draft: ProcessDraft) -> None:
         super().__init__(merging.drafter)
         self._merging, self._stage, self._before = merging, stage, before
-        self._outputs, self._accented = self._applied(draft), self._asks_accent(draft)
+        self.draft = draft
+        self.outputs, self._accented = self._applied(draft), self._asks_accent(draft)
 
     def best(self, draft: ProcessDraft) -> DraftRule:
         """Begin by saying of each neighbour whether it is a vowel, if it always is or never."""
@@ -91,11 +103,11 @@ class _InList(Wording):
         """Stress and tone are not brought in unless they are needed."""
         if rule.draft is None or self._asks_accent(rule.draft) - self._accented:
             return False
-        return bool((self._applied(rule.draft) == self._outputs).all())
+        return bool((self._applied(rule.draft) == self.outputs).all())
 
     def _evidence(self, draft: ProcessDraft, tiers: list[int]) -> dict[Slot, list[int]]:
         values = self._merging.seen(self._stage, self._before, draft.direction)
-        columns = values[self._outputs != values[:, OWN]].T
+        columns = values[self.outputs != values[:, OWN]].T
         return {slot: np.unique(own).tolist() for slot, own in zip(SLOTS, columns, strict=True)}
 
     def _is_heard(self, segment: int) -> bool:
