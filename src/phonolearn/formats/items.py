@@ -36,7 +36,7 @@ def read_forms(reader: Reader, source: Source, chart: Chart) -> Entries:
 
 def read_glossed(reader: Reader, source: Source, chart: Chart) -> Entries:
     """Return the forms of a word list, with any glosses; or those of paradigms, with morphemes."""
-    sheets = open_sheets(reader, source, "the words", main=True, words=True)
+    sheets = open_sheets(reader, source, "the words", main=True, glossed=True, words=True)
     return read_entries(reader, settle(reader, sheets, paradigms.glossed_forms, main=True), chart)
 
 

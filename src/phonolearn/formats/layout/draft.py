@@ -14,8 +14,9 @@ from phonolearn.formats.layout.evidence import Values
 from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.layout.rulings import Rulings, read_rulings
 from phonolearn.formats.reader import Reader
-from phonolearn.formats.sheets import Sheet, of_data, of_text
+from phonolearn.formats.sheets import Sheet, of_data, of_rows, of_text
 from phonolearn.formats.sources import Source, is_file, name_of, split_sheet, suffix_of
+from phonolearn.formats.typed_lists import typed_rows, unnumbered
 from phonolearn.phonology.features import plain_name
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -271,7 +272,13 @@ Rules = Callable[[Draft], Layout]
 
 
 def open_sheets(
-    reader: Reader, source: Source, what: str, *, main: bool = False, **splitting: bool
+    reader: Reader,
+    source: Source,
+    what: str,
+    *,
+    main: bool = False,
+    glossed: bool = False,
+    **splitting: bool,
 ) -> list[Sheet]:
     """Return a source's sheets. `what` names one that is not a file, in messages."""
     if not is_file(source):
@@ -282,6 +289,8 @@ def open_sheets(
         name, part = split_sheet(source)
         return read_workbook(name, reader.bytes(source), part)
     text, encoding = reader.decoded(source, main=main)
+    if glossed and (rows := typed_rows(text := unnumbered(text))):
+        return [replace(of_rows(name_of(source), rows, " "), encoding=encoding)]
     return [replace(of_text(name_of(source), text, **splitting), encoding=encoding)]
 
 

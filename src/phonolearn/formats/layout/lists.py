@@ -34,7 +34,19 @@ def word_list(draft: Draft) -> Layout:
 
 def glossed_list(draft: Draft) -> Layout:
     """Glosses are known by their heading or quotation marks, or are the first text left over."""
-    find_header(draft)
+    draft.leave_out_comments()
+    # A column of forms may be headed by the name of the language.
+    for line in draft.lines[:2] if draft.ruled_header() is None else ():
+        cells = draft.sheet.cells(line)
+        if (
+            len(cells) == 2
+            and all(map(str.istitle, cells))
+            and plain_name(cells[1]) in headings.GLOSSES
+        ):
+            draft.set_header([line])
+            break
+    else:
+        find_header(draft)
     draft.give(Role.GLOSS, next((c for c in draft.open() if c.values.quoted), None))
     find_forms(draft, first_is_form=False)
     find_counts(draft)

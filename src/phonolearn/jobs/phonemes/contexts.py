@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Floats, Ints
+from phonolearn.arrays import Bools, Floats, Ints, add_by
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import ANY_SEGMENT, EDGE, NO_TEST
 from phonolearn.jobs.lexicon.processes.drafts import Drafter, Slot, priced_as
@@ -43,7 +43,8 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, values: Ints, missing: Floats, taking: Floats) -> "Sample":
         kind, firsts = distinct(values)
-        return cls(values[firsts], np.bincount(kind, missing), np.bincount(kind, taking))
+        size = len(firsts)
+        return cls(values[firsts], add_by(kind, missing, size), add_by(kind, taking, size))
 
 
 class Fitted(NamedTuple):
@@ -115,7 +116,7 @@ class ContextFitter:
         cost = first.cost - lenient.missing[left].sum()
         if not sample.missing[left].any() or not sample.missing[~left].any():
             return best
-        rest = Sample(*(part[left] for part in sample))
+        rest = Sample(sample.values[left], sample.missing[left], sample.taking[left])
         more = self._any_of(rest, prices, steps, again, limit - cost, most - 1)
         return Fitted(first.contexts + more.contexts, cost + again + more.cost) if more else best
 
@@ -159,7 +160,7 @@ class ContextFitter:
             held = (sums.reshape(-1, size) @ self._member).reshape(len(beam), 2, slots, -1)
             spent[spent >= dearest] = np.inf
             sure, taken = spent + (whole - held[:, 0]), held[:, 1]
-            k, slot, number = np.unravel_index((sure + taken).argmin(), sure.shape)
+            k, slot, number = map(int, np.unravel_index((sure + taken).argmin(), sure.shape))
             if (total := float(sure[k, slot, number] + taken[k, slot, number])) < limit - 1e-3:
                 best, limit = Fitted((_with(beam[k][0], slot, number),), total), total
             # A further test costs something, and is idle if this one shut nothing out.
@@ -169,7 +170,7 @@ class ContextFitter:
             for place in _promising(
                 sure.ravel()[places], taken.ravel()[places], places, sure.shape
             ):
-                k, slot, number = np.unravel_index(place, sure.shape)
+                k, slot, number = map(int, np.unravel_index(place, sure.shape))
                 context, _, rows = earlier[k]
                 if (new := _with(context, slot, number)) not in seen:
                     seen.add(new)
@@ -185,7 +186,7 @@ class ContextFitter:
         if key in self._extras:
             return self._extras[key]
         used = [slot for slot, _ in context]
-        written = self._ways[used].any(axis=0)
+        written = np.asarray(self._ways[used].any(axis=0))
         extra = self._ways @ np.where(written, 0, steps)
         extra[self._conflicts[used].any(axis=0)] = np.inf
         for slot, number in context:
@@ -213,8 +214,8 @@ def _promising(sure: Floats, taken: Floats, places: Ints, shape: tuple[int, ...]
     return list(dict.fromkeys(found))
 
 
-def _with(context: Context, slot: np.intp, number: np.intp) -> Context:
-    return tuple(sorted((*context, (int(slot), int(number)))))
+def _with(context: Context, slot: int, number: int) -> Context:
+    return tuple(sorted((*context, (slot, number))))
 
 
 def _is_accent(segment: Segment | None) -> bool:

@@ -48,6 +48,7 @@ UNLIKE, MARKED, NARROWER, ODD = 2.0, 2.0, 6.0, 1.5
 BEYOND_CHANCE, UNRELATED = 15.0, 1.75
 # Words share their morphemes, so that a context is chosen as if there were only so many tokens.
 _INDEPENDENT, _SAMPLED = 150, 4
+_LONG, _MOST_MARKED, _MOST_DOUBTED = 50.0, 4.0, 0.9
 _BROADER, _FRESH, _PATCH = 1.5, 2, 0.03
 # This part of the rarer sound's tokens may be loans or slips; or more, for sounds under 1 apart.
 TOLERANCE, _CLOSEST = 0.02, 0.25
@@ -174,9 +175,9 @@ class Merging:
         for old, new in pairs:
             counts, distance = stage.uses[[old, new]], self.unlikeness[old, new]
             surplus = max(counts @ np.log(counts.sum() / counts) - BEYOND_CHANCE, 0)
-            found += UNLIKE * distance + surplus * min(distance / UNRELATED, 0.9)
-            found += MARKED * self.markedness(old, new) * min(1 + surplus / 50, 4)
-        return found
+            found += UNLIKE * distance + surplus * min(distance / UNRELATED, _MOST_DOUBTED)
+            found += MARKED * self.markedness(old, new) * min(1 + surplus / _LONG, _MOST_MARKED)
+        return float(found)
 
     def allowance(self, stage: Stage, pair: SoundPair) -> int:
         """Return how many exceptions two sounds may have."""
@@ -259,7 +260,7 @@ class Merging:
         skipping = [slot.path[:1] > (EVERYTHING,) for slot in SLOTS]
         table[skipping] |= self.drafter.classes.costs < length.FEATURE
         table[OWN] = False
-        return ODD * table
+        return np.asarray(ODD * table)
 
     def _sample(self, stage: Stage, pairs: Pairs, sites: _Labelled) -> Sample:
         trust = np.zeros(len(self.sounds))

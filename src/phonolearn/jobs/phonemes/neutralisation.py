@@ -92,7 +92,11 @@ def _gap(found: Phonemicisation, pairs: Pairs, asked: bool) -> Iterator[Neutrali
         context = str(process).partition(" / ")[2]
         if fitted.contexts[0][0][0] == OWN:
             context = f"in {process.target[0]} {context}".strip()
-        names = ([sounds.names[one] for one in side] for side in (present, absent))
         yield Neutralisation(
-            *names, context, int(hit[present].sum()), exceptions, saving - fitted.cost
+            [sounds.names[one] for one in present],
+            [sounds.names[one] for one in absent],
+            context,
+            int(hit[present].sum()),
+            exceptions,
+            saving - fitted.cost,
         )

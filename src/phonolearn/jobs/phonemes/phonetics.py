@@ -213,7 +213,8 @@ def _distance(one: Has, other: Has, first: Cell, second: Cell) -> float:
     voiceless = not (one("voice") or other("voice"))
     if first.row == second.row == "nasal" or (glottal and voiceless):
         plainest = first.row == "nasal" and "alveolar" in (first.column, second.column)
-        place = min(place, _PLAIN_NASAL if plainest else _PLACELESS)
+        labial = "bilabial" in (first.column, second.column)
+        place = min(place, _PLAIN_NASAL + _DETAIL * labial if plainest else _PLACELESS)
     if first.row == second.row:
         found += _DETAIL * min(differs("round", "nasal", "strident", "dorsal"), place == 0)
     return found + manner + place

@@ -76,8 +76,8 @@ def grammar_of(found: Phonemicisation, seed: int, monitor: Monitor) -> Phonology
     numbers = [number for number, stratum in enumerate(strata) for _ in stratum.processes]
     for number, process in zip(numbers, named, strict=True):
         words = named_words(data, model, [one.morphemes for one in process.examples[:1]], 1)
-        for tableau in by_stratum(model, words, number)[:1]:
-            tableaux.append(replace(tableau, title=f"Tableau for {process.name}"))
+        own = by_stratum(model, words, number)[:1]
+        tableaux += [replace(one, title=f"Tableau for {process.name}") for one in own]
     return Phonology(processes, orderings, model, tableaux)
 
 

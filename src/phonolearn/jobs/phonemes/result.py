@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from textwrap import fill
 from typing import NamedTuple
 
@@ -107,7 +107,7 @@ class PhonemesResult(Result):
             ]
             for own in frames
         ]
-        rows = [sum(cells, []) for cells in zip_longest(*columns, fillvalue=[""] * 3)]
+        rows = [[*chain(*cells)] for cells in zip_longest(*columns, fillvalue=[""] * 3)]
         notes = [left_out(len(rows) - len(rows[:most]), "more row")]
         for name, own in zip(names, frames, strict=True):
             before, _, after = (" ".join(sorted(set(side))) for side in zip(*own, strict=True))

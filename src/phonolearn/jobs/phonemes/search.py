@@ -9,15 +9,18 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from phonolearn.jobs.lexicon.processes.drafts import TARGET
 from phonolearn.jobs.phonemes.mergers import Merger, Merging, Pairs, Proposal, Stage
 from phonolearn.jobs.phonemes.proposals import Suspects
+from phonolearn.jobs.phonemes.sites import AFTER, BEFORE
 from phonolearn.jobs.phonemes.words import SoundPair
 from phonolearn.monitor import Monitor
 
 ENOUGH, NEARLY = 2.0, 3.0
 """The gain that a merger needs, and how far short of it one may fall and still be told of."""
 # A user who asks about two sounds has reason to suspect them, and has named the change.
-ASKED = 12.0
+# That goes further if one neighbour is enough to tell them apart.
+ASKED, _SIMPLE = 6.0, 5.0
 _TRIFLE = 0.1
 _SEEDS, _RESTARTS, _WORK = 2, 16, 6_000_000
 
@@ -38,7 +41,6 @@ class _Search:
     def __init__(self, merging: Merging, asked: Collection[SoundPair], monitor: Monitor) -> None:
         self._merging, self._monitor = merging, monitor
         self._suspects, self._asked = Suspects(merging, asked), bool(asked)
-        self._enough = -ASKED if asked else ENOUGH
         self._known: dict[tuple[bytes, Pairs], Merger | None] = {}
         self._surface: list[Merger] = []
 
@@ -68,7 +70,11 @@ class _Search:
         )
 
     def _worth(self, merger: Merger) -> float:
-        return merger.gain + (ASKED * len(merger.pairs) if self._asked else -ENOUGH)
+        if not self._asked:
+            return merger.gain - ENOUGH
+        slots = {slot for draft in merger.drafts for slot, _ in draft.tests if slot != TARGET}
+        simple = len(merger.drafts) == 1 and slots in ({BEFORE}, {AFTER})
+        return merger.gain + ASKED * len(merger.pairs) + _SIMPLE * simple
 
     def _may_merge(self, pairs: Pairs) -> bool:
         return self._suspects.positional.isdisjoint(pairs)
@@ -78,7 +84,7 @@ class _Search:
 
     def _best(self, stage: Stage, pairs: Pairs) -> Merger | None:
         if (stage.key, pairs) not in self._known:
-            best, least = None, (-ASKED * len(pairs) if self._asked else ENOUGH) - NEARLY
+            best, least = None, (-ASKED * len(pairs) - _SIMPLE if self._asked else ENOUGH) - NEARLY
             for proposal in self._suspects.proposals(pairs):
                 if found := self._merging.merger(stage, proposal, least):
                     best, least = found, found.gain + 1e-6

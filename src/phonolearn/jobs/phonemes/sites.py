@@ -50,7 +50,7 @@ class Sites:
     def in_onset(self) -> Bools:
         """Which places come before the vowel of their syllable."""
         vowel, begins = self.syllabifier.syllabic[self.words.values], self._flags[:, 0] == self.edge
-        vowels = np.cumsum(vowel) - vowel
+        vowels: Ints = np.cumsum(vowel) - vowel
         return np.asarray((vowels == vowels[begins][np.cumsum(begins) - 1]) & ~vowel)
 
     @cached_property

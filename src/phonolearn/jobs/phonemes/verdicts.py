@@ -14,7 +14,7 @@ from phonolearn.jobs.phonemes.search import ENOUGH
 from phonolearn.jobs.phonemes.wording import stated
 from phonolearn.jobs.phonemes.words import SoundPair, ordered
 
-SURE, FEW_TOKENS, SUSPICIOUS = 8.0, 2, 0.8
+SURE, FEW_TOKENS, SUSPICIOUS = 8.0, 2, 1.0
 _RIVALRY, _DOUBTFUL = 2.0, 6
 
 Sureness = Literal["sure", "likely", "unsure"]
@@ -85,7 +85,7 @@ def _rivals(found: Phonemicisation, merger: Merger, sound: int) -> Iterator[str]
 
 
 def suspicions(found: Phonemicisation) -> list[Suspicion]:
-    names, listed, told = found.words.sounds.names, [], set[int]()
+    names, listed, told = found.words.sounds.names, list[Suspicion](), set[int]()
     for merger in found.grouping.doubtful:
         own = {sound for pair in merger.pairs for sound in pair}
         if told.isdisjoint(own) and len(listed) < _DOUBTFUL:

@@ -14,6 +14,8 @@ from phonolearn.phonology.inventory import Form
 
 SoundPair = tuple[int, int]
 
+_VARIANTS = 12
+
 
 class ListedWord(NamedTuple):
     form: Form
@@ -87,7 +89,7 @@ class WordList:
         return dict(found)
 
     def varying(self, pair: SoundPair) -> Bools:
-        """Return which places in `segments` have one of two sounds where a variant has the other."""
+        """Return which places have one of two sounds, and in a variant the other."""
         found, starts = np.zeros(len(self.owner), bool), self.segments.starts
         for first, second, at in self.variations.get(ordered(pair), ()):
             found[starts[[first, second]] + at] = True
@@ -108,9 +110,6 @@ class WordList:
         return (
             ((a, b), Difference(one, other, at)) if a < b else ((b, a), Difference(other, one, at))
         )
-
-
-_VARIANTS = 12
 
 
 def ordered(pair: SoundPair) -> SoundPair:
