@@ -41,7 +41,9 @@ def false_groupings(result, key):
 
 
 def textbook():
-    header("Problem", "Basic allophones, with pairs", "Grouped, with none", "Others grouped", "Rules")
+    header(
+        "Problem", "Basic allophones, with pairs", "Grouped, with none", "Others grouped", "Rules"
+    )
     with (DATA / "INDEX.tsv").open(encoding="utf-8", newline="") as file:
         problems = list(csv.DictReader(file, delimiter="\t"))
     for problem in problems:
@@ -69,7 +71,9 @@ def new_words_right(result, language):
         plain = [one.lstrip("ˈ") for one in word]
         given = [one.replace(own, key.get(own, own)) for one, own in zip(word, plain, strict=True)]
         if None not in map(inventory.find, word + given):
-            right += cascade.derive([inventory.number(given)], [True]).form == inventory.number(word)
+            right += cascade.derive([inventory.number(given)], [True]).form == inventory.number(
+                word
+            )
             total += 1
     return right, total
 
@@ -115,9 +119,10 @@ def invented(languages):
     for size, seeds in SEEDS.items():
         n = Counter()
         for name, language in languages.items():
-            for seed in range(seeds):
-                if mistakes := score(language, size, seed, n, sureness):
-                    lines.append(f"{name}, {size} words, seed {seed}: {'; '.join(mistakes)}")
+            scored = ((seed, score(language, size, seed, n, sureness)) for seed in range(seeds))
+            lines += [
+                f"{name}, {size} words, seed {s}: {'; '.join(own)}" for s, own in scored if own
+            ]
         row(
             *(size, n["lists"], f"{n['grouped']} of {n['pairs']}", n["basic"], n["false"]),
             *(n["bad"], n["asked"], f"{n['right'] / n['fresh']:.3f}"),
@@ -148,7 +153,16 @@ def complementary(path):
 
 
 def speed():
-    header("List", "Words", "Seconds", "CPU", "MB", "In Python", "Pairs never alike in neighbours", "Grouped")
+    header(
+        "List",
+        "Words",
+        "Seconds",
+        "CPU",
+        "MB",
+        "In Python",
+        "Pairs never alike in neighbours",
+        "Grouped",
+    )
     spanish = DATA / "wikipron_spanish_narrow.tsv"
     with tempfile.TemporaryDirectory() as folder:
         short, long = Path(folder, "short.tsv"), Path(folder, "long.tsv")

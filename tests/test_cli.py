@@ -145,6 +145,7 @@ def test_a_monitor_takes_the_notes_and_the_progress():
         lambda **more: phonolearn.simulate(CODAS, trials=10**9, **more),
         lambda **more: phonolearn.lexicon(VERBS, grammar=GRAMMAR, **more),
         lambda **more: phonolearn.lexicon(EXAMPLES / "problem-set/nouns.csv", **more),
+        lambda **more: phonolearn.phonemes(EXAMPLES / "allophones/words.csv", **more),
         lambda **more: phonolearn.phonotactics(EXAMPLES / "word-list/words.txt", **more),
         lambda **more: phonolearn.evolve(["ta"], ["da"], trials=10**8, **more),
     ],

@@ -1,5 +1,6 @@
 """Learn constraint-based phonological grammars.
 
+`phonemes` finds the allophones in a word list.
 `lexicon` learns underlying forms and a grammar from paradigms. `phonotactics` induces constraints
 from legal words, and `evolve` from legal and illegal ones. `fit` and `simulate` weight listed
 tableaux, which `read_tableaux` reads and `convert` writes. `predict` and `sample` apply a model.

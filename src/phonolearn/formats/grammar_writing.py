@@ -73,7 +73,14 @@ def strata_spec(strata: Sequence[Stratum]) -> GrammarSpec:
     if len(specs) == 1 and not strata[0].applied:
         return specs[0]
     parts = [
-        StratumSpec(one.processes, one.constraints or "", one.gen, one.priors, one.inviolable)
+        StratumSpec(
+            one.processes,
+            one.constraints or "",
+            one.gen,
+            one.priors,
+            one.inviolable,
+            weights=one.weights or None,
+        )
         for one in specs
     ]
     classes = {name: forms for one in specs for name, forms in one.classes.items()}

@@ -7,8 +7,9 @@ A pattern is used only if most of the lines follow it.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from statistics import mean
 
-from phonolearn.formats.layout.evidence import Values
+from phonolearn.formats.layout.evidence import Values, material
 from phonolearn.formats.numbers import is_number
 from phonolearn.formats.sheets import QUOTED
 
@@ -20,6 +21,7 @@ _LABEL = re.compile(r"\(?(?:\d{1,5}|[a-z]{1,2})[.)] +")
 _GLOSSED = re.compile(rf"\s*(\S[^\t]*?)\s+({QUOTED.pattern})")
 _BRACKETED = r"\[[^\]]+\](?:\s*(?:[~,/]|or)\s*\[[^\]]+\])*"
 _PATTERNS = (
+    rf"(.*?[^,;|\s]) +({QUOTED.pattern})",
     r"(.+?) +[-–—=] +(.+)",
     r"(.+?): +(.+)",
     r"(.+?) +\((.+)\)",
@@ -27,7 +29,7 @@ _PATTERNS = (
     rf"([^\[]+?) +({_BRACKETED})",
 )
 _FORMS = r"\S+(?: ~ \S+)*"
-_MOST, _SAMPLE = 0.8, 200
+_MOST, _SAMPLE, _SEGMENT = 0.8, 200, 1.5
 
 
 def unnumbered(text: str) -> str:
@@ -49,11 +51,11 @@ def typed_rows(text: str) -> Rows | None:
         return [(lines.index(filled[0]) + 1, [cell]) for cell in filled[0].split(",")]
     if _most_of(lines, lambda line: len(_GLOSSED.findall(line)) > 1 and not _GLOSSED.sub("", line)):
         return list(_side_by_side(lines))
-    if any("\t" in line for line in filled[:_SAMPLE]) or _most_of(lines, QUOTED.search):
+    if any("\t" in line for line in filled[:_SAMPLE]):
         return None
     for pattern in _PATTERNS:
         # Among spaced segments, a dash is a boundary and a colon is length.
-        if (rows := _split(lines, pattern)) and not Values(filled[:_SAMPLE]).spaced:
+        if (rows := _split(lines, pattern)) and _has_words(rows):
             return rows
     # With only a space between them, it is the letters that show which part is the form.
     for form, pattern in enumerate((rf"({_FORMS}) ([^ ].*)", rf"(.*?[^ ]) ({_FORMS})")):
@@ -82,6 +84,11 @@ def _split(lines: Sequence[str], pattern: str) -> Rows:
 def _sides(rows: Rows) -> list[Values]:
     pairs = [cells for _, cells in rows[:_SAMPLE] if len(cells) == 2]
     return [Values(side) for side in zip(*pairs, strict=True)]
+
+
+def _has_words(rows: Rows) -> bool:
+    pieces = [piece for _, cells in rows[:_SAMPLE] for cell in cells for piece in cell.split()]
+    return mean(len(material(piece)) for piece in pieces) > _SEGMENT
 
 
 def _side_by_side(lines: Sequence[str]) -> Iterator[tuple[int, list[str]]]:

@@ -4,6 +4,7 @@ A context is a class for each of a few slots. It is scored by its price, plus a 
 of the allophone that it misses and each site of the basic sound that it takes in.
 """
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ _TIE_BREAK = 0.03
 _URGENCIES = np.array([1, 0.2, 0.03], np.float32)
 # A site that is left to a further context is not yet an exception.
 _LEFT_OVER = 1.5
+_ROUNDING, _OVERHEAD = 0.005, 500
 
 Context = tuple[tuple[int, int], ...]
 """Slots by their places in SLOTS, each with its class."""
@@ -141,44 +143,51 @@ class ContextFitter:
         dearest: float = np.inf,
         tests: int = _MOST_TESTS,
     ) -> Fitted | None:
-        """Add a test at a time, to each of a few unfinished contexts."""
-        values, size, slots = sample.values, len(self._member), len(SLOTS)
-        cells, whole = values + size * np.arange(slots), sample.missing.sum()
+        """Add a test at a time to a few unfinished contexts; then revise each test of the best."""
         best = Fitted(((),), float(sample.taking.sum())) if sample.taking.sum() < limit else None
-        limit = best.cost if best else limit
-        beam: list[tuple[Context, float, Ints]] = [((), 0.0, np.arange(len(values)))]
-        seen: set[Context] = set()
-        for _ in range(tests):
-            sums = np.zeros((len(beam), 2, slots * size), np.float32)
-            spent = np.zeros((len(beam), *prices.shape), np.float32)
-            for k, (context, cost, rows) in enumerate(beam):
-                own = cells[rows].ravel()
-                for j, weights in enumerate((sample.missing, sample.taking)):
-                    sums[k, j] = np.bincount(own, weights[rows].repeat(slots), slots * size)
-                spent[k] = cost + prices + self._extra(context, steps)
-                self.work += len(rows) + 500
-            held = (sums.reshape(-1, size) @ self._member).reshape(len(beam), 2, slots, -1)
-            spent[spent >= dearest] = np.inf
-            sure, taken = spent + (whole - held[:, 0]), held[:, 1]
-            k, slot, number = map(int, np.unravel_index((sure + taken).argmin(), sure.shape))
-            if (total := float(sure[k, slot, number] + taken[k, slot, number])) < limit - 1e-3:
-                best, limit = Fitted((_with(beam[k][0], slot, number),), total), total
-            # A further test costs something, and is idle if this one shut nothing out.
-            before = sums[:, 1, :size].sum(axis=1)[:, None, None]
-            places = np.flatnonzero((sure < limit - LEAST_CONTEXT) & (taken < before - 1e-2))
-            earlier, beam = beam, []
-            for place in _promising(
-                sure.ravel()[places], taken.ravel()[places], places, sure.shape
-            ):
-                k, slot, number = map(int, np.unravel_index(place, sure.shape))
-                context, _, rows = earlier[k]
-                if (new := _with(context, slot, number)) not in seen:
-                    seen.add(new)
-                    rows = rows[self.member[values[rows, slot], number]]
-                    beam.append((new, float(spent[k, slot, number]), rows))
+        beam: list[Context] = [()]
+        for turn in range(tests + 1):
+            if turn == tests or not beam:
+                own = best.contexts[0] if best else ()
+                beam = list(combinations(own, len(own) - 1)) if own[1:] else []
             if not beam:
                 break
+            sure, taken, before = self._extended(sample, prices, steps, beam, dearest)
+            limit = best.cost if best else limit
+            if (sure + taken).min() < limit - _ROUNDING:
+                limit = float((sure + taken).min())
+                best = Fitted((_at(beam, int((sure + taken).argmin()), sure.shape),), limit)
+            # A further test costs something, and is idle if this one shut nothing out.
+            places = np.flatnonzero((sure < limit - LEAST_CONTEXT) & (taken < before - _ROUNDING))
+            chosen = _promising(sure.ravel()[places], taken.ravel()[places], places, sure.shape)
+            longer = (_at(beam, place, sure.shape) for place in chosen)
+            beam = [one for one in dict.fromkeys(longer) if len(one) > turn and len(one) < tests]
         return best
+
+    def _extended(
+        self, sample: Sample, prices: Floats, steps: Floats, beam: list[Context], dearest: float
+    ) -> tuple[Floats, Floats, Floats]:
+        """Price each context with each further test, in the shape (contexts, slots, classes).
+
+        Returns the cost with the sites that it misses, that of the sites that it takes in, and the
+        last as it is with no further test.
+        """
+        size, slots = len(self._member), len(SLOTS)
+        sums = np.zeros((len(beam), 2, slots * size), np.float32)
+        spent = np.zeros((len(beam), *prices.shape), np.float32)
+        for k, context in enumerate(beam):
+            rows = np.flatnonzero(self.matches(context, sample.values))
+            cells = (sample.values[rows] + size * np.arange(slots)).ravel()
+            for j, weights in enumerate((sample.missing, sample.taking)):
+                sums[k, j] = np.bincount(cells, weights[rows].repeat(slots), slots * size)
+            written = self._ways[[slot for slot, _ in context]].any(axis=0)
+            cost = sum(prices[test] for test in context) + steps @ written
+            spent[k] = cost + prices + self._extra(context, steps)
+            self.work += len(rows) + _OVERHEAD
+        held = (sums.reshape(-1, size) @ self._member).reshape(len(beam), 2, slots, -1)
+        spent[spent >= dearest] = np.inf
+        before = sums[:, 1, :size].sum(axis=1)[:, None, None]
+        return spent + (np.float32(sample.missing.sum()) - held[:, 0]), held[:, 1], before
 
     def _extra(self, context: Context, steps: Floats) -> Floats:
         """Return what each slot would add to a context besides its class, or else infinity."""
@@ -214,8 +223,9 @@ def _promising(sure: Floats, taken: Floats, places: Ints, shape: tuple[int, ...]
     return list(dict.fromkeys(found))
 
 
-def _with(context: Context, slot: int, number: int) -> Context:
-    return tuple(sorted((*context, (slot, number))))
+def _at(beam: list[Context], place: int, shape: tuple[int, ...]) -> Context:
+    k, slot, number = map(int, np.unravel_index(place, shape))
+    return tuple(sorted((*beam[k], (slot, number))))
 
 
 def _is_accent(segment: Segment | None) -> bool:

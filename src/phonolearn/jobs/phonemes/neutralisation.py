@@ -44,8 +44,10 @@ def neutralisations(
 ) -> list[Neutralisation]:
     merging, series = found.merging, defaultdict(list)
     values = merging.words.inventory.values[merging.sounds.first]
+    nasal = (merging.words.inventory.plus("nasal")[merging.sounds.first]) & ~merging.sounds.vowel
     for pair in contrasting:
-        if found.stage.uses[list(pair)].all() and (asked or merging.unlikeness[pair] <= SUSPICIOUS):
+        alike = merging.unlikeness[pair] < SUSPICIOUS or nasal[list(pair)].all()
+        if found.stage.uses[list(pair)].all() and (asked or alike):
             for absent, present in (pair, pair[::-1]):
                 change = np.sign(values[present] - values[absent])
                 series[merging.sounds.vowel[absent], change.tobytes()].append((absent, present))

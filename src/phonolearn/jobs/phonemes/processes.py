@@ -5,6 +5,7 @@ A word list is put to `lexicon`'s machinery as paradigms with one morpheme to a 
 
 from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -100,7 +101,7 @@ def _as_paradigms(found: Phonemicisation) -> ProcessAnalysis:
         for word in regular
         if found.forms[word] in number
     )
-    labels = tuple(map(words.inventory.spell, forms))
+    labels = tuple(normalize("NFC", words.inventory.spell(form)) for form in forms)
     data = Paradigms(words.inventory, labels, np.ones(len(forms), bool), tuple(listed))
     return ProcessAnalysis(
         paradigms=data,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from textwrap import fill
 from typing import NamedTuple
@@ -118,8 +119,12 @@ class PhonemesResult(Result):
         return Table(title, header, rows[:most], "<><" * len(names), "\n".join(filter(None, notes)))
 
     def save_grammar(self, path: FilePath) -> None:
-        """Write the processes and constraints as a grammar file, for `tableau` or `lexicon`."""
-        text = grammar_text(self.model.strata, None, self.model.inventory.symbols)
+        """Write the processes and weighted constraints, for `tableau` or `lexicon`."""
+        strata = [
+            replace(one, grammar=replace(one.grammar, weights=one.named_weights))
+            for one in self.model.strata
+        ]
+        text = grammar_text(strata, None, self.model.inventory.symbols)
         write_file(path, text, self.reading.paths)
 
     def explanation(self) -> list[str]:

@@ -74,7 +74,8 @@ class _Search:
             return merger.gain - ENOUGH
         slots = {slot for draft in merger.drafts for slot, _ in draft.tests if slot != TARGET}
         simple = len(merger.drafts) == 1 and slots in ({BEFORE}, {AFTER})
-        return merger.gain + ASKED * len(merger.pairs) + _SIMPLE * simple
+        doubted = merger.gain + ASKED * len(merger.pairs)
+        return doubted + _SIMPLE * len(merger.pairs) if simple or doubted > 0 else doubted
 
     def _may_merge(self, pairs: Pairs) -> bool:
         return self._suspects.positional.isdisjoint(pairs)
@@ -84,7 +85,10 @@ class _Search:
 
     def _best(self, stage: Stage, pairs: Pairs) -> Merger | None:
         if (stage.key, pairs) not in self._known:
-            best, least = None, (-ASKED * len(pairs) - _SIMPLE if self._asked else ENOUGH) - NEARLY
+            best, least = (
+                None,
+                (-(ASKED + _SIMPLE) * len(pairs) if self._asked else ENOUGH) - NEARLY,
+            )
             for proposal in self._suspects.proposals(pairs):
                 if found := self._merging.merger(stage, proposal, least):
                     best, least = found, found.gain + 1e-6

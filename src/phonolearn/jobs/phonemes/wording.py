@@ -86,6 +86,11 @@ class _InList(Wording):
                     draft = self._first([draft._replace(tests=tests)], draft)
         return super().best(draft)
 
+    def _assimilates(self, draft: ProcessDraft) -> bool:
+        """A process that makes only one sound is stated for that sound, and not as if general."""
+        made = {self._merging.sounds.of[new] for new, _ in self._drafter.rule(draft).compiled.undo}
+        return len(made) > 1 and super()._assimilates(draft)
+
     def _asks_accent(self, draft: ProcessDraft) -> set[Slot]:
         sounds, masks = self._merging.sounds, self._drafter.classes.masks
         own = sounds.first[sounds.of]
