@@ -17,7 +17,7 @@ from phonolearn.engine.grammar import Grammar
 from phonolearn.jobs.lexicon.processes.classes import CONSONANTS, EVERYTHING, VOWELS
 from phonolearn.jobs.lexicon.processes.length import Pricing
 from phonolearn.jobs.phonemes import analysis, phonetics
-from phonolearn.jobs.phonemes.contexts import Sample
+from phonolearn.jobs.phonemes.contexts import Surroundings
 from phonolearn.jobs.phonemes.mergers import Merging, Proposal
 from phonolearn.jobs.phonemes.sites import JUST_AFTER, JUST_BEFORE, SLOTS, Sites
 from phonolearn.jobs.phonemes.sounds import Sounds
@@ -303,7 +303,7 @@ def test_a_context_is_as_short_as_any_pair_of_neighbours(seed):
     a, b = rng.integers(3, 12, 2)
     wanted = left[:, a] & right[:, b]
     prices = fitter.prices([None], True, None)
-    fitted = fitter.single(Sample.of(values, 9.0 * wanted, 9.0 * ~wanted), prices, 1e9, 3)
+    fitted = fitter.single(Surroundings.of(values, 9.0 * wanted, 9.0 * ~wanted), prices, 1e9, 3)
     errors = wanted.sum() + (left.T * np.where(wanted, -1, 1)) @ right
     least = (9 * errors + prices[JUST_BEFORE][:, None] + prices[JUST_AFTER] + 2 * 1.3).min()
     assert fitted.cost <= least + 1e-3
@@ -362,3 +362,13 @@ def test_a_few_hyphenated_glosses_make_no_paradigms():
     rows += [["sela", "son-in-law"], ["bimo", "mother-in-law"]]
     with pytest.raises(phonolearn.InputError, match="hardly any morpheme"):
         phonolearn.lexicon([["form", "gloss"], *rows])
+
+
+def test_the_report_and_tables_keep_glosses_as_text(run, write, tmp_path):
+    rows = "\n".join(f"{form}\t{gloss}" for form, gloss in [["ʃima", "<b>50%</b> & $x$"], *ROWS])
+    files = ["--report", tmp_path / "r.html", "--tables", tmp_path / "t.csv"]
+    assert run("phonemes", write("words.tsv", rows), *files)[0] == 0
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "&lt;b&gt;50%" in page
+    assert "<b>50%" not in page
+    assert "s i m a" in (tmp_path / "t-words.csv").read_text("utf-8")

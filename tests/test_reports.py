@@ -20,7 +20,6 @@ NAMES = ["*#_&", "<b>$x$</b>"]
 COMMANDS = {
     "lexicon": ["lexicon", VERBS, "--grammar", GRAMMAR],
     "joint": ["lexicon", EXAMPLES / "problem-set/nouns.csv"],
-    "phonemes": ["phonemes", EXAMPLES / "allophones/words.csv"],
     "phonotactics": ["phonotactics", EXAMPLES / "word-list/words.txt"],
     "evolve": ["evolve", SIMPLICITY / "vv/legal.txt", SIMPLICITY / "vv/illegal.txt", "--runs", 2],
     "fit": ["fit", CODAS],

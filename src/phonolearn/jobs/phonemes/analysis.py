@@ -9,7 +9,7 @@ import numpy as np
 
 from phonolearn.arrays import Ragged
 from phonolearn.engine.cascade import Cascade
-from phonolearn.jobs.phonemes.mergers import Merger, Merging, Stage
+from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging
 from phonolearn.jobs.phonemes.search import Grouping, group
 from phonolearn.jobs.phonemes.wording import stated
 from phonolearn.jobs.phonemes.words import ListedWord, SoundPair, WordList
@@ -32,7 +32,7 @@ class Phonemicisation:
     """Each word in phonemes."""
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> MergedWords:
         return self.grouping.stage
 
     @property

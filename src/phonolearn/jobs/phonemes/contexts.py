@@ -35,7 +35,7 @@ Context = tuple[tuple[int, int], ...]
 """Slots by their places in SLOTS, each with its class."""
 
 
-class Sample(NamedTuple):
+class Surroundings(NamedTuple):
     """The distinct environments, with what it costs to miss each and to take it in."""
 
     values: Ints
@@ -43,7 +43,7 @@ class Sample(NamedTuple):
     taking: Floats
 
     @classmethod
-    def of(cls, values: Ints, missing: Floats, taking: Floats) -> "Sample":
+    def of(cls, values: Ints, missing: Floats, taking: Floats) -> "Surroundings":
         kind, firsts = distinct(values)
         size = len(firsts)
         return cls(values[firsts], add_by(kind, missing, size), add_by(kind, taking, size))
@@ -87,7 +87,7 @@ class ContextFitter:
         return found
 
     def fit(
-        self, sample: Sample, prices: Floats, source: Slot | None, again: float, limit: float
+        self, sample: Surroundings, prices: Floats, source: Slot | None, again: float, limit: float
     ) -> Fitted | None:
         """Return the best that costs under `limit`. Each further context costs `again` more."""
         steps = self._steps(source)
@@ -96,7 +96,9 @@ class ContextFitter:
             best = self._mirrored(sample, prices, best.cost if best else limit) or best
         return best
 
-    def single(self, sample: Sample, prices: Floats, limit: float, tests: int) -> Fitted | None:
+    def single(
+        self, sample: Surroundings, prices: Floats, limit: float, tests: int
+    ) -> Fitted | None:
         """Return the best one context with at most so many tests."""
         return self._one(sample, prices, self._steps(None), limit, tests=tests)
 
@@ -104,7 +106,13 @@ class ContextFitter:
         return np.array([self._drafter.slot_cost(slot, source) for slot in SLOTS], np.float32)
 
     def _any_of(
-        self, sample: Sample, prices: Floats, steps: Floats, again: float, limit: float, most: int
+        self,
+        sample: Surroundings,
+        prices: Floats,
+        steps: Floats,
+        again: float,
+        limit: float,
+        most: int,
     ) -> Fitted | None:
         best = self._one(sample, prices, steps, limit)
         limit = (best.cost if best else limit) - again
@@ -118,11 +126,11 @@ class ContextFitter:
         cost = first.cost - lenient.missing[left].sum()
         if not sample.missing[left].any() or not sample.missing[~left].any():
             return best
-        rest = Sample(sample.values[left], sample.missing[left], sample.taking[left])
+        rest = Surroundings(sample.values[left], sample.missing[left], sample.taking[left])
         more = self._any_of(rest, prices, steps, again, limit - cost, most - 1)
         return Fitted(first.contexts + more.contexts, cost + again + more.cost) if more else best
 
-    def _mirrored(self, sample: Sample, prices: Floats, limit: float) -> Fitted | None:
+    def _mirrored(self, sample: Surroundings, prices: Floats, limit: float) -> Fitted | None:
         """Find a class that has its effect from either side."""
         size, member = len(self._member), self._member
         cells = sample.values[:, JUST_BEFORE] * size + sample.values[:, JUST_AFTER]
@@ -136,7 +144,7 @@ class ContextFitter:
 
     def _one(
         self,
-        sample: Sample,
+        sample: Surroundings,
         prices: Floats,
         steps: Floats,
         limit: float,
@@ -165,7 +173,12 @@ class ContextFitter:
         return best
 
     def _extended(
-        self, sample: Sample, prices: Floats, steps: Floats, beam: list[Context], dearest: float
+        self,
+        sample: Surroundings,
+        prices: Floats,
+        steps: Floats,
+        beam: list[Context],
+        dearest: float,
     ) -> tuple[Floats, Floats, Floats]:
         """Price each context with each further test, in the shape (contexts, slots, classes).
 

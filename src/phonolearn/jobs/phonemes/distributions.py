@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from phonolearn.jobs.phonemes.words import Difference, SoundPair, WordList, ordered
+from phonolearn.jobs.phonemes.words import Mismatch, SoundPair, WordList, ordered
 from phonolearn.phonology.inventory import Form
 from phonolearn.render.text import run_together
 
@@ -92,7 +92,7 @@ class Distributions:
             ]
             yield from sorted(one for one in found if one[0])[:1]
 
-    def _examples(self, pair: SoundPair, found: list[Difference]) -> list[WordPair]:
+    def _examples(self, pair: SoundPair, found: list[Mismatch]) -> list[WordPair]:
         step = 1 if pair == ordered(pair) else -1
         return [WordPair(*map(self.word, one[:2][::step])) for one in found[:_EXAMPLES]]
 

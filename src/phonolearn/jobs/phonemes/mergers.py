@@ -1,4 +1,4 @@
-"""Undoing one process, so that some sounds leave the inventory: `Merger`, priced by `Merging`.
+"""MergedWords one process, so that some sounds leave the inventory: `Merger`, priced by `Merging`.
 
 The description length is that of `lexicon`'s search. A merger's gain, in nats, is
 
@@ -35,7 +35,7 @@ from phonolearn.jobs.phonemes.contexts import (
     EXCEPTION,
     ContextFitter,
     Fitted,
-    Sample,
+    Surroundings,
     distinct,
 )
 from phonolearn.jobs.phonemes.sites import JUST_AFTER, OWN, SLOTS, Sites
@@ -84,7 +84,7 @@ class Merger:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class MergedWords:
     """The words, once some processes are undone. The last to apply is undone first."""
 
     sites: Sites
@@ -92,7 +92,7 @@ class Stage:
     basic: Ints
     """What each sound now is."""
     mergers: tuple[Merger, ...] = ()
-    earlier: "Stage | None" = None
+    earlier: "MergedWords | None" = None
 
     @cached_property
     def gain(self) -> float:
@@ -135,17 +135,17 @@ class Merging:
         self.weights = np.minimum((_FRESH + np.sqrt(np.maximum(repeats - _FRESH, 1))) / repeats, 1)
         """Tokens with the same neighbours are often one morpheme, and so count for less."""
         uses = np.bincount(self.sounds.of[words.segments.values], self.weights, len(self.sounds))
-        self.surface = Stage(sites, uses, np.arange(len(self.sounds)))
+        self.surface = MergedWords(sites, uses, np.arange(len(self.sounds)))
         self._lots = np.random.default_rng(0).random(len(words.owner))
         self.table = cache(self._table)
 
-    def after(self, stage: Stage, merger: Merger) -> Stage:
+    def after(self, stage: MergedWords, merger: Merger) -> MergedWords:
         uses, basic = stage.uses.copy(), stage.basic.copy()
         for old, new in merger.pairs:
             uses[old], uses[new] = uses[old] + uses[new], 0
             basic[basic == new] = old
         sites = stage.sites.undone(self.undoing(merger.pairs))
-        return Stage(sites, uses, basic, (*stage.mergers, merger), stage)
+        return MergedWords(sites, uses, basic, (*stage.mergers, merger), stage)
 
     def undoing(self, pairs: Pairs) -> Ints:
         table = np.arange(len(self.words.inventory))
@@ -155,7 +155,7 @@ class Merging:
             table[own] = np.where(twins < 0, own, twins)
         return table
 
-    def saving(self, stage: Stage, proposal: Proposal) -> float:
+    def saving(self, stage: MergedWords, proposal: Proposal) -> float:
         uses, pairs, found = stage.uses, proposal.pairs, 0.0
         for basic in {old for old, _ in pairs}:
             counts = uses[[basic, *(new for old, new in pairs if old == basic)]]
@@ -167,7 +167,7 @@ class Merging:
             found += sum(map(self._second_form, pairs))
         return found
 
-    def strangeness(self, stage: Stage, pairs: Pairs) -> float:
+    def strangeness(self, stage: MergedWords, pairs: Pairs) -> float:
         """Return the price of taking these sounds for one another, whatever the process."""
         # The pairs of one process should be as far apart as each other.
         distances = [self.unlikeness[pair] for pair in pairs]
@@ -179,12 +179,12 @@ class Merging:
             found += MARKED * self.markedness(old, new) * min(1 + surplus / _LONG, _MOST_MARKED)
         return float(found)
 
-    def allowance(self, stage: Stage, pair: SoundPair) -> int:
+    def allowance(self, stage: MergedWords, pair: SoundPair) -> int:
         """Return how many exceptions two sounds may have."""
         share = TOLERANCE / max(self.unlikeness[pair], _CLOSEST)
         return int(share * stage.uses[list(pair)].min() + 0.25)
 
-    def merger(self, stage: Stage, proposal: Proposal, least: float) -> Merger | None:
+    def merger(self, stage: MergedWords, proposal: Proposal, least: float) -> Merger | None:
         """Return the shortest statement of a proposal, unless it would gain less than `least`."""
         changes, drafter = proposal.changes, self.drafter
         saving, strange = self.saving(stage, proposal), self.strangeness(stage, proposal.pairs)
@@ -223,7 +223,7 @@ class Merging:
         return best if best and best.gain >= least else None
 
     def _unpatched(
-        self, stage: Stage, proposal: Proposal, sites: _Labelled, fitted: Fitted
+        self, stage: MergedWords, proposal: Proposal, sites: _Labelled, fitted: Fitted
     ) -> tuple[Fitted, Bools]:
         """Drop any context that only mends a few words. Returns the sites that the rest match."""
         hits = {own: self.fitter.matches(own, sites.values) for own in fitted.contexts}
@@ -235,7 +235,7 @@ class Merging:
         return fitted._replace(contexts=tuple(hits)), np.any(list(hits.values()), axis=0)
 
     def _exceptions(
-        self, stage: Stage, proposal: Proposal, sites: _Labelled, hit: Bools
+        self, stage: MergedWords, proposal: Proposal, sites: _Labelled, hit: Bools
     ) -> int | None:
         """Count the sites that go wrong, unless some phoneme has too many."""
         wrong = np.where(hit, (sites.taking > 0) & (proposal.manner != "optional"), sites.changed)
@@ -262,7 +262,7 @@ class Merging:
         table[OWN] = False
         return np.asarray(ODD * table)
 
-    def _sample(self, stage: Stage, pairs: Pairs, sites: _Labelled) -> Sample:
+    def _sample(self, stage: MergedWords, pairs: Pairs, sites: _Labelled) -> Surroundings:
         trust = np.zeros(len(self.sounds))
         for pair in pairs:
             own = min(_INDEPENDENT / stage.uses[list(pair)].min(), 1)
@@ -271,7 +271,7 @@ class Merging:
         chances = np.minimum(_SAMPLED * weights, 1)
         kept = (self._lots[sites.places] < chances) & (sites.missing + sites.taking > 0)
         weights = (weights / chances)[kept]
-        return Sample.of(
+        return Surroundings.of(
             sites.values[kept], sites.missing[kept] * weights, sites.taking[kept] * weights
         )
 
@@ -288,7 +288,7 @@ class Merging:
         new, old = np.maximum(counts[:, counts.all(axis=0)].sum(axis=1), 1)
         return max(float(np.log(new / old / _BROADER)), 0)
 
-    def labelled(self, stage: Stage, before: Sites, proposal: Proposal) -> _Labelled:
+    def labelled(self, stage: MergedWords, before: Sites, proposal: Proposal) -> _Labelled:
         involved = np.isin(self.sounds.of, proposal.pairs)
         places = np.flatnonzero(involved[stage.sites.words.values])
         values, heard = self.seen(stage, before, proposal.manner)[places], stage.sites.words.values
@@ -302,7 +302,7 @@ class Merging:
             taking *= ~self._varying(proposal.pairs)[places] * length.IDLE_CHOICE / EXCEPTION
         return _Labelled(places, values, changed, missing, taking)
 
-    def seen(self, stage: Stage, before: Sites, manner: Manner) -> Ints:
+    def seen(self, stage: MergedWords, before: Sites, manner: Manner) -> Ints:
         """A process that sweeps the word sees its own output behind it."""
         behind = {"left to right": LEFT, "right to left": RIGHT}.get(manner)
         if behind is None:
@@ -322,7 +322,7 @@ class Merging:
         return np.vstack((table, own, own))
 
     def _worded(
-        self, stage: Stage, before: Sites, proposal: Proposal, fitted: Fitted
+        self, stage: MergedWords, before: Sites, proposal: Proposal, fitted: Fitted
     ) -> Iterator[tuple[tuple[ProcessDraft, ...], int]]:
         """Yield the processes for each change, and how many other sounds they would change."""
         values, heard = self.seen(stage, before, proposal.manner), stage.sites.words.values

@@ -15,7 +15,7 @@ from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import EVERYTHING, VOWELS
 from phonolearn.jobs.lexicon.processes.drafts import DraftChange, ProcessDraft
 from phonolearn.jobs.phonemes.analysis import Phonemicisation
-from phonolearn.jobs.phonemes.contexts import EXCEPTION, Sample
+from phonolearn.jobs.phonemes.contexts import EXCEPTION, Surroundings
 from phonolearn.jobs.phonemes.mergers import Pairs, Proposal
 from phonolearn.jobs.phonemes.search import ENOUGH
 from phonolearn.jobs.phonemes.sites import OWN, SLOTS
@@ -78,7 +78,7 @@ def _gap(found: Phonemicisation, pairs: Pairs, asked: bool) -> Iterator[Neutrali
     prices += odd if asked else np.where(odd, np.inf, 0)
     near = [(), (EVERYTHING,), *[(VOWELS,)] * change.vowel]
     prices[[slot.path not in near for slot in SLOTS]] = np.inf
-    sample = Sample.of(values, missing[own] * weights, taking[own] * weights)
+    sample = Surroundings.of(values, missing[own] * weights, taking[own] * weights)
     fitted = merging.fitter.single(sample, prices, saving - least, _MOST_TESTS)
     if fitted is None or not fitted.contexts[0]:
         return

@@ -1,4 +1,4 @@
-"""Where each sound stands in the IPA's charts (`Cell`), and how unlike two are (`unlikeness`).
+"""Where each sound stands in the IPA's charts (`ChartCell`), and how unlike two are (`unlikeness`).
 
 A count of features is a poor guide to likeness, since one gesture may change five: b → β̞. So the
 distance is taken along the charts' rows and columns, with 1 for a usual step such as p → f.
@@ -60,12 +60,12 @@ _SHADES = ("advanced", "retracted", "raised", "lowered")
 _PER_FEATURE = 0.2
 
 
-class Cell(NamedTuple):
+class ChartCell(NamedTuple):
     row: str
     column: str
 
 
-def cell_of(sounds: Sounds, sound: int) -> Cell:
+def cell_of(sounds: Sounds, sound: int) -> ChartCell:
     has = _features(sounds, sound)
     return _vowel_cell(has) if has("syllabic") and not has("consonantal") else _consonant_cell(has)
 
@@ -124,19 +124,19 @@ def _features(sounds: Sounds, sound: int) -> Has:
     return frozenset(name for name in names if inventory.plus(name)[segment]).__contains__
 
 
-def _vowel_cell(has: Has, *, nucleus: bool = False) -> Cell:
+def _vowel_cell(has: Has, *, nucleus: bool = False) -> ChartCell:
     column = "front" if has("front") else "back" if has("back") else "central"
     if has("diphthong") and not nucleus:
-        return Cell("diphthong", column)
+        return ChartCell("diphthong", column)
     if has("low"):
-        return Cell("low", column)
+        return ChartCell("low", column)
     if has("high"):
-        return Cell("high" if has("tense") else "near-high", column)
-    return Cell("mid" if has("tense") else "low-mid", column)
+        return ChartCell("high" if has("tense") else "near-high", column)
+    return ChartCell("mid" if has("tense") else "low-mid", column)
 
 
-def _consonant_cell(has: Has) -> Cell:
-    return Cell(_manner(has), _place(has))
+def _consonant_cell(has: Has) -> ChartCell:
+    return ChartCell(_manner(has), _place(has))
 
 
 def _manner(has: Has) -> str:
@@ -180,7 +180,7 @@ def _table(text: str) -> dict[frozenset[str], float]:
 _STEPS = _table(_NEAR_MANNERS) | _table(_NEAR_PLACES)
 
 
-def _distance(one: Has, other: Has, first: Cell, second: Cell) -> float:
+def _distance(one: Has, other: Has, first: ChartCell, second: ChartCell) -> float:
     def differs(*names: str) -> int:
         return sum(one(name) != other(name) for name in names)
 

@@ -13,7 +13,7 @@ from phonolearn.jobs.lexicon.processes.drafts import DraftChange, copying
 from phonolearn.jobs.lexicon.processes.morphology import edit_costs
 from phonolearn.jobs.lexicon.processes.repairs import Repairs
 from phonolearn.jobs.phonemes.contexts import distinct
-from phonolearn.jobs.phonemes.mergers import Manner, Merging, Pairs, Proposal, Stage
+from phonolearn.jobs.phonemes.mergers import MergedWords, Manner, Merging, Pairs, Proposal
 from phonolearn.jobs.phonemes.sites import AFTER, BEFORE, JUST_AFTER, JUST_BEFORE, OWN, SLOTS
 from phonolearn.jobs.phonemes.words import SoundPair, ordered
 from phonolearn.notation.tree import Segment
@@ -54,7 +54,7 @@ class Suspects:
     def varies(self, pair: SoundPair) -> bool:
         return ordered(pair) in self._words.variations
 
-    def may_join(self, stage: Stage, pair: SoundPair) -> bool:
+    def may_join(self, stage: MergedWords, pair: SoundPair) -> bool:
         """Whether both are left, and all that they stand for are alike and do not contrast."""
         if not stage.uses[list(pair)].all():
             return False

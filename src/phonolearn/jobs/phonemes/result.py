@@ -16,7 +16,7 @@ from phonolearn.jobs.phonemes.charts import ChartedSound, chart_tables
 from phonolearn.jobs.phonemes.distributions import Environment
 from phonolearn.jobs.phonemes.neutralisation import Neutralisation
 from phonolearn.jobs.phonemes.processes import AllophonicProcess, CrucialOrder
-from phonolearn.jobs.phonemes.verdicts import Allophone, Comparison, Suspicion
+from phonolearn.jobs.phonemes.verdicts import Allophone, ComparedSounds, Suspicion
 from phonolearn.jobs.result import Result, result
 from phonolearn.models.lexicon import LexiconModel
 from phonolearn.notation.tree import Constraint
@@ -60,7 +60,7 @@ class PhonemesResult(Result):
     processes: list[AllophonicProcess]
     """In order."""
     orderings: list[CrucialOrder]
-    pairs: list[Comparison]
+    pairs: list[ComparedSounds]
     """Those that were asked about; or else all that are alike, vary or have a minimal pair."""
     neutralisations: list[Neutralisation]
     not_grouped: list[Suspicion]
@@ -200,7 +200,7 @@ class PhonemesResult(Result):
             lines.append("With no glosses, every row is taken to have its own meaning.")
         return "\n".join(lines)
 
-    def _answer(self, pair: Comparison) -> str:
+    def _answer(self, pair: ComparedSounds) -> str:
         text = f"[{pair.sounds[0]}] and [{pair.sounds[1]}] are {_RELATIONS[pair.relation]}"
         own = [one for one in self.allophones if one.sound in pair.sounds]
         if pair.relation == "allophones":
@@ -373,7 +373,7 @@ class PhonemesResult(Result):
             yield Table(f"{title}, for {done}", ["constraint", "", "weight"], rows, "<<>")
 
 
-def _proof(pair: Comparison) -> str:
+def _proof(pair: ComparedSounds) -> str:
     if pair.relation == "free variation":
         return " ~ ".join(map(str, pair.varying[0]))
     shown = pair.minimal or pair.near_minimal

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from phonolearn.jobs.lexicon.processes.drafts import TARGET
-from phonolearn.jobs.phonemes.mergers import Merger, Merging, Pairs, Proposal, Stage
+from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging, Pairs, Proposal
 from phonolearn.jobs.phonemes.proposals import Suspects
 from phonolearn.jobs.phonemes.sites import AFTER, BEFORE
 from phonolearn.jobs.phonemes.words import SoundPair
@@ -26,7 +26,7 @@ _SEEDS, _RESTARTS, _WORK = 2, 16, 6_000_000
 
 
 class Grouping(NamedTuple):
-    stage: Stage
+    stage: MergedWords
     doubtful: list[Merger]
     """Those that would still be possible, and nearly pay."""
     surface: list[Merger]
@@ -80,10 +80,10 @@ class _Search:
     def _may_merge(self, pairs: Pairs) -> bool:
         return self._suspects.positional.isdisjoint(pairs)
 
-    def _total(self, stage: Stage) -> float:
+    def _total(self, stage: MergedWords) -> float:
         return sum(map(self._worth, stage.mergers))
 
-    def _best(self, stage: Stage, pairs: Pairs) -> Merger | None:
+    def _best(self, stage: MergedWords, pairs: Pairs) -> Merger | None:
         if (stage.key, pairs) not in self._known:
             best, least = (
                 None,
@@ -122,7 +122,7 @@ class _Search:
             for pair in ranked:
                 worth(set(ranked) - {pair})
 
-    def _open(self, stage: Stage) -> list[tuple[float, Pairs]]:
+    def _open(self, stage: MergedWords) -> list[tuple[float, Pairs]]:
         """Return what may still be merged, with the most that each is likely to be worth."""
         merging, found = self._merging, dict[Pairs, float]()
         free = {pair for pair in self._suspects.pairs if self._suspects.may_join(stage, pair)}
@@ -137,7 +137,7 @@ class _Search:
         hopeful = ((worth, pairs) for pairs, worth in found.items() if worth > -NEARLY)
         return sorted(hopeful, key=lambda one: (-one[0], one[1]))
 
-    def _grown(self, stage: Stage) -> Stage:
+    def _grown(self, stage: MergedWords) -> MergedWords:
         while True:
             best, most = None, 0.0
             for hope, pairs in self._open(stage):
@@ -150,7 +150,7 @@ class _Search:
                 return stage
             stage = self._merging.after(stage, best)
 
-    def _rivals(self, stage: Stage) -> Iterator[Merger]:
+    def _rivals(self, stage: MergedWords) -> Iterator[Merger]:
         """Yield the mergers that would have done better if they had come first."""
         made = {pair: merger for merger in stage.mergers for pair in merger.pairs}
         for merger in self._surface:

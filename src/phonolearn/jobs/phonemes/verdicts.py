@@ -1,4 +1,4 @@
-"""What the words show of each sound (`Allophone`) and of each suspicious pair (`Comparison`)."""
+"""What the words show of each sound (`Allophone`), and of each like pair (`ComparedSounds`)."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
@@ -36,7 +36,7 @@ class Allophone(NamedTuple):
     """Another phoneme that it would fit nearly as well."""
 
 
-class Comparison(NamedTuple):
+class ComparedSounds(NamedTuple):
     sounds: list[str]
     relation: Relation
     minimal_pairs: int
@@ -101,7 +101,7 @@ def suspicions(found: Phonemicisation) -> list[Suspicion]:
 
 def comparisons(
     found: Phonemicisation, seen: Distributions, asked: Collection[SoundPair]
-) -> list[Comparison]:
+) -> list[ComparedSounds]:
     """Compare the asked pairs; or else all that are alike, grouped or vary, the nearest first."""
     words, basic, distances = found.words, found.stage.basic, found.merging.unlikeness
     made = {ordered(pair): merger for merger in found.stage.mergers for pair in merger.pairs}
@@ -130,5 +130,5 @@ def comparisons(
             len(own.get(ordered(pair), ())) for own in (words.minimal_pairs, words.variations)
         ]
         names = [words.sounds.names[sound] for sound in pair]
-        listed.append(Comparison(names, relation, counts[0], minimal, near, counts[1], varying))
+        listed.append(ComparedSounds(names, relation, counts[0], minimal, near, counts[1], varying))
     return listed

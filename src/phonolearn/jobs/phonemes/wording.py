@@ -11,14 +11,14 @@ from phonolearn.jobs.lexicon.processes.classes import CONSONANTS, EVERYTHING, VO
 from phonolearn.jobs.lexicon.processes.drafts import DraftChange, DraftRule, ProcessDraft, Slot
 from phonolearn.jobs.lexicon.processes.repairs import setting
 from phonolearn.jobs.lexicon.processes.wording import Wording
-from phonolearn.jobs.phonemes.mergers import Merger, Merging, Stage
+from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging
 from phonolearn.jobs.phonemes.sites import OWN, SLOTS, Sites
 from phonolearn.notation.processes import Process
 
 _TRIES = 4
 
 
-def stated(merging: Merging, stage: Stage, merger: Merger) -> list[Process]:
+def stated(merging: Merging, stage: MergedWords, merger: Merger) -> list[Process]:
     """`stage` is the one that the merger was priced on."""
     for change in _plainest(merging, merger):
         proposal = merger.proposal._replace(changes=(change,))
@@ -68,7 +68,9 @@ def _plainest(merging: Merging, merger: Merger) -> Iterator[DraftChange]:
 
 
 class _InList(Wording):
-    def __init__(self, merging: Merging, stage: Stage, before: Sites, draft: ProcessDraft) -> None:
+    def __init__(
+        self, merging: Merging, stage: MergedWords, before: Sites, draft: ProcessDraft
+    ) -> None:
         super().__init__(merging.drafter)
         self._merging, self._stage, self._before = merging, stage, before
         self.draft = draft

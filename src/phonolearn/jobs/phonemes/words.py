@@ -24,7 +24,7 @@ class ListedWord(NamedTuple):
     gloss: str = ""
 
 
-class Difference(NamedTuple):
+class Mismatch(NamedTuple):
     """A place where two words differ. The first has the sound with the lower number."""
 
     first: int
@@ -57,7 +57,7 @@ class WordList:
         return self.inventory.spell(self.forms[word])
 
     @cached_property
-    def minimal_pairs(self) -> dict[SoundPair, list[Difference]]:
+    def minimal_pairs(self) -> dict[SoundPair, list[Mismatch]]:
         """The words that differ in one sound, and in meaning; the shortest first."""
         frames, found = defaultdict(list), defaultdict(list)
         accent = self.sounds.accent.tolist()
@@ -75,7 +75,7 @@ class WordList:
         }
 
     @cached_property
-    def variations(self) -> dict[SoundPair, list[Difference]]:
+    def variations(self) -> dict[SoundPair, list[Mismatch]]:
         """The places where two variants of one word have different sounds."""
         variants, found = defaultdict(list), defaultdict(list)
         for word, meanings in enumerate(self.meanings):
@@ -105,11 +105,9 @@ class WordList:
             if len(places) <= max(len(forms[0]) // 2, 1):
                 yield from places
 
-    def _difference(self, one: int, other: int, at: int) -> tuple[SoundPair, Difference]:
+    def _difference(self, one: int, other: int, at: int) -> tuple[SoundPair, Mismatch]:
         a, b = (int(self.sounds.of[self.forms[word][at]]) for word in (one, other))
-        return (
-            ((a, b), Difference(one, other, at)) if a < b else ((b, a), Difference(other, one, at))
-        )
+        return ((a, b), Mismatch(one, other, at)) if a < b else ((b, a), Mismatch(other, one, at))
 
 
 def ordered(pair: SoundPair) -> SoundPair:
