@@ -13,7 +13,7 @@ from phonolearn.jobs.lexicon.processes.drafts import DraftChange, copying
 from phonolearn.jobs.lexicon.processes.morphology import edit_costs
 from phonolearn.jobs.lexicon.processes.repairs import Repairs
 from phonolearn.jobs.phonemes.contexts import distinct
-from phonolearn.jobs.phonemes.mergers import MergedWords, Manner, Merging, Pairs, Proposal
+from phonolearn.jobs.phonemes.mergers import Manner, MergedWords, Merging, Pairs, Proposal
 from phonolearn.jobs.phonemes.sites import AFTER, BEFORE, JUST_AFTER, JUST_BEFORE, OWN, SLOTS
 from phonolearn.jobs.phonemes.words import SoundPair, ordered
 from phonolearn.notation.tree import Segment
