@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import msgspec
@@ -108,17 +108,16 @@ class Setting:
     def for_reading(self, forms: Iterable[Form]) -> dict[Form, str]:
         """Spell outputs, with dots between their syllables if the constraints see those."""
         distinct = list(dict.fromkeys(forms))
-        if self.footed:
+        if self.footed or not self.grammar.sees_syllables:
             return {form: run_together(self.spell(form)) for form in distinct}
-        words = Ragged.of(distinct)
-        begins = np.zeros(len(words.values), bool)
-        if self.grammar.sees_syllables:
-            begins = self.transducer.syllabifier.breaks(words.values, words.owner)
-        dotted, found, spell = iter(begins.tolist()), {}, self.inventory.spell
-        for form in distinct:
-            edges = [0, *(i for i in range(len(form)) if next(dotted)), len(form)]
-            found[form] = run_together(" . ".join(spell(form[a:b]) for a, b in pairwise(edges)))
-        return found
+        words, spell = Ragged.of(distinct), cache(self.inventory.spell)
+        owner = words.owner
+        begins = np.flatnonzero(self.transducer.syllabifier.breaks(words.values, owner))
+        cuts = Ragged.grouped(begins - words.starts[owner[begins]], owner[begins], len(words))
+        return {
+            form: run_together(" . ".join([spell(form[a:b]) for a, b in pairwise((0, *own, None))]))
+            for form, own in zip(distinct, cuts.tuples(), strict=True)
+        }
 
     def no_candidate(self, index: int) -> InputError:
         one = self.given[index]
