@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-import numpy as np
-
 from phonolearn.models.notated import NotatedModel
 from phonolearn.models.strata import Input, Mapper, Stratum
 from phonolearn.phonology.inventory import Form
-from phonolearn.phonology.stress import at_each_level, stress_levels
+from phonolearn.phonology.stress import restressed
 
 
 class Marking(StrEnum):
@@ -40,14 +38,6 @@ class Marking(StrEnum):
 class StressModel(NotatedModel):
     marking: Marking = Marking.FULL
 
-    def restressed(self, forms: Sequence[Form], levels: Sequence[int]) -> list[Form]:
-        """Return the forms with each level of stress turned into the one listed for it."""
-        twins = at_each_level(self.inventory)
-        table = twins[
-            np.arange(len(twins)), np.take(levels, stress_levels(self.inventory))
-        ].tolist()
-        return [tuple([table[segment] for segment in form]) for form in forms]
-
     @cached_property
     def _mapper(self) -> Mapper:
         return Stratum(self.grammar, self.prior, self.weights).mapper(self.inventory)
@@ -56,7 +46,7 @@ class StressModel(NotatedModel):
         """Return the probability that each word is stressed as it stands."""
         if not forms:
             return []
-        plain = self.restressed(forms, (0, 0, 0))
+        plain = restressed(forms, self.inventory, (0, 0, 0))
         exact = self._mapper.probabilities(_as_inputs(plain), forms).tolist()
         if self.marking is Marking.FULL:
             return list(exact)
@@ -67,7 +57,11 @@ class StressModel(NotatedModel):
         """Return each word's likeliest stressings, best first, each summed over what is hidden."""
         found = self._mapper.outputs(_as_inputs(words))
         forms = [form for own in found for form, _ in own]
-        shown = dict(zip(forms, self.restressed(forms, self.marking.shown((0, 1, 2))), strict=True))
+        shown = dict(
+            zip(
+                forms, restressed(forms, self.inventory, self.marking.shown((0, 1, 2))), strict=True
+            )
+        )
         merged = []
         for own in found:
             chances: defaultdict[Form, float] = defaultdict(float)

@@ -11,7 +11,7 @@ import numpy as np
 from phonolearn.arrays import Bools, Ints
 from phonolearn.phonology import ipa
 from phonolearn.phonology.features import standard_name
-from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
 
 _MOST_CLUSTERS = 100_000
@@ -66,6 +66,13 @@ def at_each_level(inventory: Inventory) -> Ints:
     table = np.full((len(own), len(_VALUES)), -1)
     table[plain, levels] = own
     return np.where(table[plain] < 0, own[:, None], table[plain])
+
+
+def restressed(forms: Sequence[Form], inventory: Inventory, levels: Sequence[int]) -> list[Form]:
+    """Return the forms with each level of stress turned into the one listed for it."""
+    twins, own = at_each_level(inventory), np.take(levels, stress_levels(inventory))
+    table = twins[np.arange(len(twins)), own].tolist()
+    return [tuple([table[segment] for segment in form]) for form in forms]
 
 
 def with_onsets(inventory: Inventory, onsets: Sequence[Sequence[Bools]]) -> Inventory:

@@ -15,6 +15,7 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.transcriptions import Transcriptions, transcribe
 from phonolearn.jobs.lexicon.entries import WeightedForm
 from phonolearn.jobs.lexicon.posterior import Evidence, Posterior
+from phonolearn.jobs.lexicon.stress.stems import stems_without_stress, stress_stratum
 from phonolearn.jobs.predict.rates import GoodnessOfFit, Tokens, goodness_of_fit, shares
 from phonolearn.jobs.predict.result import InflectedWord, Observed
 from phonolearn.models.lexicon import Input, LexiconModel, Morpheme, Underlying
@@ -174,8 +175,12 @@ def _new_morphemes(
     }
     found: dict[str, list[Underlying]] = {}
     underived: set[str] = set()
-    if model.processes or (model.attached and not model.constraints):
-        stems = {label: own for label, own in evidence.items() if is_stem[label]}
+    stems = {label: own for label, own in evidence.items() if is_stem[label]}
+    if (stress := stress_stratum(model)) is not None:
+        found, underived = stems_without_stress(
+            model, stress, stems, partial(_undone, monitor=monitor)
+        )
+    elif model.processes or (model.attached and not model.constraints):
         found, underived = _undone(model, stems, monitor)
     if rest := {label: own for label, own in evidence.items() if label not in found}:
         posterior = Posterior(model, rest, monitor)

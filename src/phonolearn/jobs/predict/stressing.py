@@ -11,7 +11,7 @@ from phonolearn.jobs.stress.learning import LONGEST
 from phonolearn.jobs.stress.words import check_syllable_counts
 from phonolearn.models.stress import StressModel
 from phonolearn.phonology.inventory import Form
-from phonolearn.phonology.stress import stress_blind
+from phonolearn.phonology.stress import restressed, stress_blind
 
 _BATCH = 500
 
@@ -34,7 +34,7 @@ def stress_words(
             f"{entries.name}: the weights may not hold past {LONGEST} syllables: row {long}."
         )
 
-    plain = model.restressed(forms, (0, 0, 0))
+    plain = restressed(forms, model.inventory, (0, 0, 0))
     distinct = list(dict.fromkeys(plain))
     outputs: dict[Form, list[tuple[Form, float]]] = {}
     for start in range(0, len(distinct), _BATCH):
@@ -43,7 +43,9 @@ def stress_words(
         outputs.update(zip(batch, model.outputs(batch), strict=True))
 
     marked = [row for row, form in enumerate(forms) if form != plain[row]]
-    heard = model.restressed([forms[row] for row in marked], model.marking.shown((0, 1, 2)))
+    heard = restressed(
+        [forms[row] for row in marked], model.inventory, model.marking.shown((0, 1, 2))
+    )
     counts = entries.counts() if Role.COUNT in entries.cells else [1.0] * len(forms)
     tokens = [
         Tokens(plain[row], form, counts[row], chance)

@@ -85,6 +85,14 @@ class StressAnalysis:
     is_lenient: bool = False
     """A word with no secondary stress is taken to leave it unmarked."""
 
+    @property
+    def cost(self) -> float:
+        """The nats to state it: as a rule, if it is one."""
+        pool = Repertoire(self.view.scale.grades, feet=self.feet)
+        return self.view.cost + (
+            self.rule.cost if self.rule else sum(map(pool.cost, self.constraints))
+        )
+
     def parses(self, profiles: Sequence[Profile]) -> list[Parse]:
         """Return the best parse of each."""
         distinct = list(dict.fromkeys(profiles))
@@ -134,8 +142,18 @@ def learn(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis
     return replace(found, view=view, rivals=rivals)
 
 
+def predictable(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis | None:
+    """Return a grammar for all the stresses that are marked, if it has few exceptions."""
+    views = _all_views([words.sample(MOST_STUDIED) for words in divisions])
+    return _learned(views, marking_of(divisions[0].contours), 0, monitor)
+
+
+def _all_views(divisions: Sequence[DividedWords]) -> list[View]:
+    return sorted((one for words in divisions for one in _views(words)), key=lambda v: v.cost)
+
+
 def _studied(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis:
-    views = sorted((one for words in divisions for one in _views(words)), key=lambda v: v.cost)
+    views = _all_views(divisions)
     contours = divisions[0].contours
     marking = marking_of(contours)
     found = _learned(views, marking, 0, monitor)

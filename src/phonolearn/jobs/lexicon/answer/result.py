@@ -9,6 +9,7 @@ from phonolearn.jobs.lexicon.answer.confidence import FEW_STEMS, HiddenWords
 from phonolearn.jobs.lexicon.answer.evidence import Example, FoundProcess, Ordering, WorkedWord
 from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie, affix_rows, affixes_table
 from phonolearn.jobs.lexicon.result import LexiconResult
+from phonolearn.jobs.lexicon.stress.hiding import is_for_stress
 from phonolearn.jobs.result import result
 from phonolearn.models.strata import Stratum
 from phonolearn.plain import aside, key
@@ -195,7 +196,8 @@ class AnalysisResult(LexiconResult):
     def _strata_tables(self, full: bool) -> Iterator[Block]:
         names, strata = iter(one.name for one in self.processes), self.model.strata
         for number, stratum in enumerate(strata, 1):
-            done = ", ".join(name for _, name in zip(stratum.processes, names, strict=False))
+            steps = len(stratum.processes) or int(is_for_stress(stratum))
+            done = ", ".join(name for _, name in zip(range(steps), names, strict=False))
             title = f"Stratum {number}" if strata[1:] else "Constraints"
             own = [one for one in self.constraints if one.stratum == number]
             plain = list(stratum.grammar.constraints)

@@ -9,6 +9,7 @@ import numpy as np
 
 from phonolearn.data.paradigms import Paradigms
 from phonolearn.errors import InputError, some
+from phonolearn.formats.grammar_specs import GrammarSpec
 from phonolearn.formats.grammars import GrammarFile
 from phonolearn.jobs.lexicon.answer import confidence
 from phonolearn.jobs.lexicon.answer.evidence import Derivations, FoundProcess
@@ -21,6 +22,8 @@ from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
 from phonolearn.jobs.lexicon.processes.learning import analyse
 from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
+from phonolearn.jobs.lexicon.stress.accounts import best_account
+from phonolearn.jobs.lexicon.stress.telling import STRESS, with_stress_told
 from phonolearn.jobs.lexicon.tableaux import by_stratum, glosses_of, named_words
 from phonolearn.jobs.lexicon.undecided import Gaps
 from phonolearn.models.lexicon import Kind, LexiconModel, Underlying, lexicon_of
@@ -52,9 +55,20 @@ def solve(
     """Return the solution, and the fields that an `AnalysisResult` adds to it."""
     written, searching = wishes.grammar, wishes.searching
     syllabifier = GivenConstraints.of(written, data.inventory).grammar.syllabifier
-    search = partial(analyse, data, seed=seed, jobs=jobs, monitor=monitor)
-    analysis = _first_analysis(data, wishes, search)
     names = [name.casefold() for name in wishes.forbidden_names]
+    search_in = partial(analyse, seed=seed, jobs=jobs, monitor=monitor)
+
+    def analysed(
+        words: Paradigms, grammar: GrammarFile | None, listed: dict[int, list[Form]]
+    ) -> ProcessAnalysis:
+        own = wishes._replace(grammar=grammar or GrammarFile(GrammarSpec()), listed=listed)
+        own = own._replace(searching=searching or grammar is None)
+        return _first_analysis(words, own, partial(search_in, words))
+
+    learning = searching and not any(name in STRESS for name in names)
+    stress = best_account(data, written, wishes.listed, analysed, monitor, learning=learning)
+    analysis, written = stress.analysis, stress.written
+    search = partial(search_in, analysis.paradigms if stress.assigner else data)
     for attempt in range(_RENAMINGS):
         derivations = Derivations(analysis, syllabifier(analysis.inventory))
         steering, named = analysis.steering, zip(analysis.processes, derivations.names, strict=True)
@@ -77,12 +91,13 @@ def solve(
         )
     else:
         found = refitted(*words, strata, analysis.exceptions, seed=seed, monitor=monitor)
-    solution = _solution(analysis, found, monitor)
+    heard, found = stress.restored(analysis, found)
+    solution = _solution(heard, found, monitor, stress.allomorphs(heard))
 
     monitor.progress("testing the analysis on hidden words")
     processes, orderings = derivations.processes(), derivations.orderings()
     test = confidence.hidden_words(analysis, syllabifier(inventory), seed)
-    return solution, {
+    fields = {
         "processes": processes,
         "orderings": orderings,
         "derivations": derivations.worked(orderings),
@@ -90,11 +105,12 @@ def solve(
         "doubts": confidence.doubts(analysis, processes, test),
         "near_ties": confidence.near_ties(analysis, syllabifier(inventory)),
         "description_length": float(sum(analysis.length)),
-        "constraints": _constraints(solution, analysis),
+        "constraints": _constraints(solution, heard),
         "agreement": found.agreement,
         "settled": analysis.settled,
         "illustrations": _illustrations(solution, processes),
     }
+    return solution, with_stress_told(stress, solution, fields)
 
 
 def _first_analysis(
@@ -139,15 +155,17 @@ def _numbers(data: Paradigms, word: str) -> list[int]:
     return found
 
 
-def _solution(analysis: ProcessAnalysis, found: Stratification, monitor: Monitor) -> Solution:
+def _solution(
+    analysis: ProcessAnalysis, found: Stratification, monitor: Monitor, allomorphs: list[list[Form]]
+) -> Solution:
     data, size = analysis.paradigms, len(analysis.inventory) + 1
     aligner = Aligner(alignment_costs(data.inventory, np.ones((size, size), bool)))
     forms = [
         [
-            Underlying(one.form, one.probability, _kind(one.form, list(own), aligner))
+            Underlying(one.form, one.probability, _kind(one.form, own, aligner))
             for one in analysis.open_forms.get(m, [OpenForm(analysis.forms[m], 1.0)])
         ]
-        for m, own in enumerate(data.allomorphs)
+        for m, own in enumerate(allomorphs)
     ]
     lexicon = lexicon_of(data, forms)
     stored = stored_whole(data, list(analysis.exceptions))

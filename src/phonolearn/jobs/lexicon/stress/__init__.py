@@ -1,0 +1,1 @@
+"""Predictable stress in paradigms: a stratum assigns it, and no morpheme stores it."""
