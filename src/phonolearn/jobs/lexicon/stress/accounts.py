@@ -16,7 +16,7 @@ import numpy as np
 from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.formats.grammars import GrammarFile
 from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis
-from phonolearn.jobs.lexicon.processes.length import LISTING, SUBSTITUTION, Pricing
+from phonolearn.jobs.lexicon.processes.length import LISTING, STRESS, SUBSTITUTION, Pricing
 from phonolearn.jobs.lexicon.strata.outcome import Stratification
 from phonolearn.jobs.lexicon.stress.assigning import Assigner, given, learned, unstressed
 from phonolearn.jobs.lexicon.stress.composites import Composer
@@ -137,7 +137,7 @@ def best_account(
         return stored(written)
 
     rest = known.rest if known else written
-    last = known.assigner if known else learned(forms, inventory, monitor)
+    last = known.assigner if known else _worthwhile(forms, heard, monitor)
     accounts = []
     if last and not (known and known.is_first):
         accounts.append(
@@ -166,6 +166,12 @@ def _given(written: GrammarFile, forms: Sequence[Form], inventory: Inventory) ->
                 )
                 return _Given(assigner, not is_last, replace(written, spec=rest))
     return None
+
+
+def _worthwhile(forms: Sequence[Form], data: Paradigms, monitor: Monitor) -> Assigner | None:
+    """A rule that costs much more than a stress stored in every stem is not worth a search."""
+    found = learned(forms, data.inventory, monitor)
+    return found if found and found.cost <= _PLAIN_RULE + STRESS * data.is_stem.sum() else None
 
 
 def _is_plain(account: StressAccount) -> bool:
@@ -239,7 +245,7 @@ def _stress_first(
             )
             for w in heard.words
         ]
-        if assigner := known.assigner if known else learned(marked, inventory, monitor):
+        if assigner := known.assigner if known else _worthwhile(marked, heard, monitor):
             assigner = replace(
                 assigner, inventory=assigner.stratum.grammar.covered(inventory), hiding={}
             )

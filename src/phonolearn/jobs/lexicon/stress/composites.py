@@ -52,8 +52,10 @@ class Composer:
             heard = [(r[at], own[at]) for r, own, k in zip(rows, levels, kin, strict=True) if k]
             stressed = Counter(segment for segment, level in heard if level)
             weak = Counter(segment for segment, level in heard if not level and segment != gap)
-            if stressed:
-                chosen[at] = (stressed if strong or not weak else weak).most_common(1)[0][0]
+            if stressed and (strong or first[at] == gap):
+                chosen[at] = stressed.most_common(1)[0][0]
+            elif stressed and weak:
+                chosen[at] = weak.most_common(1)[0][0]
         columns = [(at, segment) for at, segment in enumerate(chosen) if segment != gap]
         return Composite(
             tuple([segment for _, segment in columns]),
