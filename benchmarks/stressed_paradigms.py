@@ -59,6 +59,10 @@ def lengthened(word):
     return re.sub("([ˈˌ][aeiou])(?=[^aeiouˈˌ][ˈˌ]?[aeiou])", r"\1ː", word)
 
 
+def flapped(word):
+    return re.sub("(?<=[ˈˌ][aeiou])[td](?=[aeiou])", "ɾ", word)
+
+
 LANGUAGES = {
     "devoicing": [stressed("piro"), devoiced],
     "weight": [stressed("latin", monosyllables=False)],
@@ -68,6 +72,7 @@ LANGUAGES = {
     "weight and raising": [stressed("latin"), reduced],
     "schwa": [stressed("awadhi"), centralised],
     "syncope": [stressed("piro"), syncopated],
+    "flapping": [stressed("fijian"), flapped],
     "lengthening": [stressed("araucanian"), lengthened],
 }
 

@@ -75,7 +75,8 @@ class Derivations:
         for k, process in enumerate(self._analysis.processes):
             by_stem = defaultdict(list)
             for i in self._changed_by[k]:
-                by_stem[tuple(m for m in data.words[i].morphemes if data.is_stem[m])].append(i)
+                own = data.words[i].morphemes
+                by_stem[tuple(data.labels[m] for m in own if data.is_stem[m])].append(i)
             # A word that no other process changes shows this one best.
             plainest = sorted(
                 (min(own, key=self._steps) for own in by_stem.values()), key=self._steps

@@ -5,8 +5,10 @@ to words that the search has seen without it. Or it may be assigned first, so th
 see it: the search is then given each morpheme once for each way that it is stressed.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -16,7 +18,13 @@ import numpy as np
 from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.formats.grammars import GrammarFile
 from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis
-from phonolearn.jobs.lexicon.processes.length import LISTING, STRESS, SUBSTITUTION, Pricing
+from phonolearn.jobs.lexicon.processes.length import (
+    CONDITION,
+    LISTING,
+    STRESS,
+    SUBSTITUTION,
+    Pricing,
+)
 from phonolearn.jobs.lexicon.strata.outcome import Stratification
 from phonolearn.jobs.lexicon.stress.assigning import Assigner, given, learned, unstressed
 from phonolearn.jobs.lexicon.stress.composites import Composer
@@ -54,12 +62,15 @@ class StressAccount:
         forms = self.assigner.written([word.form for word in self.analysis.paradigms.words])
         return [i for i, word in enumerate(self.heard.words) if word.form != forms[i]]
 
+    @cached_property
     def length(self) -> float:
-        parts, cost = self.analysis.length, self.assigner.cost if self.assigner else 0
-        if self.is_first:
-            return parts.total - parts.lexicon + _storage(self.underlying, self.heard) + cost
-        more = set(self.misstressed()) - set(self.analysis.exceptions)
-        return parts.total + cost + (LISTING + 2 * SUBSTITUTION) * len(more)
+        """It leaves out what a morpheme hides, which would count anew in each of its variants."""
+        analysis, cost = self.analysis, self.assigner.cost if self.assigner else 0
+        words = replace(self.heard, inventory=analysis.inventory)
+        lexicon = _storage(self.underlying or analysis.forms, words) - analysis.length.lexicon
+        listed = len(set(self.misstressed()) - set(analysis.exceptions))
+        cost += (LISTING + 2 * SUBSTITUTION) * listed + CONDITION * self.is_first
+        return analysis.length.total + lexicon + cost
 
     def allomorphs(self, restored: ProcessAnalysis) -> list[list[Form]]:
         """Return each morpheme's, but for any stress that is assigned."""
@@ -143,13 +154,22 @@ def best_account(
         accounts.append(
             StressAccount(search(_without_stress(heard), rest, listed), rest, heard, last)
         )
-        if known or _is_plain(accounts[0]):
+        if known:
             return accounts[0]
-    accounts.append(stored(None if known else written))
+    if not (accounts and _is_regular(accounts[0])):
+        accounts.append(stored(None if known else written))
+    basis = accounts[0]
     if not (data.attached or listed):
-        first = list(_stress_first(heard, accounts[0], rest, known, search, monitor))
-        accounts = first if known and first else accounts + first
-    return min(accounts, key=StressAccount.length)
+        accounts = [] if known else accounts
+        for account in _stress_first(heard, basis, rest, known, search, monitor):
+            accounts.append(account)
+            if not account.analysis.exceptions and account is _shortest(accounts):
+                break
+    return _shortest(accounts or [basis])
+
+
+def _shortest(accounts: Sequence[StressAccount]) -> StressAccount:
+    return min(accounts, key=lambda one: one.length)
 
 
 def _given(written: GrammarFile, forms: Sequence[Form], inventory: Inventory) -> _Given | None:
@@ -174,18 +194,13 @@ def _worthwhile(forms: Sequence[Form], data: Paradigms, monitor: Monitor) -> Ass
     return found if found and found.cost <= _PLAIN_RULE + STRESS * data.is_stem.sum() else None
 
 
-def _is_plain(account: StressAccount) -> bool:
-    """Say whether stress is so predictable, and so idle, that nothing else need be tried."""
-    analysis, assigner = account.analysis, account.assigner
-    assert assigner is not None
-    vowel, data = analysis.inventory.plus("syllabic").tolist(), analysis.paradigms
-    steady = all(
-        len({tuple(s for s in form if vowel[s]) for form in own}) == 1
-        for own, is_stem in zip(data.allomorphs, data.is_stem, strict=True)
-        if is_stem
-    )
-    modest = assigner.cost <= max(_PLAIN_RULE, data.is_stem.sum())
-    return steady and modest and not account.misstressed()
+def _is_regular(account: StressAccount) -> bool:
+    """Say whether a plain rule, with no exception shared by two words, leaves nothing to store."""
+    assert account.assigner is not None
+    data = account.heard
+    uses = Counter(m for i in account.misstressed() for m in data.words[i].morphemes)
+    modest = account.assigner.cost <= max(_PLAIN_RULE, data.is_stem.sum())
+    return modest and max(uses.values(), default=0) < 2
 
 
 def _without_stress(data: Paradigms) -> Paradigms:

@@ -29,6 +29,9 @@ class Composer:
     def plain(self, form: Form) -> Form:
         return tuple([self._twins[segment][0] for segment in form])
 
+    def distance(self, one: Form, other: Form) -> int:
+        return sum(a != b for a, b in zip(*self._aligner.align([one, other]), strict=True))
+
     def composite(self, base: Form, allomorphs: Sequence[Form], *, strong: bool) -> Composite:
         """Amend the `base` with each vowel as it is when stressed; or, unless `strong`, when not.
 

@@ -7,7 +7,6 @@ instead, and tried with a few edits.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import product
 from math import prod
 
@@ -79,7 +78,7 @@ def _tried(
 
     scores: dict[Form, float] = {}
     fits: dict[Form, bool] = {}
-    new = list(dict.fromkeys(starts))
+    new = list(dict.fromkeys([*starts, *map(composer.plain, allomorphs)]))
     for edits in range(_ROUNDS + 1):
         words = [[_input(model, one.labels, label, form)] for form in new for one in evidence]
         chances = model.probabilities(words, [one.form for one in evidence] * len(new))
@@ -114,7 +113,7 @@ def _allomorph(model: LexiconModel, label: str, word: Evidence, composer: Compos
 
     def size(affix: Form, form: Form) -> int:
         sizes = (len(affix), max(len(affix) - 1, 0), len(affix) + 1)
-        return max(sizes, key=lambda n: SequenceMatcher(None, affix, form[:n]).ratio())
+        return min(sizes, key=lambda n: composer.distance(affix, form[:n]))
 
     start, end = size(sum(forms[:at], ()), plain), size(sum(forms[at:], ())[::-1], plain[::-1])
     return word.form[start : len(plain) - end]

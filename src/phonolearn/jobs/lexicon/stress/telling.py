@@ -70,7 +70,7 @@ def with_stress_told(
             one._replace(example=next(iter(examples([one.example])), one.example))
             for one in fields["orderings"]
         ],
-        "description_length": account.length(),
+        "description_length": account.length,
     }
     if account.is_first:
         # The search was given the underlying forms, so these would flatter it.
