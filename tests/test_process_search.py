@@ -19,7 +19,7 @@ from phonolearn.jobs.lexicon.processes.corpus import Corpus, Workspace
 from phonolearn.jobs.lexicon.processes.learning import analyse, refit
 from phonolearn.jobs.lexicon.processes.morphology import segmentations
 from phonolearn.jobs.lexicon.processes.programs import compile_rule, joined
-from phonolearn.jobs.lexicon.processes.stems import AffixedCell, stems_under
+from phonolearn.jobs.lexicon.processes.stems import AffixedCell, new_stems
 from phonolearn.monitor import Monitor
 from phonolearn.notation.processes import parse_process
 from phonolearn.phonology.inventory import build_inventory
@@ -215,7 +215,10 @@ def test_a_new_stem_may_be_a_composite_of_its_words():
         ],
         [(bare, number("lit")), (plural, number("lima"))],
     ]
-    doubtful, composite, irregular = stems_under(analysis, evidence)
+    known = [form for form in analysis.forms if len(form) > 1]
+    doubtful, composite, irregular = new_stems(
+        analysis.inventory, analysis.processes, known, [bare, plural, my], evidence
+    )
     assert {spell(one.form, "") for one in doubtful.forms} == {"hut", "hud", "kut", "kud"}
     assert [(spell(form, ""), chance) for form, chance in composite.forms] == [("hod", 1)]
     assert (doubtful.fits, composite.fits, irregular.fits) == (True, True, False)

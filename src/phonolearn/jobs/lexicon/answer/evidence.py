@@ -1,4 +1,4 @@
-"""The case for a cascade, from its words' `Derivations`: the evidence, and the orderings."""
+"""The case for a cascade, in its `Casebook`: the evidence, the orderings and some derivations."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ MAX_DERIVED = 2_000
 _EXAMPLES, _TRIED, _TABULATED = 3, 40, 6
 
 
-class Example(NamedTuple):
+class CitedWord(NamedTuple):
     morphemes: str
     underlying: list[str]
     form: str
@@ -28,8 +28,8 @@ class FoundProcess(NamedTuple):
     words: int
     stems: int
     """How many it changes, among at most `MAX_DERIVED` of the words that any process changes."""
-    examples: list[Example]
-    contrasts: list[Example]
+    examples: list[CitedWord]
+    contrasts: list[CitedWord]
     """Other words with the morphemes that it changes, in which it leaves them alone."""
 
 
@@ -37,7 +37,7 @@ class Ordering(NamedTuple):
     first: str
     second: str
     kind: str
-    example: Example
+    example: CitedWord
     otherwise: str
     """What the other order gives."""
 
@@ -50,8 +50,8 @@ class WorkedWord(NamedTuple):
     form: str
 
 
-class Derivations:
-    """Those of the regular words that some process changes."""
+class Casebook:
+    """The derivations of the regular words that some process changes."""
 
     def __init__(self, analysis: ProcessAnalysis, syllabifier: Syllabifier) -> None:
         self._analysis, self._data, self._syllabifier = analysis, analysis.paradigms, syllabifier
@@ -177,9 +177,9 @@ class Derivations:
     def _steps(self, word: int) -> int:
         return sum(bool(step.sites) for step in self._derived[word].steps)
 
-    def _example(self, word: int) -> Example:
+    def _example(self, word: int) -> CitedWord:
         morphs = [self._spell(morph) for morph in self._input(word)[0]]
-        return Example(
+        return CitedWord(
             self._data.gloss(self._data.words[word]), morphs, self._spell(self._form(word))
         )
 

@@ -6,7 +6,7 @@ from textwrap import fill
 
 from phonolearn.errors import some
 from phonolearn.jobs.lexicon.answer.confidence import FEW_STEMS, HiddenWords
-from phonolearn.jobs.lexicon.answer.evidence import Example, FoundProcess, Ordering, WorkedWord
+from phonolearn.jobs.lexicon.answer.evidence import CitedWord, FoundProcess, Ordering, WorkedWord
 from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie, affix_rows, affixes_table
 from phonolearn.jobs.lexicon.result import LexiconResult
 from phonolearn.jobs.lexicon.stress.hiding import is_for_stress
@@ -236,7 +236,7 @@ def _underlying(morphs: Sequence[str]) -> str:
     return "/" + "-".join(run_together(morph) for morph in morphs if morph) + "/"
 
 
-def _mapping(example: Example) -> str:
+def _mapping(example: CitedWord) -> str:
     return f"{_underlying(example.underlying)} → [{run_together(example.form)}]"
 
 

@@ -12,7 +12,7 @@ from phonolearn.errors import InputError, some
 from phonolearn.formats.grammar_specs import GrammarSpec
 from phonolearn.formats.grammars import GrammarFile
 from phonolearn.jobs.lexicon.answer import confidence
-from phonolearn.jobs.lexicon.answer.evidence import Derivations, FoundProcess
+from phonolearn.jobs.lexicon.answer.evidence import Casebook, FoundProcess
 from phonolearn.jobs.lexicon.entries import Decision, InducedConstraint
 from phonolearn.jobs.lexicon.findings import Solution
 from phonolearn.jobs.lexicon.irregular import NOTICEABLE, stored_whole
@@ -70,7 +70,7 @@ def solve(
     analysis, written = stress.analysis, stress.written
     search = partial(search_in, analysis.paradigms if stress.assigner else data)
     for attempt in range(_RENAMINGS):
-        derivations = Derivations(analysis, syllabifier(analysis.inventory))
+        derivations = Casebook(analysis, syllabifier(analysis.inventory))
         steering, named = analysis.steering, zip(analysis.processes, derivations.names, strict=True)
         banned = [p for p, name in named if any(own in name for own in names)]
         banned = [process for process in banned if process not in steering.given]

@@ -12,7 +12,7 @@ import numpy as np
 
 from phonolearn.data.paradigms import Paradigms, Word
 from phonolearn.engine.rules import resolve
-from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
+from phonolearn.jobs.lexicon.processes.analysis import OpenForm
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, Pool, Workspace, forms_of, word_row
 from phonolearn.jobs.lexicon.processes.kernels import layout as at
 from phonolearn.jobs.lexicon.processes.kernels import running
@@ -52,12 +52,6 @@ class NewStem(NamedTuple):
     """The likeliest first. There is always one."""
     fits: bool
     """They derive all its words. If not, they are those that come nearest."""
-
-
-def cells_of(paradigms: Paradigms, forms: Sequence[Form]) -> list[AffixedCell]:
-    """Return the commonest cells of some words, given each morpheme's underlying form."""
-    corpus = Corpus(paradigms, {})
-    return _cells(corpus, forms)[0]
 
 
 def new_stems(
@@ -115,25 +109,6 @@ def new_stems(
     answers = finder.answers({m: forms for m, (forms, _) in fitting.items()}, cells)
     shapes = Shapes(inventory, known)
     return [NewStem(_weighted(answers[m], shapes), fitting[m][1]) for m in range(len(evidence))]
-
-
-def stems_under(
-    analysis: ProcessAnalysis, evidence: Sequence[Sequence[tuple[AffixedCell, Form]]]
-) -> list[NewStem]:
-    """As `new_stems`, with all else taken from an analysis."""
-    data = analysis.paradigms
-    known = [
-        f for m, f in enumerate(analysis.forms) if data.is_stem[m] and m not in analysis.open_forms
-    ]
-    cells = cells_of(data, analysis.forms)
-    return new_stems(
-        data.inventory,
-        analysis.processes,
-        known,
-        cells,
-        evidence,
-        concrete=analysis.steering.concrete,
-    )
 
 
 def open_forms(
