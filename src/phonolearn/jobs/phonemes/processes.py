@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from phonolearn.data.paradigms import Paradigms, Word
-from phonolearn.jobs.lexicon.answer.evidence import Derivations, Example
+from phonolearn.jobs.lexicon.answer.evidence import Casebook, CitedWord
 from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Steering
 from phonolearn.jobs.lexicon.processes.length import Length
 from phonolearn.jobs.lexicon.strata.learning import constraints_for
@@ -61,7 +61,7 @@ def grammar_of(found: Phonemicisation, seed: int, monitor: Monitor) -> Phonology
     monitor.progress("deriving every word")
     analysis = _as_paradigms(found)
     data, forms = analysis.paradigms, analysis.forms
-    derivations = Derivations(analysis, found.merging.surface.sites.syllabifier)
+    derivations = Casebook(analysis, found.merging.surface.sites.syllabifier)
     named = derivations.processes()
     processes = [
         AllophonicProcess(*one[:3], len(words), list(map(_realisation, one.examples)))
@@ -82,7 +82,7 @@ def grammar_of(found: Phonemicisation, seed: int, monitor: Monitor) -> Phonology
     return Phonology(processes, orderings, model, tableaux)
 
 
-def _realisation(example: Example) -> Realisation:
+def _realisation(example: CitedWord) -> Realisation:
     return Realisation(example.underlying[0], example.form)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from phonolearn.data.paradigms import Word
 from phonolearn.jobs.lexicon.answer.confidence import HiddenWords
-from phonolearn.jobs.lexicon.answer.evidence import Example, FoundProcess, WorkedWord
+from phonolearn.jobs.lexicon.answer.evidence import CitedWord, FoundProcess, WorkedWord
 from phonolearn.jobs.lexicon.findings import Solution
 from phonolearn.jobs.lexicon.stress.accounts import StressAccount
 from phonolearn.models.strata import Input
@@ -29,10 +29,10 @@ def with_stress_told(
     def given(gloss: str) -> Input:
         return model.inputs([data.labels[m] for m in regular[gloss].morphemes])[0]
 
-    def example(gloss: str) -> Example:
-        return Example(gloss, list(map(spell, given(gloss).morphs)), spell(regular[gloss].form))
+    def example(gloss: str) -> CitedWord:
+        return CitedWord(gloss, list(map(spell, given(gloss).morphs)), spell(regular[gloss].form))
 
-    def examples(old: Sequence[Example]) -> list[Example]:
+    def examples(old: Sequence[CitedWord]) -> list[CitedWord]:
         return [example(one.morphemes) for one in old if one.morphemes in regular]
 
     # One word of each length shows the pattern.
