@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from phonolearn.arrays import Ragged
+from phonolearn.arrays import Ints, Ragged
 from phonolearn.engine.cascade import Cascade
 from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging
 from phonolearn.jobs.phonemes.search import Grouping, group
@@ -28,6 +28,8 @@ class Phonemicisation:
     grouping: Grouping
     steps: list[tuple[Merger, Process]]
     """In the order that they apply. A merger has a process for each of its contexts."""
+    table: Ints
+    """What each segment is underlyingly."""
     forms: list[Form]
     """Each word in phonemes."""
 
@@ -60,13 +62,18 @@ def phonemicise(words: WordList, asked: Collection[SoundPair], monitor: Monitor)
     merging = Merging(_sample(words))
     grouping = group(merging, asked, monitor)
     monitor.progress("wording the processes")
+    return undone(words, merging, grouping)
+
+
+def undone(words: WordList, merging: Merging, grouping: Grouping) -> Phonemicisation:
+    """State the processes, and write these words in phonemes."""
     stage, steps, table = grouping.stage, [], np.arange(len(words.inventory))
     while stage.earlier:
         merger, stage = stage.mergers[-1], stage.earlier
         steps += [(merger, process) for process in stated(merging, stage, merger)]
         table = table[merging.undoing(merger.pairs)]
     forms = Ragged(table[words.segments.values], words.segments.starts).tuples()
-    return Phonemicisation(words, merging, grouping, steps, forms)
+    return Phonemicisation(words, merging, grouping, steps, table, forms)
 
 
 def _sample(words: WordList) -> WordList:

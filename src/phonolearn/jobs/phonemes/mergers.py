@@ -115,7 +115,9 @@ class _Labelled(NamedTuple):
 
 
 class Merging:
-    def __init__(self, words: WordList) -> None:
+    """`shares` say what part of a token each place is, if a morpheme is in several words."""
+
+    def __init__(self, words: WordList, shares: Floats | None = None) -> None:
         self.words, self.sounds = words, words.sounds
         self.drafter = Drafter(words.inventory)
         self.fitter = ContextFitter(self.drafter)
@@ -131,8 +133,9 @@ class Merging:
             self._shared[np.ix_(within, idle.all(axis=0))] = 0
         sites = Sites(words.segments, Grammar({}).syllabifier(words.inventory))
         kind = distinct(sites.values[:, : JUST_AFTER + 1])[0]
-        repeats = np.bincount(kind)[kind]
+        repeats = np.bincount(kind, shares)[kind]
         self.weights = np.minimum((_FRESH + np.sqrt(np.maximum(repeats - _FRESH, 1))) / repeats, 1)
+        self.weights *= 1 if shares is None else shares
         """Tokens with the same neighbours are often one morpheme, and so count for less."""
         uses = np.bincount(self.sounds.of[words.segments.values], self.weights, len(self.sounds))
         self.surface = MergedWords(sites, uses, np.arange(len(self.sounds)))

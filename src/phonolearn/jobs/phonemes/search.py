@@ -33,13 +33,17 @@ class Grouping(NamedTuple):
     """All that could be made first, the best first."""
 
 
-def group(merging: Merging, asked: Collection[SoundPair], monitor: Monitor) -> Grouping:
-    return _Search(merging, asked, monitor).run()
+def group(
+    merging: Merging, asked: Collection[SoundPair], monitor: Monitor, enough: float = ENOUGH
+) -> Grouping:
+    return _Search(merging, asked, monitor, enough).run()
 
 
 class _Search:
-    def __init__(self, merging: Merging, asked: Collection[SoundPair], monitor: Monitor) -> None:
-        self._merging, self._monitor = merging, monitor
+    def __init__(
+        self, merging: Merging, asked: Collection[SoundPair], monitor: Monitor, enough: float
+    ) -> None:
+        self._merging, self._monitor, self._enough = merging, monitor, enough
         self._suspects, self._asked = Suspects(merging, asked), bool(asked)
         self._known: dict[tuple[bytes, Pairs], Merger | None] = {}
         self._surface: list[Merger] = []
@@ -71,7 +75,7 @@ class _Search:
 
     def _worth(self, merger: Merger) -> float:
         if not self._asked:
-            return merger.gain - ENOUGH
+            return merger.gain - self._enough
         slots = {slot for draft in merger.drafts for slot, _ in draft.tests if slot != TARGET}
         simple = len(merger.drafts) == 1 and slots in ({BEFORE}, {AFTER})
         doubted = merger.gain + ASKED * len(merger.pairs)
@@ -85,10 +89,8 @@ class _Search:
 
     def _best(self, stage: MergedWords, pairs: Pairs) -> Merger | None:
         if (stage.key, pairs) not in self._known:
-            best, least = (
-                None,
-                (-(ASKED + _SIMPLE) * len(pairs) if self._asked else ENOUGH) - NEARLY,
-            )
+            needed = -(ASKED + _SIMPLE) * len(pairs) if self._asked else self._enough
+            best, least = None, needed - NEARLY
             for proposal in self._suspects.proposals(pairs):
                 if found := self._merging.merger(stage, proposal, least):
                     best, least = found, found.gain + 1e-6
