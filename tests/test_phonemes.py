@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from conftest import EXAMPLES
+from conftest import EXAMPLES, best_forms
 
 import phonolearn
 from phonolearn.arrays import Ragged
@@ -372,3 +372,18 @@ def test_the_report_and_tables_keep_glosses_as_text(run, write, tmp_path):
     assert "&lt;b&gt;50%" in page
     assert "<b>50%" not in page
     assert "s i m a" in (tmp_path / "t-words.csv").read_text("utf-8")
+
+
+def test_lexicon_does_not_store_an_allophone_that_never_alternates():
+    stems = [word + "tdkɡ"[n % 4] for n, word in enumerate(drawn(80, "sstkm", "iau", codas=[""]))]
+    heard = [re.sub("s(?=i)", "ʃ", stem) for stem in stems]
+    final = str.maketrans("dɡ", "tk")
+    rows = [[f"noun{n}", stem.translate(final), stem + "a"] for n, stem in enumerate(heard)]
+    table = [["gloss", "stem", "PL"], *rows]
+    result = phonolearn.lexicon(table)
+    assert [best_forms(result)[row[0]] for row in rows] == stems
+    assert [one.name for one in result.processes] == ["palatalisation", "final devoicing"]
+    assert not result.exceptions
+    concrete = phonolearn.lexicon(table, concrete=True)
+    assert [best_forms(concrete)[row[0]] for row in rows] == heard
+    assert "perhaps allophones: /s/ and /ʃ/, by s -> ʃ / _ i." in concrete.to_text()

@@ -4,14 +4,14 @@ The underlying forms are searched as a word list is, and any process for them co
 A problem set has few stems and was chosen for something else, so this needs strong evidence.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis
+from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
 from phonolearn.jobs.phonemes.analysis import Phonemicisation, undone
 from phonolearn.jobs.phonemes.mergers import Merging
 from phonolearn.jobs.phonemes.search import Grouping, group
@@ -31,6 +31,10 @@ class StoredAllophones(NamedTuple):
     pairs: list[list[str]]
     notation: list[str]
     evidence: float
+
+    def __str__(self) -> str:
+        pairs = ", ".join(f"/{old}/ and /{new}/" for old, new in self.pairs)
+        return f"Complementary, and so perhaps allophones: {pairs}, by {';  '.join(self.notation)}."
 
 
 def without_allophones(
@@ -60,14 +64,16 @@ def without_allophones(
 
 
 def _inputs(analysis: ProcessAnalysis) -> dict[Form, list[float]]:
-    """Return each regular word's underlying form, with a morpheme's tokens shared among its words."""
+    """Return each regular word's underlying form. A morpheme's words share out its tokens."""
     data, aside = analysis.paradigms, set(analysis.exceptions)
     glosses = {word.morphemes: None for i, word in enumerate(data.words) if i not in aside}
     uses, found = Counter(m for gloss in glosses for m in gloss), {}
     for gloss in glosses:
         morphs, owners = data.input(gloss, analysis.forms)[0], data.owners(gloss, analysis.forms)
         if form := sum(morphs, ()):
-            found[form] = [1 / uses[m] for m, morph in zip(owners, morphs, strict=True) for _ in morph]
+            found[form] = [
+                1 / uses[m] for m, morph in zip(owners, morphs, strict=True) for _ in morph
+            ]
     return found
 
 
@@ -91,11 +97,11 @@ def _with(analysis: ProcessAnalysis, found: Phonemicisation) -> ProcessAnalysis:
     )
     open_forms = {}
     for morpheme, own in analysis.open_forms.items():
-        chances = Counter[Form]()
+        chances = defaultdict[Form, float](float)
         for one in own:
-            chances.update({plain(one.form): one.probability})
+            chances[plain(one.form)] += one.probability
         if len(chances) > 1:
-            open_forms[morpheme] = tuple(map(own[0]._make, chances.items()))
+            open_forms[morpheme] = tuple(OpenForm(*one) for one in chances.items())
     return replace(
         analysis,
         paradigms=replace(analysis.paradigms, inventory=found.words.inventory),

@@ -10,6 +10,7 @@ from phonolearn.jobs.lexicon.answer.evidence import CitedWord, FoundProcess, Ord
 from phonolearn.jobs.lexicon.entries import InducedConstraint, NearTie, affix_rows, affixes_table
 from phonolearn.jobs.lexicon.result import LexiconResult
 from phonolearn.jobs.lexicon.stress.hiding import is_for_stress
+from phonolearn.jobs.phonemes.stored import StoredAllophones
 from phonolearn.jobs.result import result
 from phonolearn.models.strata import Stratum
 from phonolearn.plain import aside, key
@@ -44,6 +45,7 @@ class AnalysisResult(LexiconResult):
     near_ties: list[NearTie]
     settled: bool
     """The search had long found nothing shorter when it stopped."""
+    stored_allophones: list[StoredAllophones]
     description_length: float
     constraints: list[InducedConstraint]
     """By stratum, the heaviest first. Only some words are tried for `decides`."""
@@ -113,6 +115,7 @@ class AnalysisResult(LexiconResult):
                 lines[-1] += f" The other words could not decide {test.left_open:,}."
         if thin := [one.name for one in self.processes if one.stems <= FEW_STEMS]:
             lines.append(f"Resting on one or two stems, and so perhaps accidents: {some(thin)}.")
+        lines += map(str, self.stored_allophones)
         if not self.settled:
             lines.append("The search was cut short, so another --seed may find a shorter analysis.")
         if not self.converged:

@@ -26,6 +26,7 @@ from phonolearn.jobs.lexicon.stress.accounts import best_account
 from phonolearn.jobs.lexicon.stress.telling import STRESS, with_stress_told
 from phonolearn.jobs.lexicon.tableaux import by_stratum, glosses_of, named_words
 from phonolearn.jobs.lexicon.undecided import Gaps
+from phonolearn.jobs.phonemes.stored import without_allophones
 from phonolearn.models.lexicon import Kind, LexiconModel, Underlying, lexicon_of
 from phonolearn.models.strata import ByConstraints
 from phonolearn.monitor import Monitor
@@ -70,6 +71,7 @@ def solve(
     analysis, written = stress.analysis, stress.written
     search = partial(search_in, analysis.paradigms if stress.assigner else data)
     for attempt in range(_RENAMINGS):
+        analysis, stored = without_allophones(analysis, monitor) if searching else (analysis, [])
         derivations = Casebook(analysis, syllabifier(analysis.inventory))
         steering, named = analysis.steering, zip(analysis.processes, derivations.names, strict=True)
         banned = [p for p, name in named if any(own in name for own in names)]
@@ -108,6 +110,7 @@ def solve(
         "constraints": _constraints(solution, heard),
         "agreement": found.agreement,
         "settled": analysis.settled,
+        "stored_allophones": stored,
         "illustrations": _illustrations(solution, processes),
     }
     return solution, with_stress_told(stress, solution, fields)
