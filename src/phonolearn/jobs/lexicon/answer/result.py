@@ -81,7 +81,7 @@ class AnalysisResult(LexiconResult):
         ]
         if self.processes:
             blocks += [self._processes_table(), self._evidence_table(), self._orderings_table()]
-            blocks += self._derivation_tables(4 * _COLUMNS if full else _COLUMNS)
+            blocks += self._derivation_tables(2 * _COLUMNS if full else _COLUMNS)
         blocks += [self._exceptions_table(most and most // 2), self._undetermined_table(full)]
         blocks += [self._ties_table(), *self._strata_tables(full)]
         if underived := [w for w in self.wrong_words if w.morphemes not in self.model.exceptions]:
@@ -113,7 +113,9 @@ class AnalysisResult(LexiconResult):
             )
             if test.left_open:
                 lines[-1] += f" The other words could not decide {test.left_open:,}."
-        if thin := [one.name for one in self.processes if one.stems <= FEW_STEMS]:
+        if idle := [one.notation for one in self.processes if not one.words]:
+            lines.append(f"Applying to no word: {'; '.join(idle)}.")
+        if thin := [one.name for one in self.processes if one.words and one.stems <= FEW_STEMS]:
             lines.append(f"Resting on one or two stems, and so perhaps accidents: {some(thin)}.")
         lines += map(str, self.stored_allophones)
         if not self.settled:

@@ -14,6 +14,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools
 from phonolearn.engine.rules import resolve
+from phonolearn.errors import located
 from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.classes import (
     ANY_SEGMENT,
@@ -126,7 +127,8 @@ class Drafter:
 
     def fixed(self, process: Process, cost: float | None = None) -> DraftRule:
         """Return a rule that is not to be reworded. With no cost, it is never removed."""
-        compiled = compile_rule(resolve(process, self.changes))
+        with located(f'in "{process}"'):
+            compiled = compile_rule(resolve(process, self.changes))
         return DraftRule(process, length.hundredths(cost or 0), compiled, given=cost is None)
 
     def _rule(self, draft: ProcessDraft) -> DraftRule:

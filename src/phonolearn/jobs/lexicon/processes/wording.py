@@ -194,7 +194,8 @@ class Wording(ABC):
         )
         tests = dict(draft.tests) | ({} if others else {TARGET: classes.itself[old]})
         named = draft._replace(change=change, tests=tuple(sorted(tests.items())))
-        return named if self._does_the_same(self._drafter.rule(named)) else draft
+        rule = self._drafter.rule(named)
+        return named if {*rule.compiled.undo} == {*pairs} and self._does_the_same(rule) else draft
 
     def _without_idle_tests(self, draft: ProcessDraft) -> ProcessDraft:
         """A narrower target may do the work of a test in the context."""
