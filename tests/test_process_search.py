@@ -16,9 +16,11 @@ from phonolearn.jobs.lexicon.processes import length
 from phonolearn.jobs.lexicon.processes.analysis import Steering
 from phonolearn.jobs.lexicon.processes.arranging import arranged
 from phonolearn.jobs.lexicon.processes.corpus import Corpus, Workspace
+from phonolearn.jobs.lexicon.processes.drafts import ProcessDraft
 from phonolearn.jobs.lexicon.processes.learning import analyse, refit
 from phonolearn.jobs.lexicon.processes.morphology import segmentations
 from phonolearn.jobs.lexicon.processes.programs import compile_rule, joined
+from phonolearn.jobs.lexicon.processes.states import SearchedLanguage
 from phonolearn.jobs.lexicon.processes.stems import AffixedCell, new_stems
 from phonolearn.monitor import Monitor
 from phonolearn.notation.processes import parse_process
@@ -357,3 +359,23 @@ def test_a_search_can_be_cancelled():
     monitor = Monitor(lambda line: monitor.cancel() if "searching" in line else None)
     with pytest.raises(CancelledError):
         analyse(table(devoicing()), jobs=2, monitor=monitor)
+
+
+def test_any_process_that_the_search_can_draft_is_read_back_from_a_saved_model():
+    rng, inventory = random.Random(0), build_inventory(Spelling(), [*"ptkbsmlieɛaouy", "t͡ʃ", "eː"])
+    language = SearchedLanguage(inventory, Steering())
+    drafter, read = language.drafter, 0
+    for _ in range(400):
+        words = ([rng.randrange(len(inventory)) for _ in range(3)] for _ in range(2))
+        edits = language.repairs.edits(*map(tuple, words))
+        for change in rng.sample(edits[0].changes, 1) if edits else ():
+            tiers = [tier for tier in (change.source.path if change.source else ()) if tier > 2]
+            tiers = tiers or [rng.randrange(3, len(drafter.classes.tiers))]
+            frame = language.frames.of(change, tiers)
+            slot = rng.choice([slot for slot in frame.slots if slot.path and not slot.asks])
+            edges = [i for i, one in enumerate(drafter.classes.listed) if one.edge and i]
+            number = rng.choice([*edges, rng.randrange(2, len(drafter.classes.listed))])
+            process = drafter.rule(ProcessDraft(change, ((slot, number),))).process
+            assert str(parse_process(str(process), inventory)) == str(process)
+            read += 1
+    assert read > 300

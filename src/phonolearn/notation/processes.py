@@ -24,7 +24,8 @@ _ARROW = r"->|→|=>|>"
 _NOTHING = r"[∅Ø0](?=[\s/,]|->|→|$)"
 _MARKS = "[\u0300-\u035b\u035d-\u0360ːʰʲʷʼˀˤˠ]*"
 _ONE_LETTER = re.compile(rf"\{{[^\W\dA-Z_Øσˈˌ](\u0361\w)?{_MARKS}\}}")
-_OR_EDGE = re.compile(r"\{\s*#\s*,([^{}#]+)\}|\{([^{}#]+),\s*#\s*\}")
+_CLASS = r"((?:[^{}#]|\{[^{}#]+\})+)"
+_OR_EDGE = re.compile(rf"\{{\s*#\s*,{_CLASS}\}}|\{{{_CLASS},\s*#\s*\}}")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from phonolearn.errors import InputError
 from phonolearn.formats.grammar_sections import lines_of
-from phonolearn.formats.grammar_specs import ForbiddenSpec, GrammarSpec
+from phonolearn.formats.grammar_specs import ForbiddenSpec
 from phonolearn.formats.grammars import GrammarFile
 
 _ARROW = re.compile("->|→|(?<!>)>(?!>)")
@@ -37,7 +37,7 @@ def steered(
     spec = structs.replace(spec, processes=given, forbidden=forbidden)
     # An error in the notation must not be blamed on a file that does not hold it.
     options = [name for name, own in (("--process", processes), ("--forbid", forbid)) if own]
-    sources = [written.name] if written.spec != GrammarSpec() or not options else []
+    sources = [written.name] if (written.text or written.spec.constraints) or not options else []
     return replace(written, spec=spec, name=" or ".join([*sources, *options])), names
 
 
