@@ -18,6 +18,7 @@ from phonolearn.version import __version__
 
 # Editors read these lines. When the program runs, each name is imported on first use.
 if TYPE_CHECKING:
+    from phonolearn.app.command import serve as serve
     from phonolearn.formats.sources import File as File
     from phonolearn.jobs.convert.command import convert as convert
     from phonolearn.jobs.convert.command import read_tableaux as read_tableaux
@@ -38,7 +39,11 @@ if TYPE_CHECKING:
     from phonolearn.jobs.tableau.command import tableau as tableau
     from phonolearn.jobs.typology.command import typology as typology
 
-_OTHERS = {"File": "formats.sources", "read_tableaux": "jobs.convert.command"}
+_OTHERS = {
+    "File": "formats.sources",
+    "read_tableaux": "jobs.convert.command",
+    "serve": "app.command",
+}
 __all__ = ["CancelledError", "InputError", "InputWarning", "Monitor", "__version__"]
 __all__ += [*_OTHERS, *jobs.NAMES]
 

@@ -46,10 +46,18 @@ def subcommand(name: str, typed: str) -> Callable[..., None]:
         emit(shown)
 
     parameters = [_parameter(own) for own in declared.options.values() if own.name != "progress"]
-    vars(run)["__signature__"] = inspect.Signature([*parameters, *_for_the_result(declared)])
-    run.__annotations__ = {
-        one.name: one.annotation for one in inspect.signature(run).parameters.values()
-    }
+    return _taking(run, [*parameters, *_for_the_result(declared)])
+
+
+def plain_command(function: Callable[..., None]) -> Callable[..., None]:
+    """For a function that has no result."""
+    parameters = list(map(_parameter, declaration(function).options.values()))
+    return _taking(lambda **options: function(**options), parameters)
+
+
+def _taking(run: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
     return run
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from phonolearn import app as browser
 from phonolearn import jobs
 from phonolearn.cli.console import console
 from phonolearn.cli.interrupts import answer_interrupts
@@ -43,14 +44,20 @@ def _app(arguments: Sequence[str]) -> App:
     """Only the job that is named is imported. The others need just their line of help."""
     app = App(
         name="phonolearn",
-        help="Learn constraint-based phonological grammars.\n\nTo start: phonolearn examples",
+        help="Learn constraint-based phonological grammars.\n\nTo start: phonolearn app, or phonolearn examples",
         help_format="plaintext",
         default_parameter=Parameter(negative=()),
         version=__version__,
         result_action="return_value",
     )
-    named = next((word for word in arguments if word in jobs.NAMES), None)
-    if named is None:
+    named = next((word for word in arguments if word in ("app", *jobs.NAMES)), None)
+    if named == "app":
+        from phonolearn.app.command import serve
+        from phonolearn.cli.commands import plain_command
+
+        app.command(plain_command(serve), name=named, help=browser.__doc__)
+    elif named is None:
+        app.command(App(name="app", help=browser.__doc__))
         for name in jobs.NAMES:
             app.command(App(name=name, help=jobs.summary(name)))
     else:

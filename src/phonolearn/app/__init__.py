@@ -1,0 +1,4 @@
+"""Work in your browser, with no more commands to type.
+
+Example: phonolearn app
+"""

@@ -1,0 +1,1 @@
+"""The app's side of the jobs, which runs in processes apart from the server."""
