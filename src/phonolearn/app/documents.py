@@ -12,7 +12,7 @@ Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 _STEP = r'[^-.\\/:*?"<>|#\x00-\x1f][^\\/:*?"<>|#\x00-\x1f]*'
 Label = Annotated[str, Meta(pattern=rf"\A(?:{_STEP}/)*{_STEP}\Z", max_length=200)]
 FieldValue = bool | str | list[str]
-"""An option's value as a form has it. Numbers are text until the option's declaration reads them."""
+"""An option's value as a form has it. Numbers are text until their declaration reads them."""
 Facts = dict[str, dict[str, list[dict[str, str]]]]
 """For comparing results: each table's rows as text, under what they are about."""
 

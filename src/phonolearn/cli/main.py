@@ -44,7 +44,8 @@ def _app(arguments: Sequence[str]) -> App:
     """Only the job that is named is imported. The others need just their line of help."""
     app = App(
         name="phonolearn",
-        help="Learn constraint-based phonological grammars.\n\nTo start: phonolearn app, or phonolearn examples",
+        help="Learn constraint-based phonological grammars.\n\n"
+        "To start: phonolearn app, or phonolearn examples",
         help_format="plaintext",
         default_parameter=Parameter(negative=()),
         version=__version__,

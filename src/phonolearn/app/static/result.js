@@ -38,11 +38,12 @@ export function resultView({ work, screen, left }, id) {
     screen.offerRevisions(null);
     if (!run) return fill(body, h("p.opening", "There are no results yet. Press Run."));
     if (run.state === "running") return fill(body, progressOf(run, h("div.waiting")));
-    if (!run.text) return fill(body, unfinished(work, screen, run));
+    const show = (...parts) => (fill(body, parts).dataset.shown = run.id);
+    if (!run.text) return show(unfinished(work, screen, run));
     api("GET", `runs/${run.id}/page`).then((page) => {
       if (left.aborted || drawn !== state) return;
-      if (!page.sections) return fill(body, received(work, screen, run, page.text));
-      fill(body, report(work, run, page));
+      if (!page.sections) return show(received(work, screen, run, page.text));
+      show(report(work, run, page));
       searchable(body);
       fill(menus, contents(body), screen.hasBoard && toBoard(work, screen, page), exportMenu(work, run, page));
       screen.offerRevisions(revisionPanel({ work, screen, left }, run, page, body.firstChild));

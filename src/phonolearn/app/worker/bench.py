@@ -14,7 +14,7 @@ from phonolearn.formats.entries import read_entries
 from phonolearn.formats.grammar_sections import named_lines
 from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.layout.headings import Role
-from phonolearn.formats.mappings import ARROW
+from phonolearn.formats.layout.mappings import ARROW
 from phonolearn.jobs.inspect.command import inspect
 from phonolearn.jobs.options import declaration
 from phonolearn.jobs.rank.display import ranked_tableaux
@@ -47,11 +47,12 @@ def matches(call: JobCall, text: str, generating: bool = False) -> dict[str, Any
     lines = [line for line in named if line.partition(" = ")[0] != name or "=" not in text]
     if not any(line.partition(" = ")[0] == name for line in lines):
         lines.append(text)
+    written: Any = grammar | {"constraints": lines}
     try:
         found = inspect(
             *words,
             data=[["Form"], *([word] for word in words)] if words else None,
-            grammar=grammar | {"constraints": lines},
+            grammar=written,
             progress=call.listener,
             **call.among(["features", "acute", "digits"]),
         )
@@ -115,12 +116,13 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
         strata = _fitted(strata or _levels(own.ranking, own.weights, names), names)
         shared = declaration(tableau).options.keys() - {"inputs", "ranking", "framework"}
         serial = call.values.get("framework") == "serial"
+        given: dict[str, Any] = {"columns": ["all"]} | call.among(shared)
         found = tableau(
             files[0],
             ranking=_text(strata),
             framework="serial" if serial else "parallel",
             progress=call.listener,
-            **{"columns": ["all"]} | call.among(shared),
+            **given,
         )
         tableaux, summary = found.tableaux, found.summary
         words, winners = found.words, [list(map(run_together, own)) for own in found.winners]

@@ -103,7 +103,7 @@ class JobCall:
         given = self.recipe.options.keys() | self.recipe.files.keys() - {NAMED}
         if unknown := sorted(given - self.offered.keys()):
             raise InputError(f'{self.recipe.job} has no option "{unknown[0]}" here.')
-        found = {}
+        found: dict[str, Any] = {}
         for name, own in self.declared.options.items():
             value, files = self.recipe.options.get(name), self.files(name)
             if files and own.is_file:
@@ -128,7 +128,7 @@ class JobCall:
     def among(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: self.values[name] for name in names if name in self.values}
 
-    def result(self, monitor: Monitor | None = None, **others: Any) -> Any:
+    def result(self, monitor: Monitor | None = None, /, **others: Any) -> Any:
         """Run the job, with `others` in place of the recipe's own values."""
         values = self.values | others
         if missing := [name for name in self.missing if name not in others]:
@@ -165,7 +165,8 @@ class JobCall:
         )
 
     def _parted(self, values: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        placed, named = [], {}
+        placed: list[Any] = []
+        named = {}
         for name, own in self.declared.options.items():
             if name not in values:
                 continue
