@@ -202,7 +202,7 @@ class FileView {
       turned && h("p.actions", layout.columns.map(([, heading], i) => h("label", `${heading} `, rulings.chooser(i, layout, roles)))),
       h(
         "p.actions",
-        faults.length > 0 && button(`Next of ${plural(faults.length, "error")}`, next, { key: "next" }),
+        faults.length > 0 && button(faults.length > 1 ? `Go to the next of ${plural(faults.length, "error")}` : "Go to the error", next, { key: "next" }),
         error?.includes("--skip-bad-rows") && button("Leave out the bad rows", skip),
         isMain && choices.map(([ruling, meaning]) => button(`${ruling}: ${meaning}`, () => rulings.add(ruling))),
       ),

@@ -34,7 +34,8 @@ export class Screen {
     work.on("runs", () => this.#runs());
     document.addEventListener("option", ({ detail }) => this.showOption(detail), { signal });
     const shortcut = (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.run();
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+      (this.body.querySelector("[data-key=run]") ?? this.runButton).click();
     };
     document.addEventListener("keydown", shortcut, { signal });
     signal.addEventListener("abort", () => this.#leaving?.abort());
@@ -80,6 +81,7 @@ export class Screen {
     this.#leaving?.abort();
     this.#leaving = new AbortController();
     this.#view = view;
+    this.element.dataset.view = view[0];
     this.offerRevisions(null);
     const make = { file: fileView, ranking: boardView, result: resultView }[view[0]];
     fill(this.body, make({ work, screen: this, left: this.#leaving.signal }, ...view.slice(1)));
