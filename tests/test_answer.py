@@ -170,6 +170,18 @@ def test_rates_of_variation_are_matched():
     assert outputs["n u t"] == pytest.approx(0.75, abs=0.02)
 
 
+def test_a_rate_that_depends_on_the_vowel_is_matched_by_a_further_constraint():
+    rng, rows, rates = random.Random(0), [], {"a": 9, "i": 2, "u": 9}
+    for number in range(150):
+        stem = "".join(map(rng.choice, ["ptkmnl", "aiu", "ptkmnl", "aiu", "nsl"])) + "t"
+        rows += [f"{stem}a s{number}-PL 10", f"{stem[:-1]} s{number} {rates[stem[3]]}"]
+        rows.append(f"{stem} s{number} {10 - rates[stem[3]]}")
+    result = phonolearn.lexicon(paradigms(*rows))
+    items = [{"morphemes": "wug", "underlying": stem} for stem in ("pamist", "pimast")]
+    shares = [dict(one.outputs) for one in phonolearn.predict(result, items).items]
+    assert [shares[0]["p a m i s"], shares[1]["p i m a s"]] == pytest.approx([0.2, 0.9], abs=0.05)
+
+
 def test_a_partial_grammar_is_kept_and_completed():
     mine = {"constraints": ["Mine = *([-son,+voice].)#", "Idle = *[+nasal]...[+lateral]ɡ"]}
     result = phonolearn.lexicon(paradigms(*devoicing(15)[0]), grammar=mine, complete=True)

@@ -101,8 +101,13 @@ class PairGrowth(Growth[Constraint | int]):
         most: int,
         seed: int,
         monitor: Monitor | None,
+        *,
+        tokens: Floats | float = _TOKENS,
+        scale: float = 1.0,
     ) -> None:
-        super().__init__(known.shape[1], most, 1.0, 0.2)
+        """Each pair counts as so many `tokens`, and a feature costs `scale` nats."""
+        super().__init__(known.shape[1], most, scale, 0.2 * scale)
+        self._tokens = np.full(len(winners), tokens)
         self._table, self._space, self._known = table, space, known
         self._winners, self._losers = winners, losers
         self._rng, self._monitor = np.random.default_rng(seed), monitor or Monitor()
@@ -127,21 +132,21 @@ class PairGrowth(Growth[Constraint | int]):
     ) -> Grown[Constraint | int]:
         rows = self._rows(patterns)
         numbers, distinct = Numbering().of_matrix(np.round(1000 * rows))
-        pairs = _Pairs(rows[distinct], _TOKENS * np.bincount(numbers).astype(np.float64))
+        pairs = _Pairs(rows[distinct], add_by(numbers, self._tokens, len(distinct)))
         prior = Prior(np.zeros(len(patterns)), np.full(len(patterns), _VARIANCE))
         fit = fit_weights(pairs, prior, start, tolerance=0.02)
-        cost = sum(self._costs.get(one, 0) for one in patterns)
+        cost = self._scale * sum(self._costs.get(one, 0) for one in patterns)
         return Grown(tuple(patterns), fit.weights, fit.objective + cost)
 
     def propose(self, grammar: Grown[Constraint | int]) -> Iterable[tuple[Constraint | int, float]]:
         self._monitor.progress("proposing constraints")
         rows = self._rows(grammar.patterns)
-        times = _TOKENS * _Pairs(rows, np.ones(len(rows))).at(grammar.weights).errors
+        times = self._tokens * _Pairs(rows, np.ones(len(rows))).at(grammar.weights).errors
         outputs = self._table.outputs
         observed, expected = (
             add_by(side, times, len(outputs)) for side in (self._winners, self._losers)
         )
-        bar = Bar(1.0, 1.0, _THRIFT)
+        bar = Bar(self._scale, 1.0, _THRIFT)
         proposer = Proposer(self._space, outputs, observed, bar, paired=True)
         proposer.expect(outputs, expected)
         found: list[Constraint | int] = []

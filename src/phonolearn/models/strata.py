@@ -75,8 +75,11 @@ class Stratum:
     def named_weights(self) -> dict[str, float]:
         return dict(zip(self.grammar.constraints, self.weights.tolist(), strict=True))
 
+    def cascade(self, inventory: Inventory) -> Cascade:
+        return Cascade(self.processes, inventory, self.grammar.syllabifier(inventory))
+
     def mapper(self, inventory: Inventory, native: int | None = None) -> "Mapper":
-        cascade = Cascade(self.processes, inventory, self.grammar.syllabifier(inventory))
+        cascade = self.cascade(inventory)
         if self.applied:
             return ByRules(cascade, self.rates)
         return ByConstraints(Transducer(self.grammar, inventory, native), self.weights, cascade)

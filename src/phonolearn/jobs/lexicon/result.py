@@ -102,6 +102,8 @@ class LexiconResult(ModelResult):
     def save_grammar(self, path: FilePath) -> None:
         """Write a grammar file, to edit and pass back as `grammar`."""
         model, seen = self.model, set(self.paradigms.surface.segments.values.tolist())
+        # A process makes only segments that are known, and other inputs may lack some of these.
+        seen = set() if model.processes else seen
         unseen = [symbol for i, symbol in enumerate(model.inventory.symbols) if i not in seen]
         excepting = self.settings["exceptions"]
         forms = {label: self.lexicon[label][0].form for label in model.lexicon}

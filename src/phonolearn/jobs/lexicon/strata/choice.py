@@ -52,6 +52,9 @@ class Chooser:
         self._seeds = [seed_of(rule, inventory, fillers) for rule in examples.cascade.rules]
         self.alone = cache(self._alone)
 
+    def allows(self, constraint: Constraint) -> bool:
+        return self._extension(constraint) not in self._barred
+
     def _alone(self, process: int) -> Choice | None:
         """Return the choice for one process, with no other repairs."""
         seed = self._seeds[process]
@@ -83,7 +86,7 @@ class Chooser:
         given = filter(is_countable, self._given.grammar.constraints.values())
         distinct = {self._extension(one): one for one in given}
         for one in sorted(pool, key=pool.__getitem__):
-            if self._extension(one) not in self._barred:
+            if self.allows(one):
                 distinct.setdefault(self._extension(one), one)
         constraints = list(distinct.values())
         if not constraints:

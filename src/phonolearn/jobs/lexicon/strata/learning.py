@@ -114,7 +114,21 @@ class _Stratifier:
                 self._monitor.progress("finding constraints", 1 - last / len(self._processes))
                 fit = self._tried(choice)
                 if fit and self._keeps_rates(fit, choice):
-                    yield fit
+                    yield self._with_rates(fit, choice)
+
+    def _with_rates(self, fit: WeightedStratum, choice: Choice) -> WeightedStratum:
+        if not any(self._examples.optional[choice.span.first : choice.span.last]):
+            return fit
+        from phonolearn.jobs.lexicon.strata.rates import for_rates
+
+        more = filter(
+            self._chooser.allows, for_rates(fit.stratum, choice.span, self._examples, self._monitor)
+        )
+        constraints = tuple(dict.fromkeys([*choice.constraints, *more]))
+        finer = constraints != choice.constraints and self._tried(
+            choice._replace(constraints=constraints)
+        )
+        return finer if finer and finer.log_likelihood > fit.log_likelihood else fit
 
     def _keeps_rates(self, fit: WeightedStratum, choice: Choice) -> bool:
         """Processes that come to share a constraint may lose rates of their own."""
