@@ -1,19 +1,17 @@
-"""Phonotactic learning against ratings, a bigram model and the clock.
+"""Phonotactic learning against held-out words, ratings, a bigram model and the clock.
 
-    python benchmarks/phonotactics.py [ratings] [seeds] [experiment]
+    python benchmarks/phonotactics.py [held_out] [speed] [recurrence] [ratings] [experiment]
 
-The ratings are read only here, for scoring.
+Choose settings by `held_out`. The ratings are read only by `ratings`, and are for reporting.
 """
 
 import json
 import math
 import random
 import sys
-import tempfile
 import warnings
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 from statistics import mean
 
 import numpy as np
@@ -23,18 +21,39 @@ import phonolearn
 from phonolearn.jobs.predict.ratings import agreement
 
 DATA = SHARED / "data/phonotactics"
-# Test sets that share a training list, with the CPU seconds recorded for the UCLA learner on it.
-SETS = {
-    ("scholes", "daland_onsets"): 11,
-    ("daland_words", "hayes_white"): None,
-    ("turkish_mayer",): 67,
-    ("quechua_roots",): 349,
+SAVED = DATA / "as-saved"
+# Each list's words and chart, and the CPU seconds recorded for the best peer on it.
+LISTS = {
+    "English onsets": (DATA / "scholes/train.tsv", DATA / "scholes/features.tsv", 11),
+    "English": (DATA / "daland_words/train.tsv", DATA / "daland_words/features.tsv", ""),
+    "Turkish": (DATA / "turkish_mayer/train.tsv", DATA / "turkish_mayer/features.tsv", 67),
+    "Quechua": (DATA / "quechua_roots/train.tsv", DATA / "quechua_roots/features.tsv", 349),
+    "Shona": (SAVED / "shona/LearningData.txt", SAVED / "shona/Features.txt", ""),
+    "Wargamay": (SAVED / "wargamay/LearningData.txt", SAVED / "wargamay/Features.txt", ""),
+}
+RATED = {
+    "English onsets": ("scholes", "daland_onsets"),
+    "English": ("daland_words", "hayes_white"),
+    "Turkish": ("turkish_mayer",),
+    "Quechua": ("quechua_roots",),
 }
 
 
-def read(name, part):
-    lines = (DATA / name / f"{part}.tsv").read_text("utf-8").splitlines()
-    return [(form, float(number)) for form, number, *_ in (line.split("\t") for line in lines)]
+def cells(path):
+    lines = path.read_text("utf-8").splitlines()
+    return [line.strip().split("\t") for line in lines if line.strip()]
+
+
+def types(name, seed=0):
+    """Return a list's different words with their counts, shuffled."""
+    counts = Counter()
+    for form, *count in cells(LISTS[name][0]):
+        counts[form] += int(count[0]) if count else 1
+    return random.Random(seed).sample(sorted(counts.items()), len(counts))
+
+
+def learn(name, words, **options):
+    return phonolearn.phonotactics(words, features=LISTS[name][1], **options)
 
 
 def bigram(words, segments):
@@ -50,68 +69,112 @@ def bigram(words, segments):
     )
 
 
-def figure(found):
+def splits():
+    """Yield a name, a list, and pairs of words to show and words to hide."""
+    for name in LISTS:
+        words = types(name)
+        # A tenth of 55 onsets would say nothing, so each is hidden in turn.
+        folds = [
+            ([w for i, w in enumerate(words) if i % 10 != fold], [w for w, _ in words[fold::10]])
+            for fold in range(10 if len(words) < 100 else 1)
+        ]
+        yield name, name, folds
+        if len(words) < 100:
+            tokens = list(Counter(dict(words)).elements())
+            random.Random(0).shuffle(tokens)
+            tenth = len(tokens) // 10
+            yield "… by token", name, [([*Counter(tokens[tenth:]).items()], tokens[:tenth])]
+
+
+def hidden_logs(name, folds, **options):
+    found = (learn(name, shown, **options).predict(hidden) for shown, hidden in folds)
+    return np.array([item.log_probability for own in found for item in own.items])
+
+
+def held_out():
+    header("List", "Hidden", "phonolearn", "--no-tendencies", "SE of the difference", "Bigram")
+    for label, name, folds in splits():
+        ours, alone = (hidden_logs(name, folds, no_tendencies=off) for off in (False, True))
+        segments = len(cells(LISTS[name][1])) - 1
+        other = [log for shown, hidden in folds for log in map(bigram(shown, segments), hidden)]
+        error = np.std(ours - alone, ddof=1) / np.sqrt(len(ours))
+        figures = ours.mean(), alone.mean(), error, mean(other)
+        row(label, f"{len(ours):,}", *(f"{one:.3f}" for one in figures))
+
+
+def speed():
+    header("List", "Words", "Constraints", "Sums", "CPU s", "Peer's CPU s", "MB")
+    for name, (words, chart, peer) in LISTS.items():
+        run = command([*PHONOLEARN, "phonotactics", words, "--features", chart, "--json"], 1)
+        result = json.loads(run.output)
+        grammar = len(result["weights"]), "exact" if result["exact"] else "sampled"
+        costs = f"{run.cpu_seconds:.1f}", peer, f"{run.megabytes:.0f}"
+        row(name, f"{len(types(name)):,}", *grammar, *costs)
+
+
+def violators(result, words):
+    items = result.predict(words).items
+    return [{i for i, one in enumerate(items) if name in one.violations} for name in result.weights]
+
+
+def half_of(name, seed):
+    words = types(name)
+    kept = np.random.default_rng(seed).binomial([count for _, count in words], 0.5).tolist()
+    return [(form, count) for (form, _), count in zip(words, kept, strict=True) if count]
+
+
+def recurrence():
+    """Set the quick test of recurrence beside learning afresh from five halves of the words."""
+    header("List", "Marked", "Found again", "Unmarked", "Found again")
+    for name in ("English onsets", "Turkish", "Quechua"):
+        result = learn(name, types(name))
+        drawn = phonolearn.sample(result, count=10_000, temperature=3, real=True).items
+        words = [item.form for item in drawn]
+        halves = [violators(learn(name, half_of(name, s), seed=s), words) for s in range(5)]
+        again = np.array(
+            [
+                mean(any(len(own & one) > 0.75 * len(own | one) for one in half) for half in halves)
+                for own in violators(result, words)
+            ]
+        )
+        marked = np.array([one.recurrence >= 0.8 for one in result.constraints])
+        sides = (
+            (len(own), f"{mean(own):.0%}" if len(own) else "")
+            for own in (again[marked], again[~marked])
+        )
+        row(name, *(cell for side in sides for cell in side))
+
+
+def figure(scores, rated):
+    """Return Spearman's ρ, or the AUC of two ratings, and its interval."""
+    found = agreement(np.array(scores), np.array(rated), 0, phonolearn.Monitor())._asdict()
     key = "spearman" if found["auc"] is None else "auc"
     return found[key], *found[f"{key}_interval"]
 
 
-def held_out(name, segments):
-    """Return the mean log probability of a hidden tenth of the tokens: ours, then the bigram's."""
-    tokens = [form for form, count in read(name, "train") for _ in range(int(count))]
-    random.Random(0).shuffle(tokens)
-    hidden, shown = tokens[::10], Counter(t for i, t in enumerate(tokens) if i % 10).items()
-    model = phonolearn.phonotactics(list(shown), features=DATA / name / "features.tsv")
-    ours = mean(item.log_probability for item in phonolearn.predict(model, hidden).items)
-    return ours, mean(map(bigram(shown, segments), hidden))
-
-
-def compare(name, model, baseline, words):
-    forms, rated = zip(*words, strict=True)
-    ours = figure(phonolearn.predict(model, words).agreement._asdict())
-    other = figure(
-        agreement(
-            np.array([*map(baseline, forms)]), np.array(rated), 0, phonolearn.Monitor()
-        )._asdict()
-    )
-    row(name, f"{ours[0]:.3f}", f"{ours[1]:.3f}–{ours[2]:.3f}", f"{other[0]:.3f}")
-
-
-def ratings(folder):
-    costs = []
-    header("Test set", "phonolearn", "95% interval", "Bigram")
-    for names, peer in SETS.items():
-        source, saved = DATA / names[0], folder / "model.json"
-        options = ["--features", source / "features.tsv", "--save", saved, "--json"]
-        run = command([*PHONOLEARN, "phonotactics", source / "train.tsv", *options], 1)
-        result, segments = json.loads(run.output), len(json.loads(saved.read_bytes())["segments"])
-        baseline = bigram(read(names[0], "train"), segments)
-        for name in names:
-            compare(name, saved, baseline, read(name, "test"))
-        if "turkish" in names[0]:
+def rating_sets(name):
+    for test in RATED[name]:
+        rows = cells(DATA / test / "test.tsv")
+        yield test, rows
+        if test == "daland_onsets":
+            yield "… unattested", [own for own in rows if own[2] == "unattested"]
+        if test == "turkish_mayer":
             # Its test words have these before front vowels, where its training words have k, ɡ, l.
-            plain = [word for word in read(names[0], "test") if not set(word[0]) & set("cɟʎ")]
-            compare("… without c, ɟ and ʎ", saved, baseline, plain)
-        logs = (f"{one:.2f}" for one in held_out(names[0], segments))
-        sums = "exact" if result["exact"] else "sampled"
-        times = f"{run.cpu_seconds:.1f}", peer or "", f"{run.megabytes:.0f}"
-        costs.append((names[0], len(result["weights"]), sums, *logs, *times))
-    header("Training list", "Constraints", "Sums", "Held out", "Bigram", "CPU s", "UCLA", "MB")
-    for cells in costs:
-        row(*cells)
+            yield "… without c, ɟ and ʎ", [own for own in rows if not set(own[0]) & set("cɟʎ")]
 
 
-def seeds(_):
-    header("Test set", "Mean of seeds 0–4", "Range")
-    for names in SETS:
-        source = DATA / names[0]
-        models = [
-            phonolearn.phonotactics(source / "train.tsv", features=source / "features.tsv", seed=s)
-            for s in range(5)
-        ]
-        for name in names:
-            judged = (phonolearn.predict(model, DATA / name / "test.tsv") for model in models)
-            own = [figure(one.agreement._asdict())[0] for one in judged]
-            row(name, f"{mean(own):.3f}", f"{min(own):.3f}–{max(own):.3f}")
+def ratings():
+    header("Test set", "Words", "Mean of seeds 0–4", "Range", "95% interval, seed 0", "Bigram")
+    for name in RATED:
+        models = [learn(name, LISTS[name][0], seed=seed) for seed in range(5)]
+        baseline = bigram(types(name), len(models[0].model.inventory))
+        for test, rows in rating_sets(name):
+            forms, rated = [own[0] for own in rows], [float(own[1]) for own in rows]
+            scores = ([item.harmony for item in model.predict(forms).items] for model in models)
+            ours, low, high = zip(*(figure(own, rated) for own in scores), strict=True)
+            ranges = f"{min(ours):.3f}–{max(ours):.3f}", f"{low[0]:.3f}–{high[0]:.3f}"
+            other = figure([*map(baseline, forms)], rated)[0]
+            row(test, f"{len(rows):,}", f"{mean(ours):.3f}", *ranges, f"{other:.3f}")
 
 
 def from_legal_stimuli(condition, size, seed):
@@ -129,7 +192,7 @@ def from_legal_stimuli(condition, size, seed):
     return np.mean(1 / (1 + np.exp(bad[:, None] - good)))
 
 
-def experiment(_):
+def experiment():
     sizes = 16, 24, 32, 64
     header("Legal words heard", *sizes)
     for name in ("hh", "hv"):
@@ -141,7 +204,6 @@ if __name__ == "__main__":
     begin()
     warnings.simplefilter("ignore", phonolearn.InputWarning)
     phonolearn.phonotactics(ROOT / "examples/word-list/words.txt")  # It compiles on its first run.
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (ratings, seeds, experiment):
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(Path(scratch))
+    for part in (held_out, speed, recurrence, ratings, experiment):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

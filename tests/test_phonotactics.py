@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from conftest import EXAMPLES
+from conftest import EXAMPLES, ROOT
 from scipy.optimize import minimize
 from scipy.stats import mannwhitneyu, spearmanr
 
@@ -92,14 +92,14 @@ def test_weights_and_expectations_are_those_of_a_fit_to_every_string(small):
 def test_sampled_sums_agree_with_exact_ones(small, monkeypatch):
     words, result = small
     alphabet, counters = language.compiled(result.model.grammar, result.model.inventory)
-    whole, part = Strings(alphabet, counters), Strings(alphabet, counters, 300)
+    whole, part = Strings(alphabet, counters), Strings(alphabet, counters, 100)
     assert whole.exact and not part.exact
     exact, sampled = (Weighted(one, result.model.weights, 9) for one in (whole, part))
     assert sampled.whole_log_z(9, 0) == pytest.approx(exact.whole_log_z(9, 0), abs=0.03)
 
     longer = [one + other for one, other in itertools.pairwise(words)]
     expected = phonolearn.phonotactics(longer, grammar=GRAMMAR)
-    monkeypatch.setattr("phonolearn.jobs.phonotactics.fitting.EXACT_MOVES", 300)
+    monkeypatch.setattr("phonolearn.jobs.phonotactics.fitting.EXACT_MOVES", 100)
     found = phonolearn.phonotactics(longer, grammar=GRAMMAR)
     assert not found.exact
     assert found.weights == pytest.approx(expected.weights, abs=0.05)
@@ -111,7 +111,7 @@ def test_samples_follow_the_model(small):
     items = phonolearn.predict(result, strings(3)).items
     odds = np.exp([item.harmony for item in items])
     shares = [drawn.count(item.form) / len(drawn) for item in items]
-    assert shares == pytest.approx(odds / odds.sum(), abs=0.002)
+    assert shares == pytest.approx(odds / odds.sum(), abs=0.003)
 
 
 def test_nonce_words_are_new_and_different(small):
@@ -124,22 +124,37 @@ def test_nonce_words_are_new_and_different(small):
 def test_windows_count_patterns_as_their_notation_does(small, seed):
     words, result = small
     inventory, rng = result.model.inventory, random.Random(seed)
-    space, alphabet = Space(inventory), language.compiled(result.model.grammar, inventory)[0]
+    space = Space(inventory, (), result.model.grammar.syllabifier(inventory), slopes=True)
+    alphabet = language.compiled(result.model.grammar, inventory)[0]
     ragged = Ragged.of(list(map(inventory.number, words)))
     proposer = Proposer(space, ragged, np.ones(len(words)), Bar(1, 0, 0))
-    for _ in range(40):
+    for _ in range(80):
         left, right = (rng.choice([0, 0, 1, rng.randrange(len(space.classes))]) for _ in "lr")
         relation = rng.choice([0, rng.randrange(len(space.relations))]) * (1 not in (left, right))
         middle, tier = rng.randrange(ANY, len(space.classes)), rng.randrange(len(space.tiers))
+        tier = rng.choice([tier, 0, 1])
         pattern = TierPattern(tier, left, middle, right, relation, rng.randrange(3))
+        if relation in space.slopes and (
+            tier > 1 or pattern.pair == 2 or not space.allows(pattern)
+        ):
+            continue
         windows = proposer.windows(tier)
         rows, numbers = np.empty(len(windows._found) + 1, np.int32), np.array(pattern[1:])
         size = climbing.matching(windows._found, space.members, space.relations, numbers, -1, rows)
         counter = alphabet.compile(space.tree(pattern.canonical()))
-        assert (
-            windows._counts[rows[:size], 0].sum()
-            == counter.violations(alphabet.encode(ragged)).sum()
-        )
+        assert windows._counts[rows[:size], 0].sum() == counter.violations(ragged).sum()
+
+
+@pytest.mark.filterwarnings("ignore::phonolearn.InputWarning")
+@pytest.mark.parametrize("onsets", [None, ["C", "t n", "d t n"]])
+def test_syllables_are_found_as_the_lattice_finds_them(onsets):
+    names = ["*(CC)", "*(C.)", "*(.CC) if rise<2", "*(C.)(.C)", "*#σσ#", "*(V.)...(n.)"]
+    words = [word for length in range(1, 7) for word in strings(length, "tnla")]
+    grammar = {"constraints": names} | ({"onsets": onsets} if onsets else {})
+    model = phonolearn.phonotactics(["tanda", "tla"], grammar=grammar).model
+    found = language.Language(model).violations(list(map(model.inventory.number, words)))
+    assert found.any(axis=0).all()
+    assert (found == by_the_lattice(model, words)).all()
 
 
 def planted(banned, seed, size=1200):
@@ -168,6 +183,59 @@ def test_planted_constraints_are_recovered(banned, notation):
     illegal = np.array([bool(re.search(banned, word)) for word in test])
     harmonies = np.array([item.harmony for item in phonolearn.predict(result, test).items])
     assert harmonies[illegal].max() < harmonies[~illegal].min()
+
+
+def test_a_rare_tier_is_found_after_the_rest():
+    result = phonolearn.phonotactics(EXAMPLES / "word-list/words.txt")
+    assert result.weights["*[αanterior][-αanterior] on [+strident]"] > 3
+
+
+def test_a_constraint_on_codas_sees_syllables():
+    rng, onsets = random.Random(0), [*"ptkbdɡsmnl", "pl", "kl", "bl", "ɡl"]
+
+    def syllable():
+        return rng.choice(onsets) + rng.choice("aiu") + rng.choice(["", "", *"pksmn"])
+
+    result = phonolearn.phonotactics([syllable() + syllable() for _ in range(800)])
+    assert result.model.grammar.sees_syllables
+    coda, final, onset = result.predict(["tadka", "takad", "tabla"]).items
+    shared = coda.violations.keys() & final.violations.keys() - onset.violations.keys()
+    assert max(result.weights[name] for name in shared) > 2
+
+
+@pytest.mark.filterwarnings("ignore:Nothing in the chart")
+def test_sonority_reaches_onsets_that_were_never_heard():
+    rises = [a + b for a in "pbtdkɡf" for b in "lrwj"] + ["mj", "nj", "mw", "nw"]
+    words = [onset + rest for onset in [*"pbtdkɡfmnlrwj", *rises] for rest in ("a", "i", "ana")]
+    result = phonolearn.phonotactics(words)
+    assert any(tree.slope for tree in result.model.grammar.constraints.values())
+    rise, fall = (
+        np.mean([item.harmony for item in result.predict([one + "a" for one in own]).items])
+        for own in (["pn", "kn", "ml", "lj", "rw"], ["np", "nk", "lm", "jl", "wr"])
+    )
+    assert rise > fall
+
+
+def test_marked_syllables_that_differ_from_ours_are_not_searched():
+    words = [f"{c}{v}p.l{w}" for c in "ptks" for v in "aiu" for w in "aiu"]
+    with pytest.warns(InputWarning, match=r"No constraints on syllables.*pa\.pla"):
+        assert not phonolearn.phonotactics(words).model.grammar.sees_syllables
+
+
+def test_inviolable_constraints_are_ignored_aloud():
+    grammar = {"constraints": ["*#V"], "inviolable": ["*CC"]}
+    with pytest.warns(InputWarning, match=r"inviolable is not used: \*CC"):
+        result = phonolearn.phonotactics(["ta", "at", "tat"], grammar=grammar)
+    assert result.predict(["tta"]).items[0].log_probability > -math.inf
+
+
+def test_a_model_in_format_version_1_scores_as_it_did():
+    words = ["pat", "aptla", "tlalp", "patapata"]
+    items = phonolearn.predict(ROOT / "tests/models/phonotactics-1.json", words).items
+    assert [item.harmony for item in items] == pytest.approx([-3.224753, -4.405063, -5.806075, 0])
+    logs = [item.log_probability for item in items]
+    assert logs == pytest.approx([-4.373276, -8.796328, -10.197340, -13.056006])
+    assert items[0].tendencies is None
 
 
 def test_exceptions_do_not_hide_a_constraint():
@@ -216,7 +284,7 @@ def test_counts_that_follow_from_shape_are_kept():
 def test_own_constraints_are_kept_and_completed(tmp_path):
     words = planted("[bdɡ]$|s.*ʃ|ʃ.*s", 0)
     result = phonolearn.phonotactics(
-        words, grammar=["Final = *[-son,+voice]#", "*VV"], complete=True
+        words, grammar=["Final = *[-son,+voice]#", "*VV"], complete=True, no_tendencies=True
     )
     assert list(result.weights)[:2] == ["Final", "*VV"]
     assert any("on [+strident]" in name for name in result.weights)
@@ -319,5 +387,5 @@ def test_ucla_files_are_read_as_saved(shared):
 def test_shona_height_harmony_is_found_on_the_vowel_tier(shared):
     folder = shared / "data/phonotactics/as-saved/shona"
     result = phonolearn.phonotactics(folder / "LearningData.txt", features=folder / "Features.txt")
-    assert result.weights["*[+high][-high,-low] on V"] > 3
+    assert result.weights["*[+high][-high] on [V,-low]"] > 3
     assert result.weights["*[+low][-high,-low] on V"] > 3

@@ -24,6 +24,7 @@ from phonolearn.models.notated import EvolvedModel, NotatedModel, PhonotacticMod
 from phonolearn.models.strata import Stratum
 from phonolearn.models.stress import Marking, StressModel
 from phonolearn.models.tableaux import FRAMEWORKS, Framework, TableauModel
+from phonolearn.models.tendencies import CONTEXTS, Tendencies
 from phonolearn.notation.affixes import affix_text, parse_affix
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Spelling
@@ -98,6 +99,8 @@ class _File(_Common):
     templates: Templates = {}
     words: dict[str, Annotated[float, msgspec.Meta(gt=0, le=1e15)]] = {}
     stimuli: list[str] = []
+    tendencies: dict[str, list[list[str]]] = {}
+    """Each table has a list for each context, and in that a row of penalties for each segment."""
     choice: _Choice | msgspec.UnsetType = msgspec.UNSET
     strata: list[_Stratum] = []
     """One for each of the grammar's [[strata]]. `weights` is then empty."""
@@ -167,6 +170,10 @@ def _saved(model: NotatedModel, common: tuple[str, int, str, dict[str, Any]]) ->
     elif isinstance(model, PhonotacticModel):
         saved.words = {inventory.listed(form): count for form, count in model.counts.items()}
         saved.stimuli = list(map(inventory.listed, model.stimuli or ()))
+        for name, table in (model.tendencies.tables if model.tendencies else {}).items():
+            saved.tendencies[name] = [
+                [" ".join(map(str, row)) for row in rows] for rows in table.tolist()
+            ]
     return saved
 
 
@@ -240,7 +247,8 @@ def _model(saved: _File) -> Model:
         return StressModel(*common, saved.marking)
     if saved.words:
         counts = {read(form): count for form, count in saved.words.items()}
-        return PhonotacticModel(*common, counts, list(map(read, saved.stimuli)) or None)
+        stimuli = list(map(read, saved.stimuli)) or None
+        return PhonotacticModel(*common, counts, stimuli, _tendencies(saved))
     lexicon = {}
     for label, morpheme in saved.lexicon.items():
         if abs(sum(form.probability for form in morpheme.forms) - 1) > 1e-6:
@@ -257,6 +265,16 @@ def _model(saved: _File) -> Model:
         for gloss, own in saved.exceptions.items()
     }
     return LexiconModel.of(inventory, strata, lexicon, exceptions, saved.templates)
+
+
+def _tendencies(saved: _File) -> Tendencies | None:
+    tables, size = {}, len(saved.segments) + 1
+    for name in list(CONTEXTS)[: len(saved.tendencies)]:
+        cells = [[row.split() for row in rows] for rows in saved.tendencies[name]]
+        table = tables[name] = np.array(cells, np.float64)
+        if table.shape != (CONTEXTS[name], size, size) or not np.isfinite(table).all():
+            raise InputError(f'its tendencies "{name}" lack a number for some pair of segments')
+    return Tendencies(tables) if tables else None
 
 
 def _strata(saved: _File, inventory: Inventory) -> list[Stratum]:

@@ -1,7 +1,8 @@
 """The constraints that the search can reach, and what each costs to describe: `Space`.
 
-A `TierPattern` is up to three classes in a row on a tier, perhaps with a variable on two of them.
-It converts to and from the one constraint tree. Costs are in features: [+voice] costs 1.
+A `TierPattern` is up to three classes in a row on a tier, perhaps with a variable on two of them,
+or a slope of sonority. One tier may have syllables in place of words.
+A pattern converts to and from the one constraint tree. Costs are in features: [+voice] costs 1.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,15 +14,28 @@ from phonolearn.arrays import Bools, Floats
 from phonolearn.induction.climbing import PAIRS
 from phonolearn.notation.classes import members
 from phonolearn.notation.natural import contrastive, simple_terms
-from phonolearn.notation.tree import Feature, Mark, Markedness, Segment, Symbols, Term
+from phonolearn.notation.tree import (
+    Feature,
+    Mark,
+    Markedness,
+    Segment,
+    Slope,
+    Syllable,
+    Symbols,
+    Term,
+)
 from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.sonority import has_sonority, sonority
+from phonolearn.phonology.syllables import Syllabifier
 
 WILD, EDGE, ANY = 0, 1, 2
 _CONSTRAINT, _EDGE, _ANY, _MAJOR, _SYMBOL, _COMPLEMENT = 1.0, 0.6, 0.6, 0.8, 2.0, 0.7
 _TIER, _OPENING, _VARIABLE, _NODE, _DISTANT = 0.6, 3.0, 2.0, 1.2, 1.1
+_SLOPE = 1.5
 _MOST_TERMS, _MOST_CLASSES, _MOST_TIERS = 4, 2_000, 150
-_VOWELS = Segment((Feature("V"),))
+_VOWELS, _CONSONANT = Segment((Feature("V"),)), Feature("C")
+_SLOPES = [Slope(direction, steps) for direction in ("rise", "fall") for steps in range(4)]
 # Major classes do not assimilate, and a variable on one only hides two plain constraints.
 _NOT_VARIABLE = ("syllabic", "consonantal", "sonorant", "approximant")
 
@@ -34,6 +48,8 @@ class Projection(NamedTuple):
     edges: bool = True
     shortest: int = 1
     longest: int = 3
+    syllables: bool = False
+    """Its windows lie within syllables, and its edges are theirs."""
 
 
 class TierPattern(NamedTuple):
@@ -83,8 +99,17 @@ class Tier(NamedTuple):
 
 
 class Space:
-    def __init__(self, inventory: Inventory, projections: Sequence[Projection] = ()) -> None:
-        self.inventory, size = inventory, len(inventory)
+    def __init__(
+        self,
+        inventory: Inventory,
+        projections: Sequence[Projection] = (),
+        syllabifier: Syllabifier | None = None,
+        *,
+        slopes: bool = False,
+    ) -> None:
+        """With a `syllabifier`, patterns may lie within syllables; and with `slopes`, they may ask
+        how sonority changes from one consonant to the next."""
+        self.inventory, self.syllabifier, size = inventory, syllabifier, len(inventory)
         found = list(_classes(inventory))
         self.classes = [Segment(), Segment(), *(segment for segment, _, _ in found)]
         self.members = np.zeros((len(self.classes), size + 1), bool)
@@ -105,12 +130,23 @@ class Space:
             for agree in (False, True):
                 self.variables.append((name, agree))
                 relations.append(np.pad(both & ((values[:, None] == values) == agree), (0, 1)))
+        self.slopes: dict[int, Slope] = {}
+        """The relations that follow those of the variables."""
+        if slopes and has_sonority(inventory):
+            levels, consonants = sonority(inventory).tolist(), ~inventory.plus("syllabic")
+            for slope in _SLOPES:
+                self.slopes[len(relations)] = slope
+                self.variables.append(("", True))
+                holds = [[slope.holds(one, other) for other in levels] for one in levels]
+                relations.append(np.pad(np.outer(consonants, consonants) & holds, (0, 1)))
         self.relations = np.array(relations)
         self._tie_costs = np.array([[0, *[_VARIABLE] * (len(relations) - 1)]] * len(PAIRS), float)
         # A whole node, remembered across a segment, would multiply the automaton's states.
         nodes = [bool(name and inventory.node(name)) for name, _ in self.variables]
         self._tie_costs += _NODE * np.array(nodes)
         self._tie_costs[PAIRS.index((0, 2)), 1:] += np.where(nodes[1:], np.inf, _DISTANT)
+        self._tie_costs[:, list(self.slopes)] = _SLOPE
+        self._tie_costs[PAIRS.index((0, 2)), list(self.slopes)] = np.inf
 
         self.given = bool(projections)
         simple = (
@@ -122,6 +158,8 @@ class Space:
             and mask.sum() < 0.85 * size
         )
         tiers = projections or [Projection(None), *list(simple)[:_MOST_TIERS]]
+        if syllabifier:
+            tiers = [tiers[0], Projection(None, syllables=True), *tiers[1:]]
         self.tiers = list(map(self._tier, tiers))
         self.usual = [i for i, one in enumerate(tiers) if one.tier in (None, _VOWELS)]
         """The tiers that are always searched."""
@@ -133,6 +171,9 @@ class Space:
 
     def allows(self, pattern: TierPattern) -> bool:
         projection, size = self.tiers[pattern.tier].projection, len(pattern.places)
+        # The notation's slope is that of a pattern's last two segments.
+        if pattern.relation in self.slopes and pattern.tied == (0, 1) and pattern.right > EDGE:
+            return False
         shortest = projection.shortest
         if projection.tier is not None and not self.given:
             shortest = max(shortest, 2)
@@ -140,14 +181,24 @@ class Space:
 
     def tree(self, pattern: TierPattern) -> Markedness:
         name, agree = self.variables[pattern.relation]
+        projection, slope = self.tiers[pattern.tier].projection, self.slopes.get(pattern.relation)
         items: list[Segment | Mark] = []
         for place in pattern.places:
             own = self.classes[pattern[1 + place]]
-            if place in pattern.tied:
+            if place in pattern.tied and not slope:
                 value = "α" if agree or place == pattern.tied[0] else "-α"
                 own = Segment((*own.terms, Feature(name, value)), own.unless)
+            elif place in pattern.tied and (own == Segment() or self._has_vowels(own)):
+                own = Segment((_CONSONANT, *own.terms), own.unless)
             items.append(Mark.WORD if pattern[1 + place] == EDGE else own)
-        return Markedness(tuple(items), self.tiers[pattern.tier].projection.tier)
+        if projection.syllables:
+            segments = tuple(item for item in items if isinstance(item, Segment))
+            syllable = Syllable(segments, pattern.left == EDGE, pattern.right == EDGE)
+            return Markedness((syllable,), slope=slope)
+        return Markedness(tuple(items), projection.tier, slope=slope)
+
+    def _has_vowels(self, segment: Segment) -> bool:
+        return bool((members(segment, self.inventory) & self.inventory.plus("syllabic")).any())
 
     def pattern(self, tree: Markedness) -> TierPattern | None:
         """Return the pattern with the same violations, if the search can reach one."""
@@ -208,7 +259,11 @@ class Space:
         tier = projection.tier
         mask = members(tier or Segment(), self.inventory)
         if tier is None or self.given:
-            return Tier(projection, mask, 0, 0, prices, tie_prices)
+            return Tier(
+                projection, mask, 0, _TIER if projection.syllables else 0, prices, tie_prices
+            )
+        tie_prices = tie_prices.copy()
+        tie_prices[:, list(self.slopes)] = np.inf
         opening = 0 if tier == _VOWELS else _OPENING * len(tier.terms)
         cost = _TIER if tier == _VOWELS else 2 * _TIER
         return Tier(projection, mask, opening, cost, prices, tie_prices)

@@ -16,7 +16,7 @@ from phonolearn.induction.patterns import ANY, EDGE, WILD, Space, TierPattern
 _STARTS, _TIER_STARTS, _SCREEN_STARTS, _NEW_TIERS = 40, 6, 2, 2
 # A weight can do more than its first estimate, once the others have made way for it.
 _HOPE = 1.3
-_BARE_COST, _STRICT = 2, 0.5
+_BARE_COST, _STRICT, _NEAR = 2, 0.5, 0.75
 
 
 class Bar(NamedTuple):
@@ -75,12 +75,21 @@ class Windows:
 
     def weighted(self, pattern: TierPattern, weight: float) -> "Windows":
         """Return roughly what would be expected if the pattern had that much more weight."""
+        counts = self._counts.copy()
+        counts[self._matching(pattern), 1] *= np.exp(-weight)
+        return Windows(self._space, self._tier, self._found, counts)
+
+    def overlap(self, one: TierPattern, other: TierPattern) -> float:
+        """Return the share of the violations expected of either pattern that are those of both."""
+        first, second = self._matching(one), self._matching(other)
+        both = self._counts[np.intersect1d(first, second, assume_unique=True), 1].sum()
+        return float(both / (self._counts[first, 1].sum() + self._counts[second, 1].sum() - both))
+
+    def _matching(self, pattern: TierPattern) -> Small:
         space, rows = self._space, np.empty(len(self._found) + 1, np.int32)
         numbers = np.array(pattern[1:], np.int64)
         size = climbing.matching(self._found, space.members, space.relations, numbers, -1, rows)
-        counts = self._counts.copy()
-        counts[rows[:size], 1] *= np.exp(-weight)
-        return Windows(space, self._tier, self._found, counts)
+        return rows[:size]
 
     def _starts(self, effort: int, rng: np.random.Generator) -> list[TierPattern]:
         """Start from single windows and pairs, the likelier the more they are missed."""
@@ -129,6 +138,8 @@ class Proposer:
         """Choose the tiers whose distant pairs the model gets most wrong."""
         space, merits = self._space, {}
         for tier in range(1, len(space.tiers)):
+            if space.tiers[tier].projection.syllables:
+                continue
             found = self._count(tier, distant=True).search([], _SCREEN_STARTS, self._bar, rng)
             merits[tier] = max((merit for merit, _ in found.values()), default=0)
         self._promising = sorted(merits, key=lambda tier: -merits[tier])[:_NEW_TIERS]
@@ -168,17 +179,26 @@ class Proposer:
     def replacements(self, pattern: TierPattern, weight: float) -> list[TierPattern]:
         """Return what the search would find in its place, were it not in the grammar."""
         without = self.windows(pattern.tier).weighted(pattern, -weight)
-        bare = pattern[1:4] == (WILD, ANY, WILD) or pattern.places == [1]
-        if self._bar.strictness <= _STRICT:
-            bare = False
-        found = list(without.climb([pattern, pattern.shifted()], self._bar, bare=bare))
+        starts = [pattern, pattern.shifted()]
+        found = list(without.climb(starts, self._bar, bare=self._is_bare(pattern)))
         if not self._space.given:
             found.append(pattern._replace(tier=0))
             # Where syllables are simple, skipping a segment can mimic the vowel tier.
-            if pattern.places == [0, 1, 2] and EDGE not in pattern[1:4] and pattern.pair != 1:
+            skips = pattern.places == [0, 1, 2] and EDGE not in pattern[1:4] and pattern.pair != 1
+            if skips and pattern.relation not in self._space.slopes:
                 outer = (WILD, pattern.left or ANY, pattern.right, pattern.relation)
                 found.append(TierPattern(self._space.usual[-1], *outer))
         return list(filter(self._space.allows, found))
+
+    def finds_again(self, pattern: TierPattern, weight: float) -> bool:
+        """Whether, were it not in the grammar, a search that began there would end near it."""
+        without = self.windows(pattern.tier).weighted(pattern, -weight)
+        found = without.climb([pattern], self._bar, bare=self._is_bare(pattern))
+        return any(without.overlap(pattern, other) >= _NEAR for other in found)
+
+    def _is_bare(self, pattern: TierPattern) -> bool:
+        bare = pattern[1:4] == (WILD, ANY, WILD) or pattern.places == [1]
+        return bare and self._bar.strictness > _STRICT
 
     def windows(self, tier: int) -> Windows:
         if tier not in self._windows:
@@ -191,8 +211,14 @@ class Proposer:
         room = min(tokens, (int(mask.sum()) + 1) ** (2 if distant else 3))
         found, counts = np.empty((room, 3), np.int32), np.zeros((2, room))
         for (words, times), own in zip(self._sides, counts, strict=True):
+            starts = words.starts
+            if self._space.syllabifier and self._space.tiers[tier].projection.syllables:
+                begins = self._space.syllabifier.breaks(words.values, words.owner)
+                begins[starts[:-1]] = True
+                starts = np.append(np.flatnonzero(begins), starts[-1])
+                times = times[words.owner[begins]]
             size = climbing.windows(
-                words.values, words.starts, times, mask, distant, self._numbers, found, own, size
+                words.values, starts, times, mask, distant, self._numbers, found, own, size
             )
         self._numbers[tuple(found[:size].T)] = -1
         if self._paired:

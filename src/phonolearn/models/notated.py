@@ -13,6 +13,7 @@ from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.store import ROOT, LatticeStore
 from phonolearn.engine.transducer import Transducer
 from phonolearn.models.prior import Prior
+from phonolearn.models.tendencies import Tendencies
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.tree import Constraint
 from phonolearn.phonology.feet import without_feet
@@ -65,6 +66,17 @@ class PhonotacticModel(NotatedModel):
     """The words that it was learned from."""
     stimuli: list[Form] | None = None
     """All the possible words, if they are not all strings."""
+    tendencies: Tendencies | None = None
+
+    def borrowing(self, inventory: Inventory) -> Self:
+        wider = super().borrowing(inventory)
+        if wider is self or not self.tendencies:
+            return wider
+        return replace(wider, tendencies=self.tendencies.borrowing(inventory))
+
+    def tempered(self, temperature: float) -> Self:
+        scaled = self.tendencies and self.tendencies.scaled(1 / temperature)
+        return replace(super().tempered(temperature), tendencies=scaled)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from phonolearn.arrays import Bools, Ints, Numbering
+from phonolearn.arrays import Bools, Ints
 
 # Consonants since the last nucleus (the latest few, by kind), and how many of them follow
 # a syllable break. None stands for the start of a word, before any nucleus.
@@ -40,12 +40,15 @@ class Syllabifier:
         kinds = self.kinds[segments]
         nuclei = np.flatnonzero(kinds == _NUCLEUS)
         later = nuclei[1:][word[nuclei[1:]] == word[nuclei[:-1]]]
-        # A nucleus fits no onset, so it does no harm that a window may reach past one.
-        windows = kinds[np.maximum(later[:, None] + np.arange(-self._longest, 0), 0)]
-        cluster, distinct = Numbering().of_matrix(np.column_stack((kinds[later], windows)))
-        sizes = [self._onset_size(tuple(window)) for window in windows[distinct].tolist()]
+        sizes = np.zeros(len(later), np.int64)
+        for onset in sorted(self._onsets, key=len):
+            fits = np.ones(len(later), bool)
+            # A nucleus fits no onset, so it does no harm that one may reach back past it.
+            for back, allowed in enumerate(reversed(onset), 1):
+                fits &= np.isin(kinds[np.maximum(later - back, 0)], list(allowed))
+            sizes[fits] = len(onset)
         breaks = np.zeros(len(segments), bool)
-        breaks[later - np.array(sizes, np.int64)[cluster]] = True
+        breaks[later - sizes] = True
         return breaks
 
     def follow(self, state: Cluster, segment: int | None, broken: bool) -> tuple[Cluster, bool]:

@@ -139,7 +139,7 @@ def _item(item: Item, noun: str) -> str:
         text = f"{', '.join(kinds)} syllable".strip()
         text = f"an {text}" if text.startswith("un") else f"a {text}"
         if item.segments:
-            inside = " and ".join(map(_segment, item.segments))
+            inside = " followed by ".join(map(_segment, item.segments))
             text += f" that {_WITHIN[item.left, item.right]} {inside}"
         return text
     return _MARKS[item] if isinstance(item, Mark) else _segment(item, noun)

@@ -124,6 +124,8 @@ def _rows(constraint: Markedness, geometry: Geometry) -> Iterator[tuple[int, NDA
     items = constraint.items
     if constraint.tier or Mark.MORPHEME in items or items.count(Mark.SKIP) > MAX_SKIPS:
         raise _not_a_subtree(f"a tier, a morpheme edge or over {MAX_SKIPS} skips")
+    if constraint.slope:
+        raise _not_a_subtree("a rise or fall in sonority")
     for i, item in enumerate(items):
         if not isinstance(item, Segment | Syllable):
             continue

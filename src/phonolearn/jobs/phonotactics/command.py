@@ -10,15 +10,15 @@ from threadpoolctl import threadpool_limits
 from phonolearn.arrays import Ragged
 from phonolearn.compiling import reporting_compilation
 from phonolearn.engine.gen import GenRules
-from phonolearn.engine.grammar import MAX_CONSTRAINTS
-from phonolearn.errors import InputError, TooLargeError, located
+from phonolearn.engine.grammar import MAX_CONSTRAINTS, Grammar
+from phonolearn.errors import InputError, TooLargeError, located, some
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
 from phonolearn.formats.grammars import GrammarSource, read_grammar
 from phonolearn.formats.items import read_word_list
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
-from phonolearn.formats.transcriptions import spelling_of, transcribe
+from phonolearn.formats.transcriptions import Transcriptions, spelling_of, transcribe
 from phonolearn.induction.patterns import Space
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
@@ -26,25 +26,28 @@ from phonolearn.jobs.phonotactics.counts import TokenCounting, counted
 from phonolearn.jobs.phonotactics.findings import findings
 from phonolearn.jobs.phonotactics.fitting import Training
 from phonolearn.jobs.phonotactics.language import Language, compiled
-from phonolearn.jobs.phonotactics.learning import learn
+from phonolearn.jobs.phonotactics.learning import Search, learn
 from phonolearn.jobs.phonotactics.projections import read_projections
 from phonolearn.jobs.phonotactics.result import PhonotacticsResult
 from phonolearn.jobs.phonotactics.samples import Attested
 from phonolearn.jobs.phonotactics.word_lists import check_lengths, surface_forms
 from phonolearn.models.notated import PhonotacticModel
 from phonolearn.models.prior import Prior
-from phonolearn.phonology.inventory import Form
+from phonolearn.phonology.inventory import Form, Inventory
+from phonolearn.phonology.syllables import Syllabifier
 
 MAX_SEGMENTS = 200
+# Beside tendencies, a tighter prior predicts held-out words better.
+_SD, _SD_WITH_TENDENCIES = 5.0, 2.0
 
 
 @command(
     outputs.SAVE,
     outputs.SAVE_GRAMMAR,
     outputs.REPORT,
-    outputs.tables("tableaux"),
+    outputs.tables("tendencies", "tableaux"),
     outputs.PLOT,
-    full="Give each constraint's segments and examples.",
+    full="List every constraint, with its segments and examples.",
 )
 def phonotactics(
     words: Annotated[
@@ -69,6 +72,9 @@ def phonotactics(
     complete: Annotated[
         bool, Option("Keep those constraints, and add whatever else the words need.")
     ] = False,
+    no_tendencies: Annotated[
+        bool, Option("Learn constraints alone, with no small weight for each pair of segments.")
+    ] = False,
     projections: Annotated[
         Source | None, Option("A UCLA projections file, whose tiers are searched in place of all.")
     ] = None,
@@ -76,9 +82,14 @@ def phonotactics(
         Source | None, Option("All the possible words, to normalise over in place of all strings.")
     ] = None,
     sd: Annotated[
-        float,
-        Option("The standard deviation of each weight's prior, whose mean is 0.", 0.001, 1000),
-    ] = 5.0,
+        float | None,
+        Option(
+            "The standard deviation of each weight's prior, whose mean is 0. By default it is 5, "
+            "but 2 for constraints that are added beside tendencies.",
+            0.001,
+            1000,
+        ),
+    ] = None,
     detail: Annotated[
         float, Option("Above 1, a long list yields more constraints; below 1, fewer.", 0.01, 10)
     ] = 1.0,
@@ -94,8 +105,8 @@ def phonotactics(
 ) -> PhonotacticsResult:
     """Induce and weight markedness constraints, with the model's own words as negative data.
 
-    Minimises -Σ count · log P(word) + Σ w² / (2 sd²) over weights of at least 0, where
-    P(word) = P(its length) · exp(-weights · violations) / Z(its length).
+    Minimises -Σ count · log P(word) + Σ w² / (2 sd²) + the tendencies' prior, over weights of at
+    least 0, where P(word) = P(its length) · exp(tendencies - weights · violations) / Z(length).
     The grammar may also be a list of constraints or a dict, and its own priors overrule `sd`.
     """
     options.cores(jobs)
@@ -117,7 +128,7 @@ def phonotactics(
     forms, *listed = (surface_forms(reader, column, inventory) for column in columns)
     possible = _stimuli(lists, forms, listed[0]) if listed else None
 
-    given = replace(written.build(inventory)[0], gen=GenRules())
+    given = _without_gen(reader, written.build(inventory)[0])
     inducing = complete or grammar is None
     if not inducing and not given.constraints:
         raise InputError(
@@ -125,35 +136,65 @@ def phonotactics(
         )
     if given.sees_syllables:
         columns[0].check_syllables(inventory, given.syllabifier(inventory))
-    own = written.own_priors(given)
-    priors = [own.get(name, (0, sd**2)) for name in [*given.constraints, ""]]
     tiers = () if projections is None else read_projections(reader, projections, inventory)
+    # Projections and stimuli each say what the model may see.
+    free = inducing and not tiers
+    tendencies = free and not possible and not no_tendencies
+    syllabifier = _syllabifier(reader, columns[0], given, inventory) if free else None
+    own, added_sd = written.own_priors(given), sd or (_SD_WITH_TENDENCIES if tendencies else _SD)
+    priors = [own.get(name, (0, (sd or _SD) ** 2)) for name in given.constraints]
     # Threads would round differently, and so lead the search elsewhere on another machine.
     with reporting_compilation(monitor), threadpool_limits(1):
         with located(written.name):
             alphabet, counters = compiled(given, inventory)
         monitor.progress("counting the words")
         totals, counting = _totals(lists[0], forms, counts)
-        data = Attested(alphabet.encode(Ragged.of(list(totals))), np.array([*totals.values()]))
-        strings = None if possible is None else alphabet.encode(Ragged.of(possible))
-        prior = Prior(*np.array(priors, float).T)
+        data = Attested(Ragged.of(list(totals)), np.array([*totals.values()]))
+        strings = None if possible is None else Ragged.of(possible)
+        prior = Prior(*np.array([*priors, (0, added_sd**2)], float).T)
         training = Training(alphabet, data, strings, counters, prior, seed, monitor)
         most = min(max_constraints, MAX_CONSTRAINTS - len(counters))
-        added, fitted = learn(training, Space(inventory, tiers) if inducing else None, detail, most)
+        space = Space(inventory, tiers, syllabifier, slopes=free)
+        induced = learn(training, Search(space, detail, most, tendencies) if inducing else None)
 
-    constraints = dict(given.constraints)
-    for tree in added:
+    constraints, fitted = dict(given.constraints), induced.fitted
+    for tree in map(space.tree, induced.added):
         name = str(tree)
         if name in constraints:
             name += "′"
         constraints[name] = tree
-    built = replace(given, constraints=constraints)
-    model = PhonotacticModel(inventory, built, fitted.prior, fitted.fit.weights, totals, possible)
-    found = findings(model, Language(model, (alphabet, fitted.counters)), fitted)
-    settings = {"learner": "phonotactics", "counts": counts, "sd": sd, "detail": detail}
-    return PhonotacticsResult(
-        settings=settings | {"seed": seed}, reading=reader.reading, counts=counting, **found
+    built, weights = replace(given, constraints=constraints), fitted.fit.weights
+    model = PhonotacticModel(
+        inventory, built, fitted.prior, weights, totals, possible, fitted.tendencies
     )
+    found = findings(model, Language(model, (alphabet, fitted.counters)), induced)
+    settings = {"learner": "phonotactics", "counts": counts, "sd": added_sd, "detail": detail}
+    settings |= {"no_tendencies": not tendencies, "seed": seed}
+    return PhonotacticsResult(settings=settings, reading=reader.reading, counts=counting, **found)
+
+
+def _syllabifier(
+    reader: Reader, words: Transcriptions, grammar: Grammar, inventory: Inventory
+) -> Syllabifier | None:
+    """Return None if there are no syllables for the search to see."""
+    if not inventory.plus("syllabic").any():
+        return None
+    syllabifier = grammar.syllabifier(inventory)
+    try:
+        words.check_syllables(inventory, syllabifier)
+    except InputError as error:
+        reader.note(f"No constraints on syllables are sought. {error}".replace("\n", " "))
+        return None
+    return syllabifier
+
+
+def _without_gen(reader: Reader, grammar: Grammar) -> Grammar:
+    if grammar.inviolable:
+        reader.note(
+            "Every string is possible in a phonotactic model, so what is inviolable is not used: "
+            f"{some(grammar.inviolable)}. To weight those too, list them under constraints."
+        )
+    return replace(grammar, gen=GenRules(), inviolable={})
 
 
 def _totals(

@@ -5,13 +5,13 @@ keeps a fair part of its effective size. A fit stops just past the edge, and a n
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats, Ragged
+from phonolearn.arrays import Bools, Floats, Ragged
 from phonolearn.jobs.phonotactics.automata import Alphabet, Counter
 from phonolearn.jobs.phonotactics.distribution import EXACT_MOVES, Strings
 from phonolearn.jobs.phonotactics.samples import (
@@ -22,13 +22,14 @@ from phonolearn.jobs.phonotactics.samples import (
     SampledPoint,
 )
 from phonolearn.models.prior import Prior
+from phonolearn.models.tendencies import Tendencies
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import Form
 from phonolearn.weights.newton import Fit, fit_weights
 
 SEARCH_DRAWS, _FINAL_DRAWS = 30_000, 200_000
 _VIOLATORS, _REDRAWS, _QUICK_PASSES = 0.004, 25, 4e8
-_TRUSTED, _BISECTIONS = 0.25, 10
+_TRUSTED, _ENOUGH, _BISECTIONS = 0.25, 0.4, 10
 _FREED, _ADJUSTMENTS, _COUPLING = 8, 2, 5
 _EXAMPLES, _EXAMPLE_LENGTH = 5, 5
 
@@ -49,6 +50,7 @@ class Training:
 class FittedGrammar(NamedTuple):
     counters: list[Counter]
     prior: Prior
+    tendencies: Tendencies | None
     fit: Fit
     """Its likelihood is that of the words given their lengths."""
     observed: Floats
@@ -58,12 +60,27 @@ class FittedGrammar(NamedTuple):
     """For each constraint, some strings that violate it and little else."""
     exact: bool
 
+    def keeping(self, kept: Bools) -> "FittedGrammar":
+        """Leave out the other constraints, which must have no weight."""
+        return self._replace(
+            counters=list(compress(self.counters, kept)),
+            prior=Prior(self.prior.mean[kept], self.prior.variance[kept]),
+            fit=replace(self.fit, weights=self.fit.weights[kept]),
+            observed=self.observed[kept],
+            expected=self.expected[kept],
+            expected_without=self.expected_without[kept],
+            penalised=list(compress(self.penalised, kept)),
+        )
+
 
 class SampleFitter:
     """Fits weights to a sample, and redraws it when the weights have left it behind."""
 
     def __init__(self, training: Training) -> None:
         self._training, self.rng = training, np.random.default_rng(training.seed)
+        self.data = training.data
+        self.tendencies: Tendencies | None = None
+        """Those that strings are drawn under, and that a fit of the weights holds fixed."""
         self.sample = Sample.listed(training.stimuli or training.data.words, training.data)
         self.effective_size = 0.0
         """That of the sample when it was drawn; 0 if its strings were listed."""
@@ -79,10 +96,15 @@ class SampleFitter:
 
     def likelihood(self, counters: Sequence[Counter]) -> SampledLikelihood:
         self.tick()
-        return SampledLikelihood(self.sample, counters, self._training.data)
+        return SampledLikelihood(self.sample, counters, self.data)
 
-    def trusts(self, point: SampledPoint) -> bool:
-        return point.effective_size >= _TRUSTED * self.effective_size
+    def trusts(self, effective_size: float) -> bool:
+        return effective_size >= _TRUSTED * self.effective_size
+
+    def draws_well(self, strings: Strings, size: int) -> bool:
+        """Whether the sample, of so many draws, loses little by what its automaton left out."""
+        listed = self._training.stimuli is not None
+        return listed or strings.exact or self.effective_size > _ENOUGH * size
 
     def fit(self, counters: Sequence[Counter], start: Floats, tolerance: float) -> Fit:
         return self._fit(self.likelihood(counters), start, tolerance)[0]
@@ -111,25 +133,46 @@ class SampleFitter:
             value = prior.penalty(weights) - point.log_likelihood
         return Fit(weights, value, point.log_likelihood, False)
 
+    def strings(self, counters: Sequence[Counter], most_moves: int) -> Strings:
+        """Listed stimuli need no automaton."""
+        most = most_moves if self._training.stimuli is None else 0
+        return Strings(self._training.alphabet, counters, most, tendencies=bool(self.tendencies))
+
+    def draw(self, strings: Strings, weights: Floats, size: int) -> SampledLikelihood:
+        """Replace the sample, unless it is the list of stimuli."""
+        if self._training.stimuli is not None:
+            return self.likelihood(strings.counters)
+        per_token, lenient = size / self.data.counts.sum(), weights
+        if self.effective_size:
+            wanted, expected = (
+                _VIOLATORS * size,
+                self.likelihood(strings.counters).at(weights).expected,
+            )
+            drawn = np.clip(per_token * abs(expected), 1e-9, wanted)
+            lenient = np.maximum(weights - np.log(wanted / drawn), 0)
+        self.sample = Sample.drawn(
+            strings, weights, lenient, self.data, per_token, self.rng, self.tendencies
+        )
+        likelihood = self.likelihood(strings.counters)
+        self.effective_size = likelihood.at(weights).effective_size
+        return likelihood
+
     def redraw(self, strings: Strings, weights: Floats, size: int, tolerance: float) -> Fit:
         """Draw and fit, until the fitted weights are in the trust region."""
-        data, counters = self._training.data, strings.counters
-        if self._training.stimuli is not None:
-            return self.fit(counters, weights, tolerance)
-        per_token, point = size / data.counts.sum(), self.likelihood(counters).at(weights)
         for _ in range(_REDRAWS):
-            weights = lenient = point.weights
-            if self.effective_size:
-                wanted = _VIOLATORS * size
-                drawn = np.clip(per_token * abs(point.expected), 1e-9, wanted)
-                lenient = np.maximum(weights - np.log(wanted / drawn), 0)
-            self.sample = Sample.drawn(strings, weights, lenient, data, per_token, self.rng)
-            likelihood = self.likelihood(counters)
-            self.effective_size = likelihood.at(weights).effective_size
-            fit, point = self._fit(likelihood, weights, tolerance)
-            if self.trusts(point):
+            fit, point = self._fit(self.draw(strings, weights, size), weights, tolerance)
+            weights = point.weights
+            if self.trusts(point.effective_size):
                 break
         return fit
+
+    def widen(self, data: Attested) -> None:
+        """Go on with more words, of the same lengths."""
+        self.data = data
+        if self._training.stimuli is None:
+            self.sample.counts = data.by_length[data.by_length > 0]
+        else:
+            self.sample = Sample.listed(self._training.stimuli, data)
 
     def _fit(
         self, likelihood: SampledLikelihood, start: Floats, tolerance: float
@@ -138,17 +181,17 @@ class SampleFitter:
         fit = fit_weights(likelihood, prior, start, tolerance=tolerance)
         point = self._confined(likelihood, start, fit.weights)
         value = prior.penalty(point.weights) - point.log_likelihood
-        converged = fit.converged and self.trusts(point)
+        converged = fit.converged and self.trusts(point.effective_size)
         return Fit(point.weights, value, point.log_likelihood, converged), point
 
     def _confined(self, likelihood: SampledLikelihood, start: Floats, end: Floats) -> SampledPoint:
         """Go from `start` toward `end`, but only just out of the trust region."""
         point = likelihood.at(end)
-        if self.trusts(point):
+        if self.trusts(point.effective_size):
             return point
         for _ in range(_BISECTIONS):
             middle = likelihood.at((start + point.weights) / 2)
-            if self.trusts(middle):
+            if self.trusts(middle.effective_size):
                 start = middle.weights
             else:
                 point = middle
@@ -160,7 +203,7 @@ def final_fit(
 ) -> FittedGrammar:
     listed, data = training.stimuli is not None, training.data
     fitter.stage, fitter.done = f"fitting {len(counters)} constraints", None
-    strings = Strings(training.alphabet, counters, 0 if listed else EXACT_MOVES)
+    strings = fitter.strings(counters, EXACT_MOVES)
     fit = fitter.redraw(strings, start, SEARCH_DRAWS if strings.exact else _FINAL_DRAWS, 1e-9)
     sampled, prior = fitter.likelihood(counters), fitter.prior(len(counters))
     likelihood: SampledLikelihood | ExactLikelihood = sampled
@@ -178,7 +221,15 @@ def final_fit(
     expected = likelihood.at(fit.weights).expected
     penalised, exact = _penalised(training, sampled, fit.weights), listed or strings.exact
     return FittedGrammar(
-        counters, prior, fit, sampled.observed, expected, without, penalised, exact
+        counters,
+        prior,
+        fitter.tendencies,
+        fit,
+        sampled.observed,
+        expected,
+        without,
+        penalised,
+        exact,
     )
 
 
@@ -194,5 +245,5 @@ def _penalised(training: Training, sampled: SampledLikelihood, weights: Floats) 
             np.argsort(-scores[own] - weight * np.sign(marks[start:end]), kind="stable")[:100]
         ]
         new = [form for form in dict.fromkeys(words.take(best).tuples()) if form not in real]
-        found.append(training.alphabet.decode(Ragged.of(new[:_EXAMPLES])).tuples())
+        found.append(new[:_EXAMPLES])
     return found

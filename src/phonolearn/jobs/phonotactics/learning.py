@@ -1,12 +1,16 @@
 """Learning a phonotactic grammar: `learn`.
 
 Each round samples strings from the grammar so far, proposes constraints that they violate more than
-the words do, and keeps those that shorten the description. The last fit is exact if it can be.
+the words do, and keeps those that shorten the description. The tendencies are then fitted together
+with the weights. A tenth of the words are set aside to score all that, and are taken in at the end.
+The last fit is exact if it can be.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,30 +27,47 @@ from phonolearn.jobs.phonotactics.fitting import (
     Training,
     final_fit,
 )
-from phonolearn.notation.tree import Markedness
+from phonolearn.jobs.phonotactics.held_out import HeldOut, divided, scored
+from phonolearn.jobs.phonotactics.joint import JointFitter
+from phonolearn.jobs.phonotactics.resampling import recurrence
+from phonolearn.jobs.phonotactics.samples import Attested
+from phonolearn.jobs.phonotactics.work import Pair, notable_pairs, work_done
 from phonolearn.weights.newton import Fit
 
-FULL_SIZE = 2_000
-_SCALE, _STRICTNESS, _STALL, _ENOUGH = 2.5, 3.0, 8, 0.4
+FULL_SIZE, _REPEATS = 2_000, 10
+# The nats that a feature costs. Where tendencies can take the faint ones, a constraint costs more.
+_SCALE, _SCALE_WITH_TENDENCIES = 2.5, 4.0
+_STRICTNESS, _STALL = 3.0, 8
 _THRIFT = 0.12, 0.3
 _SEARCH_MOVES, _DRAWS_A_WORD, _REDRAW, _SCREEN_EVERY = 600_000, 12, 1.05, 4
 
 
-class _SampledGrowth(Growth[TierPattern]):
-    def __init__(
-        self, training: Training, fitter: SampleFitter, space: Space, detail: float, most: int
-    ) -> None:
-        data = training.data
-        # Past a few thousand words, every faint tendency would pay for its constraint. So a longer
-        # list counts as that many, and must show that its constraints have few exceptions.
+class Search(NamedTuple):
+    space: Space
+    detail: float
+    most: int
+    tendencies: bool
+
+    def bar(self, data: Attested) -> Bar:
+        """Past a few thousand words, every faint tendency would pay for its constraint. So a longer
+        list counts as that many, and must show that its constraints have few exceptions."""
         fullness = min(1, len(data.words) / FULL_SIZE)
-        scale = _SCALE * max(1, fullness * data.counts.sum() / FULL_SIZE / detail)
-        bar = Bar(
-            float(scale), _STRICTNESS * fullness, float(np.interp(fullness, (0, 0.5), _THRIFT))
-        )
-        super().__init__(len(training.given), most, scale, 0.2 * scale, stall=_STALL * scale)
+        if self.tendencies:
+            # They can fit the counts of a short list, which would take dozens of constraints.
+            scale, worth = _SCALE_WITH_TENDENCIES, min(FULL_SIZE, _REPEATS * len(data.words))
+        else:
+            scale, worth = _SCALE, round(FULL_SIZE / fullness)
+        scale *= max(1, float(data.counts.sum()) / worth / self.detail)
+        return Bar(scale, _STRICTNESS * fullness, float(np.interp(fullness, (0, 0.5), _THRIFT)))
+
+
+class _SampledGrowth(Growth[TierPattern]):
+    def __init__(self, training: Training, fitter: SampleFitter, search: Search) -> None:
+        data, space, bar = fitter.data, search.space, search.bar(fitter.data)
+        least, stall = 0.2 * bar.scale, _STALL * bar.scale
+        super().__init__(len(training.given), search.most, bar.scale, least, stall=stall)
         self._training, self._fitter, self._space = training, fitter, space
-        self._proposer = Proposer(space, training.alphabet.decode(data.words), data.counts, bar)
+        self._proposer = Proposer(space, data.words, data.counts, bar)
         self._counter = cache(lambda pattern: training.alphabet.compile(space.tree(pattern)))
         self._cost = cache(space.cost)
         self._size = int(np.clip(_DRAWS_A_WORD * data.counts.sum(), 8_000, SEARCH_DRAWS))
@@ -74,14 +95,28 @@ class _SampledGrowth(Growth[TierPattern]):
         grammar = Grown(grammar.patterns, fit.weights, fit.objective + price)
         self._round += 1
         point = self._fitter.likelihood(self.counters(grammar.patterns)).at(grammar.weights)
-        self._proposer.expect(
-            self._training.alphabet.decode(self._fitter.sample.words), point.times
-        )
+        self._proposer.expect(self._fitter.sample.words, point.times)
         return grammar
 
     def outruns(self, grammar: Grown[TierPattern]) -> bool:
         point = self._fitter.likelihood(self.counters(grammar.patterns)).at(grammar.weights)
-        return not self._fitter.trusts(point)
+        return not self._fitter.trusts(point.effective_size)
+
+    def exhausted(self, grammar: Grown[TierPattern]) -> Grown[TierPattern]:
+        """Run, and then look for tiers once more: a rare one shows only when the rest is done."""
+        tiers = set(self._space.usual)
+        while True:
+            grammar = self.run(grammar)
+            if self._space.given or len(grammar.patterns) >= self._kept + self._most:
+                return grammar
+            tiers.update(pattern.tier for pattern in grammar.patterns)
+            grammar = self.renewed(grammar)
+            self._proposer.screen(self._fitter.rng)
+            grammar = self.grow(
+                grammar, (p for p in self.propose(grammar) if p[0].tier not in tiers)
+            )
+            if all(pattern.tier in tiers for pattern in grammar.patterns):
+                return grammar
 
     def checked(self, grammar: Grown[TierPattern]) -> Grown[TierPattern]:
         """Prune on a fresh sample, which owes nothing to the luck that chose the constraints."""
@@ -110,8 +145,7 @@ class _SampledGrowth(Growth[TierPattern]):
         while True:
             strings = Strings(self._training.alphabet, counters, self._moves)
             fit = self._fitter.redraw(strings, weights, self._size, self._least / 20)
-            good = strings.exact or self._fitter.effective_size > _ENOUGH * self._size
-            if good or self._moves == EXACT_MOVES or self._training.stimuli is not None:
+            if self._fitter.draws_well(strings, self._size) or self._moves == EXACT_MOVES:
                 return fit
             self._moves = EXACT_MOVES
 
@@ -121,23 +155,97 @@ class _SampledGrowth(Growth[TierPattern]):
         return self._scale * (sum(map(self._cost, own)) + tiers)
 
 
-def learn(
-    training: Training, space: Space | None, detail: float, most: int
-) -> tuple[list[Markedness], FittedGrammar]:
-    """Return the constraints added, and the fit. With no `space` to search, none are added."""
-    fitter, counters, added = SampleFitter(training), list(training.given), []
-    weights = np.zeros(len(counters))
-    if space is not None:
-        growth = _SampledGrowth(training, fitter, space, detail, most)
-        given = tuple(TierPattern(-1, number, 0, 0) for number in range(len(counters)))
-        patterns, weights, _ = growth.checked(growth.run(Grown(given, weights)))
-        counters, added = growth.counters(patterns), list(map(space.tree, patterns[len(given) :]))
+class Induced(NamedTuple):
+    added: list[TierPattern]
+    fitted: FittedGrammar
+    penalty: float
+    """What the priors add to the objective."""
+    held_out: HeldOut | None
+    work: Floats
+    """That of each constraint, and last that of the tendencies."""
+    recurrence: list[float | None]
+    """For each constraint that was added, the share of resamples that give it too."""
+    pairs: list[Pair]
 
-    fitted = final_fit(training, fitter, counters, weights)
+
+class _Learner:
+    """The grammar so far, and the steps that improve it on the words that its fitter has."""
+
+    def __init__(self, training: Training, search: Search | None) -> None:
+        self._training, self._search, self.fitter = training, search, SampleFitter(training)
+        self.counters, self.weights = list(training.given), np.zeros(len(training.given))
+        given = (TierPattern(-1, number, 0, 0) for number in range(len(training.given)))
+        self.grown = Grown(tuple(given), self.weights)
+        self.recurrence: list[float | None] = [None] * len(training.given)
+        self.joint = JointFitter(training) if search and search.tendencies else None
+        self.strings = self.fitter.strings([], 0)
+
+    def grow(self, *, last: bool) -> None:
+        """The search leaves the tendencies out, so that whatever is broad becomes a constraint."""
+        if not self._search:
+            return
+        self.fitter.tendencies, given = None, len(self._training.given)
+        growth = _SampledGrowth(self._training, self.fitter, self._search)
+        self.grown = growth.checked(growth.exhausted(self.grown))
+        self.counters, self.weights = growth.counters(self.grown.patterns), self.grown.weights
+        if last:
+            times = self.fitter.likelihood(self.counters).at(self.weights).times
+            added = list(zip(self.grown.patterns, self.weights, strict=True))[given:]
+            space, bar = self._search.space, self._search.bar
+            self.recurrence += recurrence(space, bar, self.fitter, times, added)
+
+    def fit(self) -> None:
+        if self.joint:
+            self.fitter.stage = "fitting tendencies"
+            self.strings, self.weights = self.joint.fit(self.fitter, self.counters, self.weights)
+        else:
+            self.fitter.stage = f"fitting {len(self.counters)} constraints"
+            self.strings = self.fitter.strings(self.counters, EXACT_MOVES)
+            fit = self.fitter.redraw(self.strings, self.weights, SEARCH_DRAWS, 1e-3)
+            self.weights = fit.weights
+
+    def tested(self, whole: Attested, parts: tuple[Attested, Attested]) -> HeldOut:
+        """Learn from the first part of the words, score the second, and then take it in."""
+        fitter = self.fitter
+        # A long list shows the search as many words as it would count, even without that part.
+        long = len(parts[0].words) >= FULL_SIZE
+        self.grow(last=long)
+        self.fit()
+        fitter.widen(whole)
+        fitter.draw(self.strings, self.weights, self.joint.draws if self.joint else SEARCH_DRAWS)
+        score = scored(self._training, fitter, self.counters, self.weights, parts)
+        if self._search and not long:
+            self.grow(last=True)
+            self.fit()
+        elif self.joint:
+            self.weights, _ = self.joint.descend(fitter, self.counters, self.weights)
+        return score
+
+
+def learn(training: Training, search: Search | None) -> Induced:
+    """With no `search`, only the given constraints are weighted."""
+    parts, score = divided(training.data), None
+    learner = _Learner(replace(training, data=parts[0]) if parts else training, search)
+    if parts:
+        score = learner.tested(training.data, parts)
+    else:
+        learner.grow(last=True)
+        learner.fit()
+
+    fitter, counters, given = learner.fitter, learner.counters, len(training.given)
+    fitted = final_fit(training, fitter, counters, learner.weights)
+    weights, tendencies = fitted.fit.weights, fitted.tendencies
+    work = work_done(training, learner.strings, weights, tendencies)
+    pairs = notable_pairs(training, learner.strings, weights, tendencies) if tendencies else []
+    penalty = fitted.prior.penalty(weights) + (learner.joint.penalty if learner.joint else 0)
     # The search's sample may have flattered a constraint that has no work to do.
-    idle = (fitted.fit.weights == 0) & (np.arange(len(counters)) >= len(training.given))
-    if idle.any():
-        fitted = final_fit(
-            training, fitter, list(compress(counters, ~idle)), fitted.fit.weights[~idle]
-        )
-    return list(compress(added, ~idle[len(training.given) :])), fitted
+    kept = (weights > 0) | (np.arange(len(counters)) < given)
+    return Induced(
+        list(compress(learner.grown.patterns, kept))[given:],
+        fitted.keeping(kept),
+        penalty,
+        score,
+        work[np.append(kept, True)],
+        list(compress(learner.recurrence, kept)),
+        pairs,
+    )

@@ -5,16 +5,18 @@ Its strings make one tableau for each length. Their likelihood is what the weigh
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from phonolearn.arrays import Floats, Ints, Ragged, add_by, log_sum, offsets, runs
-from phonolearn.jobs.phonotactics.automata import Counter
+from phonolearn.jobs.phonotactics.automata import Alphabet, Counter
 from phonolearn.jobs.phonotactics.distribution import Strings, Weighted
 from phonolearn.jobs.phonotactics.kernels import moments
 from phonolearn.jobs.phonotactics.kernels.moments import Small
+from phonolearn.jobs.phonotactics.pairs import penalties_of
+from phonolearn.models.tendencies import Tendencies
 
 _FEWEST, _REAL, _ALWAYS_LISTED, _LENIENT_PART = 80, 20, 2_000, 0.25
 
@@ -27,6 +29,9 @@ class Attested:
     @cached_property
     def by_length(self) -> Floats:
         return add_by(self.words.lengths, self.counts, 0)
+
+    def take(self, rows: Ints) -> "Attested":
+        return Attested(self.words.take(rows), self.counts[rows])
 
     def observed(self, counter: Counter) -> float:
         if counter not in self._observed:
@@ -58,6 +63,9 @@ class Sample:
         self.firsts = runs(group)[:-1]
         self.base = np.zeros(len(words))
         """The log of how many strings each word stands for."""
+        self.tendencies: Tendencies | None = None
+        self.leanings, self.attested_leaning = np.zeros(len(words)), 0.0
+        """What the tendencies cost each of its strings, and all the attested words."""
         self._columns: dict[Counter, tuple[Small, Small]] = {}
 
     @classmethod
@@ -73,6 +81,7 @@ class Sample:
         data: Attested,
         per_token: float,
         rng: np.random.Generator,
+        tendencies: Tendencies | None = None,
     ) -> Self:
         """Short strings are all listed. Some of the others are drawn under the `lenient` weights,
         or nothing would show what a constraint that is never violated is holding down."""
@@ -82,9 +91,10 @@ class Sample:
         every = [np.indices([segments] * n).reshape(n, -1).T.ravel() for n in lengths[whole]]
         listed = lengths[whole].repeat(segments ** lengths[whole])
         values = np.concatenate([np.zeros(0, np.int64), *every])
-        parts, sources = [strings.alphabet.encode(Ragged(values, offsets(listed)))], []
-        for own, part in [(weights, 1 - _LENIENT_PART), (lenient, _LENIENT_PART)]:
-            source, draws = Weighted(strings, own, lengths[-1]), np.ceil(part * sizes)
+        parts, sources = [Ragged(values, offsets(listed))], []
+        mixture = [(weights, 1 - _LENIENT_PART), (lenient, _LENIENT_PART)]
+        for own, part in [(weights, 1.0)] if lenient is weights else mixture:
+            source, draws = Weighted(strings, own, lengths[-1], tendencies), np.ceil(part * sizes)
             parts.append(source.draw(lengths[~whole].repeat(draws[~whole].astype(np.int64)), rng))
             sources.append(
                 (np.where(strings.inside, own, 0), np.log(draws) - source.log_z[lengths])
@@ -107,9 +117,20 @@ class Sample:
 
         columns = sample.columns(strings.counters)
         densities = [columns.penalised(shift[sample.group], own) for own, shift in sources]
-        drawn = np.where(whole[sample.group], 0, np.logaddexp(*densities))
-        sample.base = np.concatenate(log_parts)[order] - drawn
+        drawn = reduce(np.logaddexp, densities)
+        if tendencies:
+            sample.lean(tendencies, strings.alphabet, data)
+            outside = penalties_of(sample.words, strings.finders_outside, tendencies.penalties)
+            drawn -= sample.leanings - outside
+        sample.base = np.concatenate(log_parts)[order] - np.where(whole[sample.group], 0, drawn)
         return sample
+
+    def lean(self, tendencies: Tendencies, alphabet: Alphabet, data: Attested) -> None:
+        """Hold these tendencies fixed in any likelihood that is made from now on."""
+        self.tendencies, penalties = tendencies, tendencies.penalties
+        self.leanings = penalties_of(self.words, alphabet.finders, penalties)
+        attested = penalties_of(data.words, alphabet.finders, penalties)
+        self.attested_leaning = float(data.counts @ attested)
 
     def columns(self, counters: Sequence[Counter]) -> SparseViolations:
         for counter in counters:
@@ -127,8 +148,8 @@ class SampledLikelihood:
     """That of the attested words, given their lengths."""
 
     def __init__(self, sample: Sample, counters: Sequence[Counter], data: Attested) -> None:
-        self.sample, self.columns, self.base = sample, sample.columns(counters), sample.base
-        self.constant = 0.0
+        self.sample, self.columns = sample, sample.columns(counters)
+        self.base, self.constant = sample.base - sample.leanings, sample.attested_leaning
         self._counters, self._data = counters, data
         self.observed = np.array([data.observed(counter) for counter in counters])
 
@@ -143,7 +164,7 @@ class SampledLikelihood:
         """Return the likelihood as a function of some weights, the others being held."""
         part = SampledLikelihood(self.sample, [self._counters[k] for k in free], self._data)
         part.base = part.columns.penalised(point.scores, -point.weights[free])
-        part.constant = float(point.weights @ self.observed - point.weights[free] @ part.observed)
+        part.constant += float(point.weights @ self.observed - point.weights[free] @ part.observed)
         return part
 
 
@@ -151,11 +172,11 @@ class SampledPoint:
     def __init__(self, likelihood: SampledLikelihood, weights: Floats) -> None:
         self._likelihood, sample = likelihood, likelihood.sample
         self.weights, self.scores = weights, likelihood.columns.penalised(likelihood.base, weights)
-        log_z, chances = log_sum(self.scores, sample.firsts, sample.group)
+        self.log_z, chances = log_sum(self.scores, sample.firsts, sample.group)
         self.times = chances * sample.counts[sample.group]
         """How often each sampled string is expected."""
         self.log_likelihood = -float(
-            likelihood.constant + weights @ likelihood.observed + sample.counts @ log_z
+            likelihood.constant + weights @ likelihood.observed + sample.counts @ self.log_z
         )
         self.rounding = 1e-14 * abs(self.log_likelihood)
 
@@ -197,9 +218,12 @@ class ExactLikelihood:
 class ExactPoint:
     def __init__(self, likelihood: ExactLikelihood, weights: Floats) -> None:
         self._likelihood, self._weights, counts = likelihood, weights, likelihood.counts
-        self._sums = Weighted(likelihood.strings, weights, len(counts) - 1)
+        sampled = likelihood.sampled
+        self._sums = Weighted(
+            likelihood.strings, weights, len(counts) - 1, sampled.sample.tendencies
+        )
         log_z = counts[counts > 0] @ self._sums.log_z[counts > 0]
-        self.log_likelihood = -float(weights @ likelihood.sampled.observed + log_z)
+        self.log_likelihood = -float(sampled.constant + weights @ sampled.observed + log_z)
         self.rounding = 1e-14 * abs(self.log_likelihood)
 
     @cached_property

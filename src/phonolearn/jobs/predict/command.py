@@ -69,8 +69,8 @@ def predict(
     The model may also be a learner's result.
 
     Each word in a list gets a harmony: minus its weighted markedness violations. A phonotactic
-    model gives log probabilities too. A column of ratings is correlated with the harmonies, and a
-    column of groups gets their means.
+    model adds its tendencies, and gives log probabilities too. A column of ratings is correlated
+    with the harmonies, and a column of groups gets their means.
 
     Each row with morphemes gets its likeliest outputs. A column underlying may give its input, and
     a column form an output to score. A new stem's form is inferred from its rows that have one. A
@@ -180,19 +180,17 @@ def _score_in_distribution(
 ) -> Scored:
     from phonolearn.compiling import reporting_compilation
     from phonolearn.jobs.phonotactics.language import Language
+    from phonolearn.jobs.phonotactics.scores import in_distribution
 
     wider, column = read_column(reader, model, entries, check=check_lengths)
     forms = surface_forms(reader, column, wider.inventory)
     if foreign := wider.inventory.symbols[len(model.inventory) :]:
         reader.monitor.note(
             f"{entries.name}: the model has no {some(foreign)}. Words with them have probability "
-            "0, and their harmony shows only what their features violate."
+            "0, and their harmony rests on those segments' features."
         )
     with reporting_compilation(reader.monitor):
-        language = Language(wider)
-        violations = language.violations(forms)
-        logs = language.log_probabilities(forms, violations, seed, reader.monitor)
-    return column.entries, scored(wider, forms, violations, logs)
+        return column.entries, in_distribution(wider, Language(wider), forms, seed, reader.monitor)
 
 
 def _score_evolved(reader: Reader, model: EvolvedModel, entries: Entries) -> Scored:

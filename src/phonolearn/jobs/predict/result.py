@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 _SHOWN = 0.005
 _COLUMNS = (
     *("word", "input", "output", "form", "observed", "predicted", "outputs", "new morpheme"),
-    *("harmony", "log P", "rating", "group", "violates", "problem"),
+    *("harmony", "tendencies", "log P", "rating", "group", "violates", "problem"),
 )
-_NUMERIC = {"observed", "predicted", "harmony", "log P", "rating"}
+_NUMERIC = {"observed", "predicted", "harmony", "tendencies", "log P", "rating"}
 
 
 class Observed(NamedTuple):
@@ -44,6 +44,8 @@ class ScoredWord:
     harmony: float
     violations: dict[str, float]
     """Only the constraints that it violates."""
+    tendencies: float | None = optional(default=None)
+    """The part of its harmony that comes of a phonotactic model's tendencies."""
     log_probability: float | None = optional(default=None)
     """Under a phonotactic model. It is -inf, and null in JSON, for a word outside its range."""
     rating: float | None = optional(default=None)
@@ -55,6 +57,8 @@ class ScoredWord:
     def lines(self) -> list[dict[str, str]]:
         marks = [name if n == 1 else f"{name} ×{n:g}" for name, n in self.violations.items()]
         cells = {"word": run_together(self.form), "harmony": f"{self.harmony:.2f}"}
+        if self.tendencies is not None:
+            cells["tendencies"] = f"{self.tendencies:+.2f}"
         if self.log_probability is not None:
             cells["log P"] = f"{self.log_probability:.2f}"
         cells["rating"] = "" if self.rating is None else f"{self.rating:.4g}"
@@ -224,7 +228,7 @@ def scored(
     ):
         marks[word][names[k]] = count
     return [
-        ScoredWord(model.inventory.spell(form), 0.0 - cost, own, log)
+        ScoredWord(model.inventory.spell(form), 0.0 - cost, own, log_probability=log)
         for form, cost, own, log in zip(forms, costs, marks, chances, strict=True)
     ]
 

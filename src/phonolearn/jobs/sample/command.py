@@ -13,8 +13,9 @@ from phonolearn.formats.sources import AnyFile
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.phonotactics.language import Language
+from phonolearn.jobs.phonotactics.scores import in_distribution
 from phonolearn.jobs.phonotactics.word_lists import MAX_LENGTH
-from phonolearn.jobs.predict.result import Predictions, scored
+from phonolearn.jobs.predict.result import Predictions
 from phonolearn.models.any import HasModel
 from phonolearn.models.notated import PhonotacticModel
 from phonolearn.phonology.inventory import Form
@@ -53,7 +54,7 @@ def sample(
     forms: list[Form] = []
     with reporting_compilation(monitor):
         language, rng = Language(learned), np.random.default_rng(seed)
-        for batch in islice(language.draws(learned.weights / temperature, length, rng), _BATCHES):
+        for batch in islice(language.draws(temperature, length, rng), _BATCHES):
             forms += batch
             if not real:
                 forms = [form for form in dict.fromkeys(forms) if form not in learned.counts]
@@ -69,10 +70,9 @@ def sample(
                 f"Only {len(forms):,} new words came up. A higher temperature would give more."
             )
         forms = forms[:count]
-        violations = language.violations(forms)
-        logs = language.log_probabilities(forms, violations, seed, monitor)
+        items = in_distribution(learned, language, forms, seed, monitor)
     return Predictions(
         settings={"length": length, "real": real, "temperature": temperature, "seed": seed},
         reading=reader.reading,
-        items=scored(learned, forms, violations, logs),
+        items=items,
     )

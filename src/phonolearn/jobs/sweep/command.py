@@ -136,6 +136,8 @@ def _measures(result: Any) -> Iterator[tuple[str, str, float]]:
             yield measure, "", float(value)
     for model in getattr(result, "comparisons", ())[:1]:
         yield from (("aic", "", model.aic), ("bic", "", model.bic))
+    if held_out := getattr(result, "held_out", None):
+        yield "held_out", "", held_out.log_likelihood
     if hasattr(result, "wrong_words"):
         yield "wrong_words", "", float(len(result.wrong_words))
     for name, weight in getattr(result, "weights", {}).items():

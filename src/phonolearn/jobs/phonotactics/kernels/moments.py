@@ -60,3 +60,22 @@ def moments(
             firsts[group[row], constraints[entry]] += amount
             for other in range(starts[row], entry + 1):
                 products[constraints[other]] += amount * marks[other]
+
+
+@compiled
+def gather(cells: NDArray[np.uint32], starts: Ints, penalties: Floats, sums: Floats) -> None:
+    """Add up the penalties of each row's cells."""
+    for row in range(len(sums)):
+        total = 0.0
+        for cell in cells[starts[row] : starts[row + 1]]:
+            total += penalties[cell]
+        sums[row] = total
+
+
+@compiled
+def scatter(cells: NDArray[np.uint32], starts: Ints, times: Floats, counts: Floats) -> None:
+    """Count each cell, as many times as its row."""
+    for row in range(len(times)):
+        amount = times[row]
+        for cell in cells[starts[row] : starts[row + 1]]:
+            counts[cell] += amount

@@ -25,6 +25,17 @@ def run(moves: Moves, marks: Moves, symbols: Ints, starts: Ints, totals: Moves) 
         totals[word] = total + marks[state, -1]
 
 
+@compiled
+def trace(moves: Moves, labels: Moves, symbols: Ints, starts: Ints, found: Moves) -> None:
+    """List the labels on each word's path, with that of its end."""
+    for word in range(len(starts) - 1):
+        state = np.int32(0)
+        for at in range(starts[word], starts[word + 1]):
+            found[at + word] = labels[state, symbols[at]]
+            state = moves[state, symbols[at]]
+        found[starts[word + 1] + word] = labels[state, -1]
+
+
 @allocating
 def product(first: Moves, second: Moves, most: int) -> tuple[Moves, Moves]:
     """Return the moves of both automata at once, and each state's pair; none, if over `most`."""
@@ -76,9 +87,9 @@ def backward(moves: Moves, odds: Floats, ahead: Floats, scales: Floats) -> None:
                 for symbol in range(moves.shape[1] - 1):
                     total += odds[state, symbol] * ahead[left - 1, moves[state, symbol]]
             ahead[left, state], top = total, max(top, total)
-        scales[left] = top
+        scales[left] = top or 1.0
         for state in range(len(moves)):
-            ahead[left, state] /= top
+            ahead[left, state] /= scales[left]
 
 
 @allocating

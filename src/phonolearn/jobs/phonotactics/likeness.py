@@ -1,0 +1,119 @@
+"""The prior of the tendencies, under which like segments behave alike: `Basis`.
+
+Each table is a linear function of independent coefficients, each with a standard normal prior.
+The covariance of two penalties in a table is then
+
+    sd² · likeness(first segments) · likeness(second segments) · likeness(contexts)
+
+Likeness falls off exponentially with the features that differ. That is the same as giving a small
+weight to every pair of natural classes, the less the more features they take to define. Adjacent
+consonants also have coefficients for the change in sonority, which reach clusters never seen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phonolearn.arrays import Floats
+from phonolearn.models.tendencies import CONTEXTS, Tendencies
+from phonolearn.notation.classes import members
+from phonolearn.notation.natural import simple_terms
+from phonolearn.notation.tree import Segment
+from phonolearn.phonology.inventory import Inventory
+from phonolearn.phonology.sonority import has_sonority, sonority
+
+_SD, _DECAY = 0.7, 2.0
+# The part of a penalty's variance that is one segment's alone, and the part that contexts share.
+_OWN, _SHARED = 0.2, 0.5
+
+
+class _Factors(NamedTuple):
+    """One table is contexts · (segments · coefficients · segmentsᵀ + slopes · shapes)."""
+
+    contexts: Floats
+    segments: Floats
+    shapes: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.contexts) * (self.segments.shape[1] ** 2 + len(self.shapes))
+
+    def table(self, coefficients: Floats) -> Floats:
+        mixed = self.contexts @ coefficients.reshape(len(self.contexts), -1)
+        rank = self.segments.shape[1]
+        pairs, slopes = mixed[:, : rank**2].reshape(-1, rank, rank), mixed[:, rank**2 :]
+        return self.segments @ pairs @ self.segments.T + np.tensordot(slopes, self.shapes, 1)
+
+    def gathered(self, table: Floats) -> Floats:
+        """The transpose of `table`."""
+        pairs = (self.segments.T @ table @ self.segments).reshape(len(table), -1)
+        slopes = np.tensordot(table, self.shapes, ([1, 2], [1, 2]))
+        return np.asarray(self.contexts.T @ np.hstack([pairs, slopes])).ravel()
+
+
+class Basis:
+    def __init__(self, inventory: Inventory, tables: int, frequencies: Floats) -> None:
+        """The `frequencies` of the segments and the edge change nothing in the prior. They turn
+        the coefficients so that the data bear on each nearly alone, which speeds the fit."""
+        likeness, vowels = _likeness(inventory), inventory.plus("syllabic")
+        self._size, self._factors = len(likeness), []
+        for name, contexts in list(CONTEXTS.items())[:tables]:
+            seen = np.append(vowels | (name != "vowels"), True)
+            segments = np.zeros((self._size, seen.sum()))
+            segments[seen] = _root(likeness[seen][:, seen], frequencies[seen])
+            shapes = np.zeros((0, self._size, self._size))
+            if name in ("after", "before") and has_sonority(inventory):
+                shapes = _rises(inventory)
+            between = _root(_SHARED + (1 - _SHARED) * np.eye(contexts), np.ones(contexts))
+            self._factors.append(_Factors(_SD * between, segments, shapes))
+        self._starts = np.cumsum([one.size for one in self._factors])
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    @property
+    def cells(self) -> int:
+        return sum(len(one.contexts) * len(one.segments) ** 2 for one in self._factors)
+
+    def tendencies(self, coefficients: Floats) -> Tendencies:
+        parts = zip(CONTEXTS, self._factors, np.split(coefficients, self._starts), strict=False)
+        return Tendencies({name: factors.table(own) for name, factors, own in parts})
+
+    def gradient(self, by_penalty: Floats) -> Floats:
+        """Turn a gradient in `Tendencies.penalties` into one in the coefficients."""
+        return self._gathered(self._factors, by_penalty)
+
+    def curvatures(self, counts: Floats) -> Floats:
+        """Return about how sharply these counts of the pairs determine each coefficient."""
+        squared = [_Factors(*(part**2 for part in one)) for one in self._factors]
+        return self._gathered(squared, counts)
+
+    def _gathered(self, factors: list[_Factors], cells: Floats) -> Floats:
+        ends = np.cumsum([len(one.contexts) for one in factors])
+        tables = np.split(cells.reshape(-1, self._size, self._size), ends[:-1])
+        return np.concatenate(list(map(_Factors.gathered, factors, tables)))
+
+
+def _likeness(inventory: Inventory) -> Floats:
+    """Distances are in units of their mean, so that the number of features does not matter."""
+    size = len(inventory)
+    distances = np.zeros((size, size))
+    for term in simple_terms(inventory):
+        own = members(Segment((term,)), inventory)
+        distances += own[:, None] != own
+    distances = np.pad(distances / max(distances.mean(), 1), (0, 1), constant_values=1)
+    distances[size, size] = 0
+    return np.asarray((1 - _OWN) * np.exp(-_DECAY * distances) + _OWN * np.eye(size + 1))
+
+
+def _root(covariance: Floats, frequencies: Floats) -> Floats:
+    """Return R with R·Rᵀ = covariance, and with columns orthogonal under the frequencies."""
+    root = np.linalg.cholesky(covariance)
+    return np.asarray(root @ np.linalg.eigh((root.T * frequencies) @ root)[1])
+
+
+def _rises(inventory: Inventory) -> Floats:
+    """Return, for each pair of consonants, the steps by which sonority rises."""
+    levels, consonants = sonority(inventory), ~inventory.plus("syllabic")
+    rises = np.outer(consonants, consonants) * (levels - levels[:, None])
+    return np.pad(rises, (0, 1)).astype(np.float64)[None]
