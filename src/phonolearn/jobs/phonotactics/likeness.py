@@ -66,14 +66,11 @@ class Basis:
                 shapes = _rises(inventory)
             between = _root(_SHARED + (1 - _SHARED) * np.eye(contexts), np.ones(contexts))
             self._factors.append(_Factors(_SD * between, segments, shapes))
+        self.cells = sum(len(one.contexts) for one in self._factors) * len(likeness) ** 2
         self._starts = np.cumsum([one.size for one in self._factors])
 
     def __len__(self) -> int:
         return int(self._starts[-1])
-
-    @property
-    def cells(self) -> int:
-        return sum(len(one.contexts) * len(one.segments) ** 2 for one in self._factors)
 
     def tendencies(self, coefficients: Floats) -> Tendencies:
         parts = zip(CONTEXTS, self._factors, np.split(coefficients, self._starts), strict=False)
