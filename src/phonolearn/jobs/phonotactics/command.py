@@ -26,7 +26,7 @@ from phonolearn.jobs.phonotactics.counts import TokenCounting, counted
 from phonolearn.jobs.phonotactics.findings import findings
 from phonolearn.jobs.phonotactics.fitting import Training
 from phonolearn.jobs.phonotactics.language import Language, compiled
-from phonolearn.jobs.phonotactics.learning import Search, learn
+from phonolearn.jobs.phonotactics.learning import ConstraintSearch, learn
 from phonolearn.jobs.phonotactics.projections import read_projections
 from phonolearn.jobs.phonotactics.result import PhonotacticsResult
 from phonolearn.jobs.phonotactics.samples import Attested
@@ -155,7 +155,9 @@ def phonotactics(
         training = Training(alphabet, data, strings, counters, prior, seed, monitor)
         most = min(max_constraints, MAX_CONSTRAINTS - len(counters))
         space = Space(inventory, tiers, syllabifier, slopes=free)
-        induced = learn(training, Search(space, detail, most, tendencies) if inducing else None)
+        induced = learn(
+            training, ConstraintSearch(space, detail, most, tendencies) if inducing else None
+        )
 
     constraints, fitted = dict(given.constraints), induced.fitted
     for tree in map(space.tree, induced.added):

@@ -22,7 +22,7 @@ from phonolearn.jobs.phonotactics.samples import Attested
 _ONE_IN, _FEWEST = 10, 3
 
 
-class HeldOut(NamedTuple):
+class HeldOutScore(NamedTuple):
     words: int
     log_likelihood: float
     """The mean for those word types, their lengths included."""
@@ -55,7 +55,7 @@ def scored(
     counters: Sequence[Counter],
     weights: Floats,
     parts: tuple[Attested, Attested],
-) -> HeldOut:
+) -> HeldOutScore:
     """The `fitter` must have a sample that nothing was fitted to."""
     alphabet, sample = training.alphabet, fitter.sample
     shown, hidden = (part.words for part in parts)
@@ -82,4 +82,6 @@ def scored(
     np.logaddexp.at(log_z, group, logs)
     logs += of_length - log_z[group]
     error = logs.std(ddof=1) / np.sqrt(len(logs))
-    return HeldOut(len(logs), float(logs.mean()), float(error), float((of_length - choices).mean()))
+    return HeldOutScore(
+        len(logs), float(logs.mean()), float(error), float((of_length - choices).mean())
+    )

@@ -27,7 +27,7 @@ from phonolearn.jobs.phonotactics.fitting import (
     Training,
     final_fit,
 )
-from phonolearn.jobs.phonotactics.held_out import HeldOut, divided, scored
+from phonolearn.jobs.phonotactics.held_out import HeldOutScore, divided, scored
 from phonolearn.jobs.phonotactics.joint import JointFitter
 from phonolearn.jobs.phonotactics.resampling import recurrence
 from phonolearn.jobs.phonotactics.samples import Attested
@@ -42,7 +42,7 @@ _THRIFT = 0.12, 0.3
 _SEARCH_MOVES, _DRAWS_A_WORD, _REDRAW, _SCREEN_EVERY = 600_000, 12, 1.05, 4
 
 
-class Search(NamedTuple):
+class ConstraintSearch(NamedTuple):
     space: Space
     detail: float
     most: int
@@ -62,7 +62,7 @@ class Search(NamedTuple):
 
 
 class _SampledGrowth(Growth[TierPattern]):
-    def __init__(self, training: Training, fitter: SampleFitter, search: Search) -> None:
+    def __init__(self, training: Training, fitter: SampleFitter, search: ConstraintSearch) -> None:
         data, space, bar = fitter.data, search.space, search.bar(fitter.data)
         least, stall = 0.2 * bar.scale, _STALL * bar.scale
         super().__init__(len(training.given), search.most, bar.scale, least, stall=stall)
@@ -160,7 +160,7 @@ class Induced(NamedTuple):
     fitted: FittedGrammar
     penalty: float
     """What the priors add to the objective."""
-    held_out: HeldOut | None
+    held_out: HeldOutScore | None
     work: Floats
     """That of each constraint, and last that of the tendencies."""
     recurrence: list[float | None]
@@ -171,7 +171,7 @@ class Induced(NamedTuple):
 class _Learner:
     """The grammar so far, and the steps that improve it on the words that its fitter has."""
 
-    def __init__(self, training: Training, search: Search | None) -> None:
+    def __init__(self, training: Training, search: ConstraintSearch | None) -> None:
         self._training, self._search, self.fitter = training, search, SampleFitter(training)
         self.counters, self.weights = list(training.given), np.zeros(len(training.given))
         given = (TierPattern(-1, number, 0, 0) for number in range(len(training.given)))
@@ -204,7 +204,7 @@ class _Learner:
             fit = self.fitter.redraw(self.strings, self.weights, SEARCH_DRAWS, 1e-3)
             self.weights = fit.weights
 
-    def tested(self, whole: Attested, parts: tuple[Attested, Attested]) -> HeldOut:
+    def tested(self, whole: Attested, parts: tuple[Attested, Attested]) -> HeldOutScore:
         """Learn from the first part of the words, score the second, and then take it in."""
         fitter = self.fitter
         # A long list shows the search as many words as it would count, even without that part.
@@ -222,7 +222,7 @@ class _Learner:
         return score
 
 
-def learn(training: Training, search: Search | None) -> Induced:
+def learn(training: Training, search: ConstraintSearch | None) -> Induced:
     """With no `search`, only the given constraints are weighted."""
     parts, score = divided(training.data), None
     learner = _Learner(replace(training, data=parts[0]) if parts else training, search)

@@ -8,7 +8,7 @@ from phonolearn.formats.grammar_writing import grammar_text
 from phonolearn.formats.sources import FilePath
 from phonolearn.formats.writing import write_file
 from phonolearn.jobs.phonotactics.counts import TokenCounting
-from phonolearn.jobs.phonotactics.held_out import HeldOut
+from phonolearn.jobs.phonotactics.held_out import HeldOutScore
 from phonolearn.jobs.phonotactics.resampling import RESAMPLES
 from phonolearn.jobs.phonotactics.wording import is_lone, spelt_out
 from phonolearn.jobs.phonotactics.work import Pair
@@ -68,7 +68,7 @@ class PhonotacticsResult(ModelResult):
     converged: bool
     exact: bool
     """Whether the sums over strings are exact, and not sampled."""
-    held_out: HeldOut | None
+    held_out: HeldOutScore | None
     counts: TokenCounting
     constraints: list[Generalisation]
     """The user's first, and then in the order that they were found."""
