@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from phonolearn.arrays import Floats, add_by, log_sum
 from phonolearn.jobs.phonotactics.automata import Alphabet, Counter
@@ -118,15 +119,17 @@ class JointFitter:
             trusted[:] = intermediate_result.x
 
         lowest = np.append(np.zeros(width), np.full(len(basis), -np.inf))
-        found = minimize(
-            objective,
-            trusted.copy(),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(lowest, np.inf),
-            callback=check,
-            options={"maxiter": _STEPS},
-        )
+        # SciPy brings its own BLAS, which the command's limit may have come too early for.
+        with threadpool_limits(1):
+            found = minimize(
+                objective,
+                trusted.copy(),
+                jac=True,
+                method="L-BFGS-B",
+                bounds=Bounds(lowest, np.inf),
+                callback=check,
+                options={"maxiter": _STEPS},
+            )
         end = found.x
         for _ in range(_HALVINGS):
             if fitter.trusts(sizes[-1]):

@@ -36,7 +36,7 @@ class _Factors(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.contexts) * (self.segments.shape[1] ** 2 + len(self.shapes))
+        return len(self.contexts) * (len(self.segments.T) ** 2 + len(self.shapes))
 
     def table(self, coefficients: Floats) -> Floats:
         mixed = self.contexts @ coefficients.reshape(len(self.contexts), -1)
