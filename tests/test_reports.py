@@ -181,3 +181,8 @@ def test_the_tutorial_runs_and_its_results_display_themselves():
     shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
     assert any("/bad/" in one.get("text/html", "") for one in shown)
     assert any("image/png" in one for one in shown)
+
+
+def test_a_page_is_named_after_the_data_and_not_the_grammar(klamath, tmp_path):
+    klamath.report(tmp_path / "page.html")
+    assert re.search("<title>[^<]*verbs.tsv", (tmp_path / "page.html").read_text("utf-8"))

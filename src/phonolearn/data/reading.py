@@ -13,6 +13,8 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     """Each guess, and whatever was left out."""
     names: list[str] = field(default_factory=list)
+    aids: list[str] = field(default_factory=list)
+    """The names of the grammars and charts, which are not what the result is about."""
     paths: list[Path] = field(default_factory=list)
     """The files on disk, which nothing may overwrite."""
 

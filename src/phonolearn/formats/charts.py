@@ -22,7 +22,9 @@ def read_chart(reader: Reader, source: Source | None) -> Chart:
     """An empty cell leaves the segment its built-in value for the feature, if it has one."""
     if source is None:
         return {}
+    before = len(reader.reading.names)
     layout = settle(reader, open_sheets(reader, source, "the feature chart"), feature_chart)
+    reader.reading.aids += reader.reading.names[before:]
     sheet, features = layout.sheet, layout.having(Role.FEATURE)
     _check_names(features, sheet.place(layout.header[0]))
     signs = dict.fromkeys(PLUS, 1) | dict.fromkeys(MINUS, -1)

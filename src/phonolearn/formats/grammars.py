@@ -352,6 +352,7 @@ def read_grammar(reader: Reader, source: GrammarSource, name: str = "the grammar
     text = ""
     if is_file(source):
         name, (text, data) = name_of(source), reader.toml(source)
+        reader.reading.aids += reader.reading.names[-1:]
     else:
         data = dict(source) if isinstance(source, Mapping) else {"constraints": list(source)}
     try:

@@ -159,7 +159,7 @@ class Result:
             blocks.append("The diagram is too large to draw.")
         return Page(
             title=self.title,
-            files=self.reading.names,
+            files=sorted(self.reading.names, key=self.reading.aids.__contains__),
             reading=str(self.reading),
             explanation=self.explanation(),
             blocks=blocks,
