@@ -250,7 +250,7 @@ def _doing(rule: StressRule, view: View, monitor: Monitor) -> Weighted | None:
     winners = trellis.paths([rule.parse(profile) for profile in profiles])
     # Either would do the work of alignment in some patterns, and mislead the reader.
     later = ["NonFinal"] * (not isinstance(rule, Footing) or rule.edge not in ("last", "lighter"))
-    later += ["*FootFoot"] * (isinstance(rule, Footing) and rule.spacing in ("one", "binary"))
+    later += ["*FootFoot"] * (isinstance(rule, Footing) and not rule.is_ternary)
     return Weighting(trellis, winners, Repertoire(grades, feet=feet, later=later), monitor).solve()
 
 

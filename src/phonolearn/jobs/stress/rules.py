@@ -99,8 +99,8 @@ class Footing(NamedTuple):
     foot: FootType
     from_right: bool
     spacing: Spacing
-    opposite: bool
-    """One foot is first built at the other edge."""
+    anchors: int
+    """With 1, a foot is first built at the other edge. With 2, one at this edge precedes that."""
     unary: bool
     """A syllable that is left over is a foot, even if light."""
     edge: Edge
@@ -109,14 +109,19 @@ class Footing(NamedTuple):
 
     @property
     def cost(self) -> float:
-        first_built = "last" if self.from_right != self.opposite else "first"
+        first_built = "last" if self.from_right != (self.anchors == 1) else "first"
         head = 2.5 if self.head == "nonfinal" else 1.0 * (self.head != first_built)
-        options = 2.5 * self.opposite + 1.2 * self.unary + EDGES[self.edge]
+        anchors = (0, 2.5, 4.5)[self.anchors] + 2 * bool(self.anchors and self.is_ternary)
+        options = anchors + 1.2 * self.unary + EDGES[self.edge]
         return 2 + self.foot.cost + SPACINGS[self.spacing] + options + head * self.has_several
 
     @property
     def has_several(self) -> bool:
-        return self.opposite or self.spacing != "one"
+        return self.anchors > 0 or self.spacing != "one"
+
+    @property
+    def is_ternary(self) -> bool:
+        return self.spacing in ("ternary", "persistent")
 
     def parse(self, profile: Profile) -> Parse:
         feet, shapes = self._feet(profile), [0] * len(profile)
@@ -138,18 +143,25 @@ class Footing(NamedTuple):
             free.pop(-1 if self.edge == "last" else 0)
         if self.from_right:
             free.reverse()
-        feet, rest = [], free
-        if self.opposite and (feet := self.foot.scan(free[::-1], heavy, "one", unary=self.unary)):
-            rest = free[: min(map(free.index, feet[0]))]
+        feet: list[Span] = []
+        rest = free
+        for backward in [False, True][2 - self.anchors :]:
+            order = rest[::-1] if backward else rest
+            if foot := self.foot.scan(order, heavy, "one", unary=self.unary):
+                feet, order = feet + foot, order[max(map(order.index, foot[0])) + 1 :]
+            rest = order[::-1] if backward else order
         feet += self.foot.scan(rest, heavy, self.spacing, unary=self.unary)
         return sorted(feet) or [(free[0], free[0])]
 
     def sentences(self, grades: int) -> list[str]:
         name, side, other = self.foot.name, SIDES[self.from_right], SIDES[not self.from_right]
         text = f"one {name} at the {side}" if self.spacing == "one" else f"{name}s from the {side}"
-        if self.opposite:
-            text = f"one {name} at the {other}, and then {text}"
-        if self.spacing in ("ternary", "persistent"):
+        if self.spacing == "one" and not self.anchors and len(self.foot.pairs) < 4:
+            text = f"one {name}, as far to the {side} as it fits"
+        if self.anchors:
+            first = f"one {name} at the {side}, " * (self.anchors == 2)
+            text = f"{first}one {name} at the {other}, and then {text}"
+        if self.is_ternary:
             text += f", with a {'light ' * self.foot.weighs}syllable skipped after each"
         if self.has_several:
             text += f"; main stress on the {self.head.replace('nonfinal', 'last')}"
@@ -169,4 +181,6 @@ class Footing(NamedTuple):
         elif self.spacing == "binary":
             spare = "light " * self.foot.weighs
             said.append(f"A {spare}syllable that is left over stays unfooted.")
+        if not self.unary and (self.edge in ("first", "last") or len(self.foot.pairs) < 4):
+            said.append("A word with no room for such a foot has a foot of one syllable.")
         return said

@@ -252,9 +252,10 @@ def _within(contour: Contour, other: Contour) -> bool:
 def _footings(grades: int) -> list[Footing]:
     feet = [foot for foot in FOOT_TYPES if foot.weighs == (grades > 1) and grades < 4]
     edges = [edge for edge in EDGES if (edge == "lighter") == (grades == 3) or grades == 2]
-    every = product(feet, _BOTH, SPACINGS, _BOTH, _BOTH, edges, get_args(Head))
+    every = product(feet, _BOTH, SPACINGS, range(3), _BOTH, edges, get_args(Head))
     rules = (Footing(*options) for options in every)
     kept = (rule for rule in rules if rule.has_several or rule.head == "first")
+    kept = (rule for rule in kept if rule.anchors < 2 or rule.spacing == "binary")
     return sorted(kept, key=lambda rule: rule.cost)
 
 
