@@ -31,7 +31,7 @@ from phonolearn.phonology.stress import stress_blind
 LONGEST = 20
 """A grammar does as its rule does in words of up to so many syllables."""
 MOST_EXCEPTIONS, MOST_STUDIED = 0.2, 3_000
-_FEW, _EXHAUSTED, _REACH, _RIVALS = 0.1, 520, 3.0, 4
+_FEW, _EXHAUSTED, _REACH, _RIVALS, _SHORT_LIST = 0.1, 520, 3.0, 4, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,8 @@ class StressAnalysis:
     """Rules that fit as many words, and are nearly as short."""
     is_categorical: bool = True
     """If not, the weights are those of greatest likelihood."""
+    beyond: str = ""
+    """A rule that fits the main stresses, though the grammar is not categorical."""
     is_lenient: bool = False
     """A word with no secondary stress is taken to leave it unmarked."""
 
@@ -127,7 +129,7 @@ def probes(grades: int) -> list[Profile]:
         found.append((0,) * n)
         for grade, place in product(range(1, grades), (0, 1, 2, n - 3, n - 2, n - 1)):
             found.append(tuple([grade * (at == place) for at in range(n)]))
-        for density in (0.15, 0.3, 0.5, 0.7, 1.0) * (1 if n > 8 else 8):
+        for density in (0.15, 0.3, 0.5, 0.7, 1.0) * (3 if n > 8 else 8):
             weights = rng.integers(1, grades, n) * (rng.random(n) < density)
             found.append(tuple(weights.tolist()))
     return list(dict.fromkeys(found))
@@ -210,7 +212,9 @@ def _learned(
         return None
     if min(own.outvoted / own.total for own in seen) > MOST_EXCEPTIONS:
         return None
-    described = _described(RuleSearch(2 * MOST_EXCEPTIONS), views, seen, monitor)
+    # In a short list a rule that is well off may still show the way to the feet.
+    most_wrong = MOST_EXCEPTIONS * (2 if seen[0].total < _SHORT_LIST else 1)
+    described = _described(RuleSearch(most_wrong), views, seen, monitor)
     best, nearest, length = None, None, np.inf
     for one in described[:_RIVALS]:
         view, own = views[one.scale], seen[one.scale]
@@ -299,8 +303,11 @@ def _by_likelihood(views: Sequence[View], marking: Marking, monitor: Monitor) ->
     views = [view for view in views if view.scale.grades < 3]
     main = Marking.MAIN if marking is Marking.FULL else marking
     seen = [view.sightings(main) for view in views]
-    view = views[_described(RuleSearch(feet=False), views, seen, monitor)[0].scale]
+    best = _described(RuleSearch(feet=False), views, seen, monitor)[0]
+    view, fits = views[best.scale], best.wrong <= _FEW * seen[best.scale].total
     constraints, weights, _ = likeliest(view.sightings(marking), view.scale.grades, monitor)
     if not any(sees(one, HEAVY) for one in constraints):
         view = next(one for one in views if not one.scale.criteria)
-    return StressAnalysis(view, marking, constraints, weights, False, 1, is_categorical=False)
+    found = StressAnalysis(view, marking, constraints, weights, False, 1, is_categorical=False)
+    said = [*best.rule.sentences(2), str(views[best.scale].scale)]
+    return replace(found, beyond=" ".join(said)) if fits else found

@@ -234,6 +234,8 @@ def _verdict(found: StressAnalysis, words: list[ParsedWord]) -> str:
         state = "is not predictable from the syllables alone"
         if 2 * varying >= wrong:
             state = f"varies in {varying:,} of them"
+        elif found.beyond:
+            state = f"follows a rule that no constraints were found to give ({found.beyond[:-1]})"
         return (
             f"{opening}. Stress {state}: the grammar gives probabilities, and its likeliest form "
             f"is right in {accuracy:.0%} of cases."

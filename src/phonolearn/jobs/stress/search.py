@@ -190,7 +190,7 @@ class RuleSearch:
         picked = np.concatenate(picks)
         by_clause = np.where(picked < 0, 0, right[rows, picked])
 
-        found = []
+        found, most = [], self._affordable(4)
         shorts = [None, *product((2, 3, 4), _POSITIONS[:6])]
         for short in shorts:
             is_short = lengths <= (short[0] if short else 0)
@@ -198,12 +198,14 @@ class RuleSearch:
             hits = (by_clause @ ~is_short)[:, None] + (picked < 0) @ (by_default * ~is_short).T
             wrong = np.maximum(seen.total - fixed - hits, 0).round(6).ravel()
             for cell in np.argsort(wrong, kind="stable")[: 8 if short else 200].tolist():
+                if wrong[cell] > most:
+                    break
                 clause, default = divmod(cell, len(_POSITIONS))
                 rule = MainRule(clauses[clause], _POSITIONS[default], short)
                 found.append((rule.cost + seen.misfit(wrong[cell]), rule))
         found.sort(key=lambda pair: pair[0])
-        least = min(found[0][0] + NEAR, self._bound - self._cost - 3)
-        return [rule for length, rule in found[:_MAINS] if length <= least]
+        least = self._bound - self._cost - 3
+        return [rule for n, rule in found[:_MAINS] if n <= min(found[0][0] + NEAR, least)]
 
     def _with_beats(self, main: MainRule, grades: int) -> None:
         seen = self._seen
