@@ -163,7 +163,8 @@ def best_account(
         accounts = [] if known else accounts
         for account in _stress_first(heard, basis, rest, known, search, monitor):
             accounts.append(account)
-            if not account.analysis.exceptions and account is _shortest(accounts):
+            is_simple = not (account.analysis.exceptions or account.analysis.processes[1:])
+            if is_simple and account is _shortest(accounts):
                 break
     return _shortest(accounts or [basis])
 
