@@ -182,6 +182,11 @@ class Merging:
             found += MARKED * self.markedness(old, new) * min(1 + surplus / _LONG, _MOST_MARKED)
         return float(found)
 
+    def promise(self, pair: SoundPair) -> float:
+        """Return what two sounds would gain if their process cost nothing."""
+        saving = self.saving(self.surface, Proposal((pair,), ()))
+        return saving - self.strangeness(self.surface, (pair,))
+
     def allowance(self, stage: MergedWords, pair: SoundPair) -> int:
         """Return how many exceptions two sounds may have."""
         share = TOLERANCE / max(self.unlikeness[pair], _CLOSEST)

@@ -25,7 +25,7 @@ ALIKE, ALIKE_IF_ASKED = 1.5, 3.25
 # In a long list even a minimal pair may be a slip.
 _STRAY_PAIRS = 0.01
 _VERY_ALIKE, _NEARER = 1.0, 0.25
-_LONG_LIST, _MERGED = 300, 40
+_LONG_LIST, _MERGED = 300, 60
 
 
 class Suspects:
@@ -167,9 +167,8 @@ class Suspects:
             if (olds := sounds.twins(news, old)).min() >= 0:
                 edits[old, new] = olds, news
                 changes |= dict.fromkeys(self._repairs.settings(int(olds[0]), int(news[0])))
-        # The changes of two features that make two pairs are sought among the best attested.
-        uses = merging.surface.uses
-        likeliest = sorted(edits, key=lambda pair: -uses[list(pair)].min())[:_MERGED]
+        # The changes of two features that make two pairs are sought among the most promising.
+        likeliest = sorted(edits, key=lambda pair: -merging.promise(pair))[:_MERGED]
         for pairs in combinations(likeliest, 2):
             first, second = ((int(edits[one][0][0]), int(edits[one][1][0])) for one in pairs)
             if len({*first, *second}) == 4 and len(set(sounds.vowel[[p[0] for p in pairs]])) == 1:

@@ -105,11 +105,7 @@ class _Search:
             found = self._best(surface, tuple(sorted(some)))
             return self._worth(found) if found else -float("inf")
 
-        def promise(pair: SoundPair) -> tuple[float, float, SoundPair]:
-            saving = merging.saving(surface, Proposal((pair,), ()))
-            return -worth([pair]), merging.strangeness(surface, (pair,)) - saving, pair
-
-        ranked = sorted(pairs, key=promise)
+        ranked = sorted(pairs, key=lambda pair: (-worth([pair]), -merging.promise(pair), pair))
         if len(ranked) == 1 or worth(ranked) > max(worth([one]) for one in ranked) + NEARLY:
             if len(ranked) > 2:
                 for pair in ranked:
