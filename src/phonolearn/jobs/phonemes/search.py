@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from phonolearn.jobs.lexicon.processes.drafts import TARGET
-from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging, Pairs, Proposal
+from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging, Pairs
 from phonolearn.jobs.phonemes.proposals import Suspects
 from phonolearn.jobs.phonemes.sites import AFTER, BEFORE
 from phonolearn.jobs.phonemes.words import SoundPair
