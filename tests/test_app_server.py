@@ -6,7 +6,9 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 import tomllib
+from contextlib import closing
 from http.client import HTTPConnection
 
 import msgspec
@@ -19,8 +21,10 @@ from phonolearn import InputError, jobs
 from phonolearn.app.changes import changes
 from phonolearn.app.documents import Recipe
 from phonolearn.app.offers import COMPILING, FRONT, STARTS
+from phonolearn.app.runs import stamp_of
+from phonolearn.app.store import WorkStore
 from phonolearn.app.worker import bench, forms, reading, results, revising
-from phonolearn.app.worker.calls import JobCall, Listener
+from phonolearn.app.worker.calls import JobCall, Listener, flag_of
 from phonolearn.formats.sources import MAX_BYTES
 from phonolearn.jobs.examples.command import examples
 
@@ -225,7 +229,8 @@ def test_each_example_opens_as_its_own_command():
         program, job, *words = shlex.split(one["command"])
         if program == "phonolearn":
             made = shlex.split(call_from(forms.example(call_of(job), one["name"])).command)
-            output = next((i for i, w in enumerate(words) if w in ("--report", "--out")), None)
+            outputs = {flag_of(n) for own in call_of(job).declared.outputs for n in own.names}
+            output = next((i for i, word in enumerate(words) if word in outputs), None)
             assert sorted(made[2:]) == sorted(words[:output])
 
 
@@ -300,6 +305,28 @@ def test_a_search_is_steered_by_its_options():
     assert call.values["forbid"] == ["e -> i", "d -> t", "*d#"]
     assert (call.values["complete"], grammar_of(call)) == (True, {"constraints": ["*[+voice]#"]})
     assert call.values["underlying"].data == b"morpheme\tunderlying\nPL\tn\nx\tda\n"
+
+
+def test_a_process_is_known_however_its_user_wrote_it():
+    data, own = ("a.csv", "form,morphemes\nta,x\ntan,x-PL"), "[-son] > [-voice] / _#"
+    shown = "[-sonorant] -> [-voice] / _ #"
+    call = call_of("lexicon", {"process": [own, "e > i"]}, paradigms=data)
+    assert revised(call, "process", "devoicing", shown).values["process"] == ["e > i"]
+    call = call_of("lexicon", paradigms=data, grammar=("g.toml", f'processes = ["{own}"]'))
+    assert grammar_of(revised(call, "process", "x", shown, "d > t")) == {"processes": ["d > t"]}
+    with pytest.raises(InputError, match="column"):
+        revised(call, "process", "x", shown, "[-sun] > t")
+
+
+def test_a_job_is_compiled_before_it_is_asked_for(tmp_path):
+    with closing(WorkStore(tmp_path)) as store:
+        for job in COMPILING.keys() - {"simulate"}:
+            store.mark_compiled(stamp_of(job))
+        app, deadline = RunningApp(tmp_path), time.monotonic() + 300
+        while not store.is_compiled(stamp_of("simulate")) and time.monotonic() < deadline:
+            time.sleep(0.2)
+        app.kill()
+        assert store.is_compiled(stamp_of("simulate"))
 
 
 def test_a_learner_that_cannot_forbid_takes_its_grammar_back():

@@ -44,7 +44,7 @@ class Runner:
         self._compiler = WorkerPool(1)
         self._live: dict[str, _Live] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._uncompiled = [job for job in COMPILING if not store.is_compiled(_stamp(job))]
+        self._uncompiled = [job for job in COMPILING if not store.is_compiled(stamp_of(job))]
 
     def begin(self, *, compiling: bool) -> None:
         self._spawn(_quietly(self._brief.do(Errand("prepare", Recipe("tableau")))))
@@ -61,7 +61,11 @@ class Runner:
 
     def expect(self, job: str) -> None:
         """Get ready for a job that the user has chosen."""
-        self._uncompiled.sort(key=lambda other: other != job)
+        if job in self._uncompiled[1:]:
+            self._uncompiled.sort(key=lambda other: other != job)
+            # Numba keeps each function as it is compiled, so little is lost by starting again.
+            if compiling := self._tasks.get("compile"):
+                compiling.cancel()
         if not self._long.is_busy:
             self._spawn(
                 _quietly(self._long.do(Errand("prepare", Recipe(job), {}, {"plots": True})))
@@ -130,16 +134,20 @@ class Runner:
     async def _compile(self) -> None:
         await asyncio.sleep(1)  # The first page comes first.
         while self._uncompiled:
-            job = self._uncompiled.pop(0)
-            with suppress(InputError, WorkerError):
-                await self._compiler.do(Errand("compile", Recipe(job)))
-                self._store.mark_compiled(_stamp(job))
+            await asyncio.wait([self._spawn(self._compile_one(self._uncompiled[0]), "compile")])
         await self._compiler.close()
 
-    def _spawn(self, work: Coroutine[Any, Any, None], key: str = "") -> None:
+    async def _compile_one(self, job: str) -> None:
+        with suppress(InputError, WorkerError, OSError, sqlite3.Error):
+            await self._compiler.do(Errand("compile", Recipe(job)))
+            self._store.mark_compiled(stamp_of(job))
+        self._uncompiled.remove(job)
+
+    def _spawn(self, work: Coroutine[Any, Any, None], key: str = "") -> asyncio.Task[None]:
         key = key or new_id()
         self._tasks[key] = task = asyncio.create_task(work)
         task.add_done_callback(lambda _: self._tasks.pop(key))
+        return task
 
 
 async def _quietly(errand: Coroutine[Any, Any, Any]) -> None:
@@ -148,6 +156,6 @@ async def _quietly(errand: Coroutine[Any, Any, Any]) -> None:
         await errand
 
 
-def _stamp(job: str) -> str:
+def stamp_of(job: str) -> str:
     """It changes with each installation, which is when Numba's cache does."""
     return f"{job} {__version__} {sys.executable} {Path(__file__).stat().st_mtime_ns}"

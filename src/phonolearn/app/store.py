@@ -68,7 +68,8 @@ class WorkStore:
     def put(self, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
         self._db.execute(
-            "INSERT INTO files VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET added = excluded.added",
+            "INSERT INTO files VALUES (?, ?, ?) "
+            "ON CONFLICT (digest) DO UPDATE SET added = excluded.added",
             [digest, time.time(), data],
         )
         return digest

@@ -107,6 +107,8 @@ export class Work extends EventTarget {
       own[Math.min(index, own.length)] = file;
       // Roles are about one table's rows and columns, and would misread another.
       if (!source && option === this.form.main) delete doc.recipe.options.roles;
+      // Whatever is typed or pasted is stored as UTF-8.
+      if (typeof content === "string" && option === this.form.main) delete doc.recipe.options.encoding;
       if (!doc.title && content instanceof File) doc.title = file.name.replace(/\.\w+$/, "");
     }, source);
   }

@@ -4,7 +4,9 @@ Every change is one that the command line could make too, by an option or in a f
 """
 
 from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,12 +16,17 @@ import tomlkit
 from phonolearn.app.worker.calls import JobCall
 from phonolearn.app.worker.reading import look
 from phonolearn.errors import InputError
+from phonolearn.formats.charts import read_chart
 from phonolearn.formats.grammar_sections import lines_of, named_lines
 from phonolearn.formats.grammars import read_grammar
+from phonolearn.formats.items import read_forms
 from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.paradigms import read_listed
 from phonolearn.formats.sources import File
+from phonolearn.formats.transcriptions import spelling_of
+from phonolearn.notation.processes import ProcessParser
 from phonolearn.notation.rankings import Ranking, parse_ranking
+from phonolearn.phonology.spelling import Spelling
 
 Section = MutableMapping[str, Any]
 
@@ -87,8 +94,9 @@ class _Revision:
 
     def process(self) -> str:
         given = self.call.values.get("process", [])
-        # The user's own wording of a process is not the result's, but its place may show which.
-        own = next((one for one in given if _alike(one, self.old)), None)
+        if self.new and not _alike(self.new, self.old):
+            self._parsed(self.new)
+        own = next((one for one in given if self._is_old_process(one)), None)
         grammar = self._grammar()
         if own:
             self.recipe["options"]["process"] = _swapped(given, own, self.new)
@@ -99,9 +107,27 @@ class _Revision:
             self._list("forbid", remove=self.new)
         else:
             self._adopt("processes")
-        if self.old and not _alike(self.new, self.old) and self._may_forbid():
+        if self.old and not self._is_old_process(self.new) and self._may_forbid():
             self._list("forbid", add=self.old)
         return self._said("process")
+
+    def _is_old_process(self, text: str) -> bool:
+        """A result words a process in its own way, which need not be the user's."""
+        with suppress(InputError):
+            return _alike(text, self.old) or self._parsed(text) == self._parsed(self.old)
+        return False
+
+    def _parsed(self, text: str) -> str:
+        parser = ProcessParser(text, self._spelling)
+        process = parser.process()
+        parser.finish()
+        return str(process)
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        reader, file = self.call.reader(), self.call.values.get(self.call.main or "", [])
+        chart = read_chart(reader, self.call.values.get("features"))
+        return spelling_of(reader, [read_forms(reader, file, chart)], chart, [])[0]
 
     def constraint(self) -> str:
         grammar = self._grammar()
@@ -178,7 +204,8 @@ class _Revision:
             lines = _as_list(part, key)
             for index, line in reversed([*enumerate(map(str, lines))]):
                 [(name, notation)] = named_lines([line]) if key == "constraints" else [(line, line)]
-                if name == self.name or _alike(notation, self.old):
+                is_old = key == "processes" and self._is_old_process(line)
+                if is_old or name == self.name or _alike(notation, self.old):
                     found, text = True, self.new
                     if text and name != notation and "=" not in text:
                         text = f"{name} = {text}"
