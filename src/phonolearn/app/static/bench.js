@@ -19,6 +19,7 @@ export function matcher(work) {
   const show = latest(async (signal, text) => {
     if (!text.trim()) return fill(element);
     element.ariaBusy = true;
+    await work.settle();
     const found = await work.ask("matches", { text, generating: work.needsGrammar }, signal).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
       return { error: error.message };

@@ -18,9 +18,14 @@ export function h(name, ...children) {
 
 /** Replace the children. Whatever had the focus passes it to the new one with its `key`. */
 export function fill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const old = document.activeElement;
+  const key = element.contains(old) && old.dataset.key;
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
-  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  const heir = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (heir) heir.focus({ preventScroll: true });
+  if (heir && typeof heir.selectionStart === "number") {
+    heir.setSelectionRange(old.selectionStart, old.selectionEnd);
+  }
   return element;
 }
 

@@ -25,7 +25,7 @@ class FileView {
     this.rulings = new Rulings(work);
     [this.tools, this.editing, this.account] = [h("div.tools"), h("div.editing"), h("div.account")];
     this.account.setAttribute("aria-live", "polite");
-    this.bench = option === "grammar" ? constraintBench(work, left) : null;
+    this.bench = option === "grammar" ? constraintBench(work) : null;
     const own = h("div.sheet", this.tools, this.editing, this.account);
     this.element = h("div.file", acceptsFiles(own, (files) => this.#take(files)), this.bench?.element);
     const changed = (source) => {
@@ -73,6 +73,10 @@ class FileView {
     }
     this.#mark();
     this.#drawAccount();
+    // Once a workbook's sheet has been found, roles must be about that one alone.
+    if (found.sheet && found.layout && !this.file.part) {
+      work.change(() => (this.file.part = found.sheet), this);
+    }
     this.element.setAttribute("aria-busy", String(this.#read.isStale()));
   });
 

@@ -6,8 +6,6 @@ import { button, fill, h, pickFiles, verbatim } from "./dom.js";
 const GROUPS = { reading: "Reading the data", more: "More options" };
 
 export class OptionsForm {
-  #open = new Set();
-
   constructor(work, screen) {
     Object.assign(this, { work, screen, element: h("div.panel") });
     work.on("change", (source) => source === this || this.#draw());
@@ -32,9 +30,9 @@ export class OptionsForm {
     const within = (group) => fields.filter((one) => groupOf(one) === group).map((one) => this.#field(one));
     const folded = Object.entries(GROUPS).map(([group, title]) => {
       const own = within(group);
-      const ontoggle = ({ target }) => this.#open[target.open ? "add" : "delete"](group);
+      const open = Boolean(this.element.querySelector(`details.${group}[open]`));
       const summary = h("summary", { key: title }, title);
-      return own.length > 0 && h("details", { open: this.#open.has(group), ontoggle }, summary, own);
+      return own.length > 0 && h(`details.${group}`, { open }, summary, own);
     });
     const reset = () => work.change(({ recipe }) => (recipe.options = {}));
     const { scrollTop } = this.element;

@@ -32,7 +32,6 @@ export class Grid {
       onpaste: (event) => this.#paste(event),
       oncopy: (event) => this.#copy(event),
       oncut: (event) => this.#copy(event) && this.#clear(),
-      onmousedown: () => (this.#inCell = true),
     });
     this.head = h("div.head");
     this.lines = h("div", { role: "table", "aria-label": owner.label });
@@ -212,7 +211,12 @@ export class Grid {
   }
 
   #press(event) {
-    if (event.target === this.input || event.button) return;
+    if (event.button) return;
+    // One click chooses a cell, and a double click goes into it.
+    if (event.target === this.input && (this.#inCell || this.#typing || event.detail > 1)) {
+      this.#inCell = true;
+      return;
+    }
     event.preventDefault();
     const placeOf = ({ clientX, clientY }) => {
       const { left, top } = this.body.getBoundingClientRect();

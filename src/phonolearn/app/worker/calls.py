@@ -34,6 +34,7 @@ class Listener(Monitor):
         super().__init__()
         self.notes: list[str] = []
         self.now: tuple[str, float | None] = ("starting", None)
+        self.reads_examples = False
 
     def note(self, message: str) -> None:
         self.notes.append(message)
@@ -42,7 +43,7 @@ class Listener(Monitor):
         """The result opens with these."""
 
     def opened(self, path: Path) -> None:
-        if not Path(os.path.normpath(path)).is_relative_to(EXAMPLES):
+        if not (self.reads_examples and path.is_relative_to(EXAMPLES)):
             raise InputError(f"{path.name} is not among this analysis's files.\nAdd it to them.")
 
     def show(self, stage: str, fraction: float | None) -> None:
@@ -128,12 +129,14 @@ class JobCall:
     def among(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: self.values[name] for name in names if name in self.values}
 
-    def result(self, monitor: Monitor | None = None, /, **others: Any) -> Any:
+    def result(self, monitor: Listener | None = None, /, **others: Any) -> Any:
         """Run the job, with `others` in place of the recipe's own values."""
         values = self.values | others
         if missing := [name for name in self.missing if name not in others]:
             own = self.offered[missing[0]]
             raise InputError(f"{self.recipe.job} needs its {own.name}.\n{own.option.help}")
+        if self.recipe.job == "reproduce":
+            (monitor or self.listener).reads_examples = True
         if self.recipe.job == "sweep":
             values["plan"] = self._plan(values["plan"])
         placed, named = self._parted(values)

@@ -91,4 +91,5 @@ def compile(call: JobCall) -> None:
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(10, process.nice())))
     folder, files, options = COMPILING[call.recipe.job]
+    call.listener.reads_examples = True
     call.result(**{name: EXAMPLES / folder / file for name, file in files.items()}, **options)
