@@ -68,6 +68,7 @@ def repeats(run, tmp_path, monkeypatch):
 
 
 def option(tab, name, value):
+    tab.settled()
     field = tab.page.locator(f"#option-{name}")
     field.evaluate("(field) => field.closest('details')?.setAttribute('open', '')")
     field.fill(value)

@@ -315,7 +315,7 @@ def test_a_process_is_known_however_its_user_wrote_it():
     call = call_of("lexicon", paradigms=data, grammar=("g.toml", f'processes = ["{own}"]'))
     assert grammar_of(revised(call, "process", "x", shown, "d > t")) == {"processes": ["d > t"]}
     with pytest.raises(InputError, match="column"):
-        revised(call, "process", "x", shown, "[-sun] > t")
+        revised(call, "process", "x", shown, "[-son > t")
 
 
 def test_a_job_is_compiled_before_it_is_asked_for(tmp_path):

@@ -1,6 +1,6 @@
 // One of an analysis's files, in a grid or as text, with the account of how it is read.
 
-import { download, Refusal, safeName } from "./api.js";
+import { checkSize, download, Refusal, safeName } from "./api.js";
 import { constraintBench } from "./bench.js";
 import { acceptsFiles, button, fill, h, latest, message, pickFiles, plural, verbatim } from "./dom.js";
 import { Grid } from "./grid.js";
@@ -91,7 +91,7 @@ class FileView {
         readOnly: !whole,
         sample: sample.split("\n").map((line) => line.split("\t")),
         edited: () => this.#edited(() => tableText(this.grid.rows)),
-        pastedAll: (pasted) => this.work.attach(this.option, this.index, `${this.option}.txt`, pasted),
+        pastedAll: (pasted) => this.#attach(`${this.option}.txt`, pasted),
         split: (pasted) => this.work.ask("cells", { text: pasted }),
         moved: () => this.#drawCell(),
         rulings: this.isMain ? this.rulings : null,
@@ -129,9 +129,16 @@ class FileView {
     });
   }
 
-  async #take([file]) {
-    await this.work.settle();
-    await this.work.attach(this.option, this.index, file.name, file);
+  #take([file]) {
+    checkSize(file);
+    return this.#attach(file.name, file);
+  }
+
+  /** It takes the place of any edits, and a run waits for it. */
+  #attach(name, content) {
+    const { work, option, index } = this;
+    work.defer(`${option} ${index}`, () => work.attach(option, index, name, content));
+    return work.settle();
   }
 
   #drawTools(sheets, sheet) {

@@ -42,7 +42,7 @@ export class Grid {
 
   mounted(focus) {
     this.#reshape();
-    if (focus) this.focus();
+    if (focus) queueMicrotask(() => this.focus()); // By then it is in the page.
   }
 
   focus() {

@@ -88,7 +88,10 @@ export class Work extends EventTarget {
   settle() {
     return this.#inTurn(async () => {
       for (const [key, change] of [...this.#pending]) {
-        await change();
+        await change().catch((error) => {
+          if (error.status === 0) throw error; // It is tried again when the server is back.
+          banner(error.message);
+        });
         if (this.#pending.get(key) === change) this.#pending.delete(key);
       }
       this.#emit("saving");

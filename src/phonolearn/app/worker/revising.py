@@ -5,7 +5,7 @@ Every change is one that the command line could make too, by an option or in a f
 
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
@@ -26,6 +26,8 @@ from phonolearn.formats.sources import File
 from phonolearn.formats.transcriptions import spelling_of
 from phonolearn.notation.processes import ProcessParser
 from phonolearn.notation.rankings import Ranking, parse_ranking
+from phonolearn.notation.tree import Feature
+from phonolearn.phonology.features import standard_name
 from phonolearn.phonology.spelling import Spelling
 
 Section = MutableMapping[str, Any]
@@ -117,11 +119,11 @@ class _Revision:
             return _alike(text, self.old) or self._parsed(text) == self._parsed(self.old)
         return False
 
-    def _parsed(self, text: str) -> str:
+    def _parsed(self, text: str) -> object:
         parser = ProcessParser(text, self._spelling)
         process = parser.process()
         parser.finish()
-        return str(process)
+        return _standard(process)
 
     @cached_property
     def _spelling(self) -> Spelling:
@@ -159,7 +161,7 @@ class _Revision:
 
     def _skip_column(self) -> bool:
         """In listed tableaux a constraint is a column."""
-        if "grammar" in self.call.values:
+        if "grammar" in self.call.values or not self.name:
             return False
         seen = look(self.call)
         for layout in filter(None, map(seen.layout_of, self.call.files(self.call.main))):
@@ -254,6 +256,15 @@ class _Revision:
 
 def _alike(one: str, other: str) -> bool:
     return bool(one) and "".join(one.split()) == "".join(other.split())
+
+
+def _standard(part: object) -> object:
+    """Return a tree's content, with one name for each feature."""
+    if isinstance(part, Feature):
+        return standard_name(part.name), part.value
+    if is_dataclass(part):
+        return type(part), _standard(tuple(vars(part).values()))
+    return tuple(map(_standard, part)) if isinstance(part, tuple) else part
 
 
 def _swapped(items: list[str], old: str, new: str) -> list[str]:
