@@ -112,8 +112,7 @@ def test_paradigms_are_pasted_analysed_and_revised(tab, repeats):
     assert second["lexicon"]["juice"][0]["form"] == "s o g"
     assert second["exceptions"] == ["juice-plural"]
     changed = page.locator(".changes tr", has_text="juice").first
-    assert changed.locator("td").all_text_contents()[0] == "juice"
-    expect(changed).to_contain_text("form sog")
+    expect(changed.locator("td")).to_contain_text(["juice", "sok", "sog"])
 
 
 def test_a_word_list_goes_to_each_of_its_jobs_and_a_model_to_its_own(tab, repeats):

@@ -7,12 +7,15 @@ from phonolearn.render.blocks import Table
 from phonolearn.render.text import plural
 
 MAX_ROWS = 200
+_PLAIN = ("form", "output", "notation", "kind")
+"""These columns need no label."""
 Rows = list[dict[str, str]]
 
 
 def changes(before: Facts, now: Facts) -> Iterator[Table]:
     """Yield a table for each kind of thing in which the two differ."""
-    for name in now | before:
+    # Any change moves the weights, so those say the least.
+    for name in sorted(now | before, key=lambda name: name == "weights"):
         old, new = before.get(name, {}), now.get(name, {})
         rows = [
             [subject, *_sides(old.get(subject, []), new.get(subject, []))]
@@ -38,6 +41,7 @@ def _sides(old: Rows, new: Rows) -> list[str]:
         columns = columns[:2]
 
     def text(row: dict[str, str]) -> str:
-        return ", ".join(f"{column} {row[column]}" for column in columns if row.get(column))
+        filled = (column for column in columns if row.get(column))
+        return ", ".join(row[c] if c in _PLAIN else f"{c} {row[c]}" for c in filled)
 
     return ["; ".join(map(text, own)) or "present" if own else "—" for own in (old, new)]

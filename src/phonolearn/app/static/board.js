@@ -59,10 +59,12 @@ export function boardView({ work, screen, left }) {
       ? ["rank", "fixed", "Run rank with this fixed"]
       : ["tableau", "ranking", "Run with this ranking"];
     const run = async () => {
+      // What is on the screen may be a move behind.
+      const { ranking } = await work.ask("board", { strata: work.doc.strata });
       const serial = work.recipe.options.framework === "serial";
       if (work.form.job !== job) await work.choose(job);
       if (serial) work.set("framework", "serial");
-      work.set(option, [found.ranking]);
+      work.set(option, [ranking]);
       await screen.run();
     };
     const reset = () => work.change((doc) => (doc.strata = []));

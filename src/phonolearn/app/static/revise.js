@@ -76,6 +76,7 @@ function editor(work, { kind, title, noun, items, headings, learned, box, action
   const act = async (how) => {
     const name = chooser.value;
     const change = { kind, name, old: known.get(name), text: text?.value ?? "", learned, ...how };
+    if (how.byName) change.old = name;
     try {
       if (change.name !== "" && !known.has(name)) throw new Refusal(`There is no ${noun} “${name}”. Choose one from the list.`);
       if (!name && !("name" in how)) throw new Refusal(`Choose a ${noun} first.`);
@@ -132,7 +133,13 @@ const process = (work, subjects, learned) =>
     headings: ["name", "process", "first"],
     learned,
     box: { title: "Rule" },
-    actions: { "Use this": {}, Reject: { text: "" }, "Add as new": { name: "", old: "" } },
+    actions: {
+      "Use this": {},
+      Reject: { text: "" },
+      "Add as new": { name: "", old: "" },
+      // A search may answer a rejected rule with another of the same kind.
+      ...(!work.files("grammar").length && { "Reject all of this name": { text: "", byName: true } }),
+    },
   });
 
 function constraint(work, subjects, learned) {

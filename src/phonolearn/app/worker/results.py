@@ -198,11 +198,15 @@ def _facts(records: dict[str, Records]) -> Facts:
     for name, rows in records.items():
         for row in rows if name not in _NOT_COMPARED else []:
             cells = {key.replace("_", " "): _cell(key, value) for key, value in row.items()}
+            cells.pop("meaning", None)  # It only repeats the notation.
             first, value = next(iter(row.items()))
             subject = cells.pop(first.replace("_", " "))
             if not isinstance(value, str):
                 texts = [key.replace("_", " ") for key in row if isinstance(row[key], str)]
-                subject = ", ".join(map(cells.pop, texts)) or f"{first} {subject}"
+                subject = (
+                    ", ".join(cells.pop(key) for key in texts if key in cells)
+                    or f"{first} {subject}"
+                )
             facts.setdefault(name, {}).setdefault(subject, []).append(cells)
     return facts
 
