@@ -277,6 +277,20 @@ def test_matches_use_the_grammars_onsets_and_names():
     assert matched("Final = *a#", GRAMMAR) == ["apta"]
 
 
+@pytest.mark.parametrize("options", [{}, {"feet": True}, {"framework": "serial"}])
+def test_the_board_says_which_observed_outputs_lose(options):
+    heard = ("a.csv", "input,output\npata,ˈpata\nkili,kiˈli")
+    grammar = ("g.toml", 'constraints = ["Parse", "FtBin", "Trochee", "Iamb"]')
+    call = call_of("tableau", options, inputs=heard, grammar=grammar)
+    for foot, other, lost in [
+        ("Trochee", "Iamb", [False, True]),
+        ("Iamb", "Trochee", [True, False]),
+    ]:
+        found = bench.board(call, [["FtBin", "gone"], ["Parse"], [foot]])
+        assert found["strata"] == [["FtBin"], ["Parse"], [foot], [other]]
+        assert [row[-1] for row in found["winners"]] == lost
+
+
 def test_a_revised_constraint_is_followed_through_its_grammar():
     files = {"inputs": ("a.txt", "bad"), "grammar": ("g.toml", GRAMMAR)}
     call = call_of("tableau", {"ranking": ["Max >> Onset >> Final"]}, **files)

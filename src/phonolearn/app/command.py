@@ -37,6 +37,8 @@ def serve(
     store, token = WorkStore(Path(folder).expanduser()), secrets.token_urlsafe(24)
     with _listening(port) as listener:
         port = listener.getsockname()[1]
+        # Otherwise the body of each answer waits 40 ms behind its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(
             application(store, port, token, compiling=not no_compiling),
             http="h11",

@@ -16,16 +16,14 @@ export function offerLibrary(work) {
 /** Return an element, and a function that shows a constraint's matches in it. */
 export function matcher(work) {
   const element = h("div.matches", { "aria-live": "polite" });
-  const show = latest(async (signal, text) => {
+  const show = latest(element, async (signal, text) => {
     if (!text.trim()) return fill(element);
-    element.ariaBusy = true;
     await work.settle();
     const found = await work.ask("matches", { text, generating: work.needsGrammar }, signal).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
       return { error: error.message };
     });
     fill(element, found.error ? message(found.error, "note") : described(found));
-    element.ariaBusy = show.isStale();
   });
   return [element, show];
 }

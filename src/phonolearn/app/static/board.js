@@ -11,25 +11,33 @@ export function boardView({ work, screen, left }) {
   const [winners, tableaux] = [h("div.winners"), h("div.tableaux")];
   const isListed = !work.needsGrammar;
   let [strata, before, dragged, asked] = [[], null, null, null];
+  const posed = () => JSON.stringify([work.recipe, work.doc.strata]);
+  const help =
+    "Drag a constraint into a gap to rank it, or onto another to leave the two unranked. " +
+    "By keyboard, ← and → move it, and Delete removes it.";
+  const element = h(
+    "div.board",
+    h("div.ranking", row, h("div.row", h("p.help", help), actions)),
+    h("div.outcome", tableaux, h("div.beside", winners, !isListed && constraintBench(work).element)),
+  );
 
-  const evaluate = latest(async (signal) => {
-    const question = JSON.stringify([work.recipe, work.doc.strata]);
+  const evaluate = latest(element, async (signal) => {
+    const question = posed();
     if (left.aborted || question === asked) return;
-    element.ariaBusy = true;
     try {
       if (!isListed && !work.files("grammar").length) {
         throw new Refusal("There are no constraints yet. Write one below.");
       }
       const found = await work.ask("board", { strata: work.doc.strata }, signal);
+      if (question !== posed()) return;
       asked = question;
-      if (!evaluate.isStale()) show(found);
+      show(found);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       asked = null;
       fill(tableaux, message(error.message, strata.length ? "problem" : "note"));
       fill(winners);
     }
-    element.ariaBusy = evaluate.isStale();
   });
 
   function show(found) {
@@ -78,6 +86,7 @@ export function boardView({ work, screen, left }) {
     const moved = places.filter((own) => own.length);
     if (!places[place] || same(moved, strata)) return;
     draw(moved);
+    asked = null;
     work.change((doc) => (doc.strata = moved));
   }
 
@@ -123,14 +132,6 @@ export function boardView({ work, screen, left }) {
     fill(row, target("span.gap", 0), parts);
   }
 
-  const help =
-    "Drag a constraint into a gap to rank it, or onto another to leave the two unranked. " +
-    "By keyboard, ← and → move it, and Delete removes it.";
-  const element = h(
-    "div.board",
-    h("div.ranking", row, h("div.row", h("p.help", help), actions)),
-    h("div.outcome", tableaux, h("div.beside", winners, !isListed && constraintBench(work).element)),
-  );
   work.on("change", () => evaluate(), left);
   work.settle().then(evaluate);
   return element;

@@ -73,9 +73,9 @@ const ABANDONED_MS = 3000;
 
 /**
  * Wrap `ask(signal, …)` so that one call is under way at a time, and only the newest follows it.
- * A call that has become slow is abandoned.
+ * A call that has become slow is abandoned. `element` is marked as busy until the last is done.
  */
-export function latest(ask) {
+export function latest(element, ask) {
   let running, next;
   const call = async (...given) => {
     if (running) {
@@ -84,15 +84,17 @@ export function latest(ask) {
       return;
     }
     running = Object.assign(new AbortController(), { began: Date.now() });
+    element.setAttribute("aria-busy", true);
     try {
       await ask(running.signal, ...given);
     } finally {
       const waiting = next;
       running = next = null;
+      element.setAttribute("aria-busy", false);
       if (waiting) call(...waiting);
     }
   };
-  return Object.assign(call, { isStale: () => Boolean(next) });
+  return call;
 }
 
 export function pickFiles(take, properties = {}) {

@@ -28,12 +28,13 @@ class FileView {
     this.bench = option === "grammar" ? constraintBench(work) : null;
     const own = h("div.sheet", this.tools, this.editing, this.account);
     this.element = h("div.file", acceptsFiles(own, (files) => this.#take(files)), this.bench?.element);
+    const read = latest(this.element, (signal) => this.#refresh(signal));
     const changed = (source) => {
       if (source === this) this.#shown = this.#identity(); // The screen has those edits already.
-      this.#read();
+      read();
     };
     work.on("change", changed, left);
-    this.#read();
+    read();
   }
 
   get file() {
@@ -50,14 +51,13 @@ class FileView {
     return JSON.stringify([this.file?.digest, this.file?.part, encoding || ""]);
   }
 
-  #read = latest(async (signal) => {
+  async #refresh(signal) {
     const { work, option, index } = this;
     const [identity, asked] = [this.#identity(), JSON.stringify(work.recipe)];
     const content = identity !== this.#shown;
     if (this.left.aborted || !work.field(option) || (!content && asked === this.asked)) return;
     let found = { kind: this.field.kind === "table" ? "grid" : "text", whole: true };
     if (this.file) {
-      this.element.setAttribute("aria-busy", "true");
       if (content) fill(this.editing, h("p.opening", `Reading ${this.file.name}…`));
       const given = { option, index, content, generating: work.needsGrammar };
       found = await work.ask("read", given, signal).catch((error) => {
@@ -77,8 +77,7 @@ class FileView {
     if (found.sheet && found.layout && !this.file.part) {
       work.change(() => (this.file.part = found.sheet), this);
     }
-    this.element.setAttribute("aria-busy", String(this.#read.isStale()));
-  });
+  }
 
   #edit({ kind, rows = [], text = "", whole, sheets = [], sheet }) {
     const { field } = this;
@@ -124,7 +123,8 @@ class FileView {
       if (!text.trim()) return work.change(({ recipe }) => recipe.files[option]?.splice(index, 1), this);
       // A new name keeps the command that repeats a run from taking the file before its edits.
       const [, stem, old] = (this.file?.name ?? option).match(/^(.*?)(?:-edited)?(\.\w+)?$/);
-      const name = option === "named" ? this.file?.name : this.file && `${stem}-edited${ending || old || ""}`;
+      const isInPlan = option === "named" && !/^\.(xls|ods)/i.test(old);
+      const name = this.file && (isInPlan ? this.file.name : `${stem}-edited${ending || old || ""}`);
       await work.attach(option, index, name ?? option + ending, text, this);
     });
   }

@@ -8,7 +8,12 @@ const GROUPS = { reading: "Reading the data", more: "More options" };
 export class OptionsForm {
   constructor(work, screen) {
     Object.assign(this, { work, screen, element: h("div.panel") });
-    work.on("change", (source) => source === this || this.#draw());
+    let drawn;
+    work.on("change", (source) => {
+      const recipe = JSON.stringify(work.doc.recipe);
+      if (source !== this && recipe !== drawn) this.#draw();
+      drawn = recipe;
+    });
     this.#draw();
   }
 

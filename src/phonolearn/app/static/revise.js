@@ -174,7 +174,7 @@ function trial(work, run, heading, left) {
   const word = h("input", { ...verbatim, id: "try-word", placeholder: inflects ? "wug-plural" : "" });
   const form = inflects && h("input", { ...verbatim, id: "try-form" });
   const [list, answer] = [h("p.actions"), h("div.answer", { "aria-live": "polite" })];
-  const evaluate = latest(async (signal) => {
+  const evaluate = latest(answer, async (signal) => {
     const { tried } = work.doc;
     const drop = (i) => () => (work.change((doc) => doc.tried.splice(i, 1), list), evaluate());
     fill(list, tried.map(([one], i) => button(`${one} ×`, drop(i), { className: "tag", "aria-label": `Forget ${one}` })));

@@ -1,5 +1,6 @@
 """Answers for someone who is typing or dragging: what a constraint `matches`, and the `board`."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -24,7 +25,6 @@ from phonolearn.jobs.tableau.setting import read_strata
 from phonolearn.notation.library import entries
 from phonolearn.notation.rankings import Ranking
 from phonolearn.render.markup import html
-from phonolearn.render.tableau import Tableau
 from phonolearn.render.text import run_together
 from phonolearn.render.verdicts import Domination
 
@@ -103,7 +103,6 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
     if not (files := call.files(call.main)):
         raise InputError("There is nothing to evaluate yet.\nGive the data first.")
     reader, features = call.reader(), call.values.get("features")
-    observed: list[str] = []
     if grammar := call.values.get("grammar"):
         setting, *later = read_strata(reader, files[0], grammar, features, [])
         if later or setting.processes:
@@ -124,10 +123,10 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
             progress=call.listener,
             **given,
         )
-        tableaux, summary = found.tableaux, found.summary
+        tableaux = found.tableaux
         words, winners = found.words, [list(map(run_together, own)) for own in found.winners]
         heard = ([form for form, n in one.counts.items() if n] for one in setting.given)
-        observed = [", ".join(run_together(setting.spell(f)) for f in own) for own in heard]
+        observed = [[run_together(setting.spell(form)) for form in own] for own in heard]
     else:
         pairs = call.values.get("pairs")
         problem = read_problem(
@@ -136,17 +135,15 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
         names = list(problem.data.constraints)
         strata = _fitted(strata, names)
         listed = ranked_tableaux(problem, Domination.of_strata(strata), None, ())
-        tableaux, summary = [replace(one, columns=names) for one in listed], ""
+        tableaux = [replace(one, columns=names) for one in listed]
         words = [one.word for one in tableaux]
         winners = [[row.form for row in one.candidates if row.wins] for one in tableaux]
-        observed = [", ".join(r.form for r in one.candidates if r.intended) for one in tableaux]
-    missed = {one.word for one in tableaux if _misses(one)}
+        observed = [[row.form for row in one.candidates if row.intended] for one in tableaux]
     return {
         "strata": strata,
         "ranking": _text(strata),
-        "summary": summary,
         "winners": [
-            [word, ", ".join(own), heard, word in missed]
+            [word, ", ".join(own), ", ".join(heard), _misses(own, heard)]
             for word, own, heard in zip(words, winners, observed, strict=True)
         ],
         "tableaux": [html(one.table(), "h3") for one in tableaux[:MAX_TABLEAUX]],
@@ -154,8 +151,10 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
     }
 
 
-def _misses(one: Tableau) -> bool:
-    return any(row.intended and not row.wins for row in one.candidates)
+def _misses(winners: list[str], heard: list[str]) -> bool:
+    """A winner may show feet and syllables, which an observed output hides."""
+    bare = {re.sub(r"[().]", "", form) for form in winners}
+    return any(form not in winners and form not in bare for form in heard)
 
 
 def _text(strata: Iterable[Sequence[str]]) -> str:
