@@ -128,6 +128,10 @@ def test_a_word_list_goes_to_each_of_its_jobs_and_a_model_to_its_own(tab, repeat
         tab.job(job)
         tab.run()
         repeats(tab)
+        if job == "stress":
+            revise(tab, "Try a new word").locator("input").fill("kana")
+            page.keyboard.press("Enter")
+            expect(page.locator(".answer")).to_contain_text("ˈkana")
 
     page.goto(address)
     tab.finished()

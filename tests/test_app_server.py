@@ -291,6 +291,14 @@ def test_the_board_says_which_observed_outputs_lose(options):
         assert [row[-1] for row in found["winners"]] == lost
 
 
+@pytest.mark.parametrize("name", ["repairs", "feet", "cv", "strata", "serial", "coalescence"])
+def test_a_new_input_is_evaluated_as_it_would_be_among_the_data(name):
+    call = call_from(forms.example(call_of("tableau"), name))
+    whole = call.result()
+    alone = call.result(**results._in_place(call, whole.words[:1]))
+    assert alone.winners == whole.winners[:1]
+
+
 def test_a_revised_constraint_is_followed_through_its_grammar():
     files = {"inputs": ("a.txt", "bad"), "grammar": ("g.toml", GRAMMAR)}
     call = call_of("tableau", {"ranking": ["Max >> Onset >> Final"]}, **files)

@@ -180,15 +180,14 @@ function trial(work, run, heading, left) {
     fill(list, tried.map(([one], i) => button(`${one} ×`, drop(i), { className: "tag", "aria-label": `Forget ${one}` })));
     if (!tried.length) return fill(answer);
     fill(answer, h("p.help", "Working…"));
-    const rows = inflects ? [[heading, "form"], ...tried] : [[heading, ""], ...tried.map(([one]) => [one, ""])];
-    const items = [await upload("new-words.tsv", rows.map((row) => `${row.join("\t")}\n`).join(""))];
-    let recipe = { job: "predict", files: { model: [run.exports["save.json"]], items } };
-    if (run.recipe.job === "tableau") {
-      const { roles, encoding, candidate, ...options } = run.recipe.options;
-      recipe = { job: "tableau", files: { ...run.recipe.files, inputs: items }, options };
+    let [recipe, given] = [run.recipe, { inputs: tried.map(([one]) => one) }];
+    if (recipe.job !== "tableau") {
+      const rows = inflects ? [[heading, "form"], ...tried] : [[heading, ""], ...tried];
+      const items = [await upload("new-words.tsv", rows.map((row) => `${row.join("\t")}\n`).join(""))];
+      [recipe, given] = [{ job: "predict", files: { model: [run.exports["save.json"]], items } }, {}];
     }
     try {
-      fill(answer, rendered(await ask("glance", recipe, {}, signal)));
+      fill(answer, rendered(await ask("glance", recipe, given, signal)));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       fill(answer, message(error.message));

@@ -107,12 +107,23 @@ def export(call: JobCall, run: str, name: str, expected: str) -> dict[str, Any]:
     return {"file": _write(call, result, *known[name]), "notes": call.listener.notes}
 
 
-def glance(call: JobCall) -> str:
-    """Return what a notebook would show of a short run."""
-    result = call.result()
+def glance(call: JobCall, inputs: list[str] | None = None) -> str:
+    """Return what a notebook would show of a short run; or of `tableau` on these other inputs."""
+    result = call.result(**_in_place(call, inputs) if inputs else {})
     blocks = [*result.blocks(full=False), *(t.table() for t in result.shown_tableaux(full=False))]
     notes = [*result.reading.notes, *call.listener.notes]
     return "".join(map(html, blocks)) + tag("p", "\n".join(notes), "note")
+
+
+def _in_place(call: JobCall, inputs: list[str]) -> dict[str, Any]:
+    """GEN must still have all the segments of the data, which a few new words would lack."""
+    from phonolearn.jobs.tableau.setting import read_strata
+
+    reader, given = call.reader(), call.values
+    setting = read_strata(reader, given["inputs"], given["grammar"], given.get("features"), [])[0]
+    grammar = reader.toml(given["grammar"])[1] | {"segments": " ".join(setting.inventory.symbols)}
+    rows = [["input"], *([one] for one in inputs)]
+    return {"inputs": rows, "grammar": grammar, "roles": (), "candidate": ()}
 
 
 def _made(call: JobCall, run: str) -> Result:
