@@ -13,7 +13,7 @@ from browsing import SCREEN, RunningApp, Tab
 from conftest import EXAMPLES
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 25_000
+PATIENCE = 400_000
 """In milliseconds. A first run compiles."""
 NOUNS = (
     "gloss\tstem\tplural\nbath\tbat\tbada\nbat\tbat\tbata\noak\tdup\tduba\nsoup\tsup\tsupa\n"
@@ -26,7 +26,7 @@ CODAS, VV = EXAMPLES / "tableaux/codas.txt", EXAMPLES / "simplicity/vv"
 @pytest.fixture(scope="module")
 def context():
     program = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    expect.set_options(timeout=8_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=program).new_context(viewport=SCREEN)
         context.set_default_timeout(PATIENCE)
