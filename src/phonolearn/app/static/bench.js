@@ -19,10 +19,12 @@ export function matcher(work) {
   const show = latest(element, async (signal, text) => {
     if (!text.trim()) return fill(element);
     await work.settle();
-    const found = await work.ask("matches", { text, generating: work.needsGrammar }, signal).catch((error) => {
-      if (!(error instanceof Refusal)) throw error;
-      return { error: error.message };
-    });
+    const found = await work
+      .ask("matches", { text, generating: work.needsGrammar }, signal)
+      .catch((error) => {
+        if (!(error instanceof Refusal)) throw error;
+        return { error: error.message };
+      });
     fill(element, found.error ? message(found.error, "note") : described(found));
   });
   return [element, show];
@@ -71,7 +73,10 @@ export function constraintBench(work) {
   const add = async (event) => {
     event.preventDefault();
     if (!input.value.trim()) return;
-    const { error } = await work.ask("matches", { text: input.value, generating: work.needsGrammar });
+    const { error } = await work.ask("matches", {
+      text: input.value,
+      generating: work.needsGrammar,
+    });
     if (error) return fill(matches, message(error));
     await revise(work, { kind: "constraint", text: input.value });
     input.value = "";
@@ -104,6 +109,7 @@ function constraintAt(text, caret) {
   const [line] = text.slice(start).split("\n", 1);
   if (/^\s*#|"""/.test(line)) return "";
   if (!line.includes('"')) return /^\s*(\]|constraints|inviolable)/.test(line) ? "" : line.trim();
-  const within = ({ index, 0: whole }) => start + index < caret && caret <= start + index + whole.length;
+  const within = ({ index, 0: whole }) =>
+    start + index < caret && caret <= start + index + whole.length;
   return [...line.matchAll(/"([^"]*)"?/g)].find(within)?.[1] ?? "";
 }

@@ -7,7 +7,10 @@ import { button, fill, h, latest, message, plural, rendered, same, say } from ".
 const MOST_WINNERS = 200;
 
 export function boardView({ work, screen, left }) {
-  const [row, actions] = [h("div.strata", { role: "group", "aria-label": "Ranking" }), h("div.actions")];
+  const [row, actions] = [
+    h("div.strata", { role: "group", "aria-label": "Ranking" }),
+    h("div.actions"),
+  ];
   const [winners, tableaux] = [h("div.winners"), h("div.tableaux")];
   const isListed = !work.needsGrammar;
   let [strata, before, dragged, asked] = [[], null, null, null];
@@ -18,7 +21,11 @@ export function boardView({ work, screen, left }) {
   const element = h(
     "div.board",
     h("div.ranking", row, h("div.row", h("p.help", help), actions)),
-    h("div.outcome", tableaux, h("div.beside", winners, !isListed && constraintBench(work).element)),
+    h(
+      "div.outcome",
+      tableaux,
+      h("div.beside", winners, !isListed && constraintBench(work).element),
+    ),
   );
 
   const evaluate = latest(element, async (signal) => {
@@ -47,18 +54,39 @@ export function boardView({ work, screen, left }) {
     const line = (one) => {
       const [word, own, observed, missed] = one;
       const was = changed(one) && h("span.quiet", ` was ${before.get(word)}`);
-      const heard = hasObserved && h(missed ? "td.l.missed" : "td.l", observed, missed && " (loses)");
-      return h(was ? "tr.best" : "tr", h("td.l", word), h("td.l", h("span.winner", own), was), heard);
+      const heard =
+        hasObserved && h(missed ? "td.l.missed" : "td.l", observed, missed && " (loses)");
+      return h(
+        was ? "tr.best" : "tr",
+        h("td.l", word),
+        h("td.l", h("span.winner", own), was),
+        heard,
+      );
     };
-    const listed = found.winners.length > 15 ? found.winners.toSorted((a, b) => changed(b) - changed(a)) : found.winners;
-    const headings = ["input", "winner", hasObserved && "observed"].map((text) => text && h("th.l", text));
+    const listed =
+      found.winners.length > 15
+        ? found.winners.toSorted((a, b) => changed(b) - changed(a))
+        : found.winners;
+    const headings = ["input", "winner", hasObserved && "observed"].map(
+      (text) => text && h("th.l", text),
+    );
     const rest = listed.length - MOST_WINNERS;
     fill(
       winners,
-      h("div.phonolearn", h("h3", "Winners"), h("table.plain", h("thead", h("tr", headings)), h("tbody", listed.slice(0, MOST_WINNERS).map(line)))),
+      h(
+        "div.phonolearn",
+        h("h3", "Winners"),
+        h(
+          "table.plain",
+          h("thead", h("tr", headings)),
+          h("tbody", listed.slice(0, MOST_WINNERS).map(line)),
+        ),
+      ),
       rest > 0 && h("p.help", `… and ${plural(rest, "more input")}.`),
     );
-    const more = found.more > 0 && h("p.help", `There are ${found.more.toLocaleString("en")} more tableaux, which a run shows.`);
+    const more =
+      found.more > 0 &&
+      h("p.help", `There are ${found.more.toLocaleString("en")} more tableaux, which a run shows.`);
     fill(tableaux, rendered(found.tableaux.join("")), more);
     const count = found.winners.filter(changed).length;
     if (before) say(`${found.ranking}. ${plural(count, "winner")} changed.`);
@@ -76,7 +104,11 @@ export function boardView({ work, screen, left }) {
       await screen.run();
     };
     const reset = () => work.change((doc) => (doc.strata = []));
-    fill(actions, button("Start again", reset, { key: "reset" }), button(text, run, { key: "run" }));
+    fill(
+      actions,
+      button("Start again", reset, { key: "reset" }),
+      button(text, run, { key: "run" }),
+    );
   }
 
   /** Even places are the gaps around the strata, and odd ones the strata themselves. */
@@ -101,7 +133,12 @@ export function boardView({ work, screen, left }) {
       if (dragged) move(dragged, place);
       dragged = null;
     };
-    const handlers = { ondragenter: over(true), ondragover: over(true), ondragleave: over(false), ondrop };
+    const handlers = {
+      ondragenter: over(true),
+      ondragover: over(true),
+      ondragleave: over(false),
+      ondrop,
+    };
     const own = h(kind, handlers, children);
     return own;
   }
@@ -114,19 +151,31 @@ export function boardView({ work, screen, left }) {
     const onkeydown = (event) => {
       const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (way) move(name, 2 * level + 1 + way * (strata[level].length > 1 ? 1 : 2));
-      else if (event.key === "Delete" || event.key === "Backspace") revise(work, { kind: "constraint", name });
+      else if (event.key === "Delete" || event.key === "Backspace")
+        revise(work, { kind: "constraint", name });
       else return;
       event.preventDefault();
     };
-    const described = { role: "button", "aria-description": `Stratum ${level + 1} of ${strata.length}` };
+    const described = {
+      role: "button",
+      "aria-description": `Stratum ${level + 1} of ${strata.length}`,
+    };
     const handlers = { ondragstart, ondragend: () => (dragged = null), onkeydown };
-    return h("span.chip", { ...described, ...handlers, draggable: true, tabIndex: 0, key: name }, name);
+    return h(
+      "span.chip",
+      { ...described, ...handlers, draggable: true, tabIndex: 0, key: name },
+      name,
+    );
   }
 
   function draw(given) {
     strata = given;
     const parts = strata.flatMap((own, level) => [
-      target("span.stratum", 2 * level + 1, own.map((name) => chip(name, level))),
+      target(
+        "span.stratum",
+        2 * level + 1,
+        own.map((name) => chip(name, level)),
+      ),
       target("span.gap", 2 * level + 2, level < strata.length - 1 && "≫"),
     ]);
     fill(row, target("span.gap", 0), parts);

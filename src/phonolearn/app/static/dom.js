@@ -10,7 +10,8 @@ export function h(name, ...children) {
     if (value === undefined) continue;
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
     else if (key === "key") element.dataset.key = value;
-    else if (key.includes("-") || key === "list" || key === "role") element.setAttribute(key, value);
+    else if (key.includes("-") || key === "list" || key === "role")
+      element.setAttribute(key, value);
     else element[key] = value;
   }
   return element;

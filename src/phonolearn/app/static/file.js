@@ -2,7 +2,17 @@
 
 import { checkSize, download, Refusal, safeName } from "./api.js";
 import { constraintBench } from "./bench.js";
-import { acceptsFiles, button, fill, h, latest, message, pickFiles, plural, verbatim } from "./dom.js";
+import {
+  acceptsFiles,
+  button,
+  fill,
+  h,
+  latest,
+  message,
+  pickFiles,
+  plural,
+  verbatim,
+} from "./dom.js";
 import { Grid } from "./grid.js";
 import { Rulings } from "./rulings.js";
 
@@ -27,7 +37,11 @@ class FileView {
     this.account.setAttribute("aria-live", "polite");
     this.bench = option === "grammar" ? constraintBench(work) : null;
     const own = h("div.sheet", this.tools, this.editing, this.account);
-    this.element = h("div.file", acceptsFiles(own, (files) => this.#take(files)), this.bench?.element);
+    this.element = h(
+      "div.file",
+      acceptsFiles(own, (files) => this.#take(files)),
+      this.bench?.element,
+    );
     const read = latest(this.element, (signal) => this.#refresh(signal));
     const changed = (source) => {
       if (source === this) this.#shown = this.#identity(); // The screen has those edits already.
@@ -120,11 +134,13 @@ class FileView {
     const key = `${option} ${index}`;
     work.defer(key, async () => {
       const [ending, text] = written();
-      if (!text.trim()) return work.change(({ recipe }) => recipe.files[option]?.splice(index, 1), this);
+      if (!text.trim())
+        return work.change(({ recipe }) => recipe.files[option]?.splice(index, 1), this);
       // A new name keeps the command that repeats a run from taking the file before its edits.
       const [, stem, old] = (this.file?.name ?? option).match(/^(.*?)(?:-edited)?(\.\w+)?$/);
       const isInPlan = option === "named" && !/^\.(xls|ods)/i.test(old);
-      const name = this.file && (isInPlan ? this.file.name : `${stem}-edited${ending || old || ""}`);
+      const name =
+        this.file && (isInPlan ? this.file.name : `${stem}-edited${ending || old || ""}`);
       await work.attach(option, index, name ?? option + ending, text, this);
     });
   }
@@ -163,7 +179,11 @@ class FileView {
       this.tools,
       button("Choose a file…", () => pickFiles((files) => this.#take(files)), { key: "choose" }),
       sheets.length > 0 &&
-        h("select", { "aria-label": "Sheet", key: "sheet", value: sheet, onchange: choose }, sheets.map((one) => h("option", one))),
+        h(
+          "select",
+          { "aria-label": "Sheet", key: "sheet", value: sheet, onchange: choose },
+          sheets.map((one) => h("option", one)),
+        ),
       (this.named = h("span.named")),
       act("Undo", "Undo", () => grid.undo()),
       act("+ Row", "Insert a row above", () => grid.insert("row")),
@@ -208,14 +228,34 @@ class FileView {
     fill(
       this.account,
       this.grid && (this.cell = h("div.cell-line")),
-      this.isCut && message("This file is too large to edit here, so only its start is shown. All of it is read.", "note"),
+      this.isCut &&
+        message(
+          "This file is too large to edit here, so only its start is shown. All of it is read.",
+          "note",
+        ),
       layout && h("p.said", layout.said),
-      turned && h("p.actions", layout.columns.map(([, heading], i) => h("label", `${heading} `, rulings.chooser(i, layout, roles)))),
+      turned &&
+        h(
+          "p.actions",
+          layout.columns.map(([, heading], i) =>
+            h("label", `${heading} `, rulings.chooser(i, layout, roles)),
+          ),
+        ),
       h(
         "p.actions",
-        faults.length > 0 && button(faults.length > 1 ? `Go to the next of ${plural(faults.length, "error")}` : "Go to the error", next, { key: "next" }),
+        faults.length > 0 &&
+          button(
+            faults.length > 1
+              ? `Go to the next of ${plural(faults.length, "error")}`
+              : "Go to the error",
+            next,
+            { key: "next" },
+          ),
         error?.includes("--skip-bad-rows") && button("Leave out the bad rows", skip),
-        isMain && choices.map(([ruling, meaning]) => button(`${ruling}: ${meaning}`, () => rulings.add(ruling))),
+        isMain &&
+          choices.map(([ruling, meaning]) =>
+            button(`${ruling}: ${meaning}`, () => rulings.add(ruling)),
+          ),
       ),
       error && message(error),
       notes.map((note) => message(note, "note")),

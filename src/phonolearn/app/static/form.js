@@ -29,10 +29,12 @@ export class OptionsForm {
     const { files, options } = work.recipe;
     // Required files have their own tabs, as does a grammar.
     const hasTab = ({ name, required, kind }) =>
-      (required && (kind === "table" || kind === "file")) || (name === "grammar" && work.needsGrammar);
+      (required && (kind === "table" || kind === "file")) ||
+      (name === "grammar" && work.needsGrammar);
     const fields = work.form.fields.filter((field) => !hasTab(field));
     const groupOf = ({ name, group }) => (name in files || name in options ? "front" : group);
-    const within = (group) => fields.filter((one) => groupOf(one) === group).map((one) => this.#field(one));
+    const within = (group) =>
+      fields.filter((one) => groupOf(one) === group).map((one) => this.#field(one));
     const folded = Object.entries(GROUPS).map(([group, title]) => {
       const own = within(group);
       const open = Boolean(this.element.querySelector(`details.${group}[open]`));
@@ -78,11 +80,17 @@ export class OptionsForm {
     const set = (given) => this.work.set(name, given, this);
     const common = { id: `option-${name}`, key: name, "aria-describedby": `help-${name}` };
     const typed = { ...common, ...verbatim, placeholder: field.default };
-    const text = () => h("input", { ...typed, value: value ?? "", oninput: (e) => set(e.target.value) });
+    const text = () =>
+      h("input", { ...typed, value: value ?? "", oninput: (e) => set(e.target.value) });
     const controls = {
       text,
       switch: () =>
-        h("input", { ...common, type: "checkbox", checked: value === true, onchange: (e) => set(e.target.checked) }),
+        h("input", {
+          ...common,
+          type: "checkbox",
+          checked: value === true,
+          onchange: (e) => set(e.target.checked),
+        }),
       choice: () => {
         const usual = field.required ? field.choices[0] : field.default;
         const choices = usual ? field.choices : ["", ...field.choices];
@@ -97,7 +105,13 @@ export class OptionsForm {
           target.rows = target.value.split("\n").length;
         };
         const rows = Math.max(1, lines.length);
-        return h("textarea", { ...typed, placeholder: "One to a line", value: lines.join("\n"), rows, oninput });
+        return h("textarea", {
+          ...typed,
+          placeholder: "One to a line",
+          value: lines.join("\n"),
+          rows,
+          oninput,
+        });
       },
     };
     const control = controls[kind]?.() ?? this.#files(field, field.numeric ? text() : null);
@@ -117,7 +131,8 @@ export class OptionsForm {
     const take = async (files) => {
       for (const [i, file] of files.entries()) await work.attach(name, next + i, file.name, file);
     };
-    const link = (text, act, key) => button(text, act, { className: "link", key, "aria-label": `${text}: ${label}` });
+    const link = (text, act, key) =>
+      button(text, act, { className: "link", key, "aria-label": `${text}: ${label}` });
     const listed = own.map((file, i) =>
       h(
         "p.attached",

@@ -9,7 +9,8 @@ const [ROW, GUTTER, LETTER] = [26, 58, 8.6];
 const [SPARE_ROWS, LEAST_ROWS, LEAST_COLUMNS, UNDONE] = [3, 12, 5, 200];
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const clamp = (n, most) => Math.max(0, Math.min(n, most - 1));
-const loose = (text) => text.normalize("NFD").toLowerCase().replaceAll("ɡ", "g").replaceAll("ː", ":");
+const loose = (text) =>
+  text.normalize("NFD").toLowerCase().replaceAll("ɡ", "g").replaceAll("ː", ":");
 
 export class Grid {
   row = 0;
@@ -35,7 +36,12 @@ export class Grid {
     });
     this.head = h("div.head");
     this.lines = h("div", { role: "table", "aria-label": owner.label });
-    this.body = h("div.body", { onmousedown: (event) => this.#press(event) }, this.lines, this.input);
+    this.body = h(
+      "div.body",
+      { onmousedown: (event) => this.#press(event) },
+      this.lines,
+      this.input,
+    );
     this.element = h("div.grid", { onscroll: () => this.#draw() }, this.head, this.body);
     new ResizeObserver(() => this.#draw()).observe(this.element);
   }
@@ -58,8 +64,16 @@ export class Grid {
   mark({ faults, header = [], unused = [], columns = [], transposed, chooser }) {
     const byRow = new Map();
     for (const [row, ...rest] of faults) byRow.set(row, [...(byRow.get(row) ?? []), rest]);
-    const skipped = new Set(transposed ? [] : columns.flatMap(([role], i) => (role === "skip" ? [i] : [])));
-    this.#marks = { faults: byRow, header: new Set(header), unused: new Set(unused), skipped, chooser };
+    const skipped = new Set(
+      transposed ? [] : columns.flatMap(([role], i) => (role === "skip" ? [i] : [])),
+    );
+    this.#marks = {
+      faults: byRow,
+      header: new Set(header),
+      unused: new Set(unused),
+      skipped,
+      chooser,
+    };
     this.#measure();
     this.#draw();
   }
@@ -75,7 +89,10 @@ export class Grid {
     const [top, left] = [this.row * ROW, this.lefts[this.column]];
     const room = box.clientHeight - this.head.offsetHeight;
     box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + ROW - room));
-    box.scrollLeft = Math.min(left - GUTTER, Math.max(box.scrollLeft, this.lefts[this.column + 1] - box.clientWidth));
+    box.scrollLeft = Math.min(
+      left - GUTTER,
+      Math.max(box.scrollLeft, this.lefts[this.column + 1] - box.clientWidth),
+    );
     this.#draw();
     this.owner.moved();
   }
@@ -95,7 +112,10 @@ export class Grid {
     const { row, column } = this;
     this.#change(() => {
       if (kind === "row") this.rows.splice(row, 0, []);
-      else this.rows = this.rows.map((cells) => (cells.length > column ? cells.toSpliced(column, 0, "") : cells));
+      else
+        this.rows = this.rows.map((cells) =>
+          cells.length > column ? cells.toSpliced(column, 0, "") : cells,
+        );
       this.owner.rulings?.shift(kind, kind === "row" ? row : column, 1);
     });
   }
@@ -128,7 +148,12 @@ export class Grid {
   #area() {
     const [row, column] = this.#anchor;
     const [min, max] = [Math.min, Math.max];
-    return [min(row, this.row), min(column, this.column), max(row, this.row), max(column, this.column)];
+    return [
+      min(row, this.row),
+      min(column, this.column),
+      max(row, this.row),
+      max(column, this.column),
+    ];
   }
 
   #state(withRulings) {
@@ -187,7 +212,8 @@ export class Grid {
       const to = (at, step, end) => (far && step ? (step > 0 ? Math.max(at, end) : 0) : at + step);
       this.go(to(row, down, ends[0]), to(column, across, ends[1]), shiftKey);
     } else if (key === "Enter" && !far) this.go(row + (shiftKey ? -1 : 1), column);
-    else if (key.startsWith("Page")) this.go(row + (key === "PageUp" ? -page : page), column, shiftKey);
+    else if (key.startsWith("Page"))
+      this.go(row + (key === "PageUp" ? -page : page), column, shiftKey);
     else if (key === "Tab") {
       const next = column + (shiftKey ? -1 : 1);
       if (next < 0 || next >= this.widths.length) return; // At either end, Tab leaves the grid.
@@ -220,7 +246,10 @@ export class Grid {
     event.preventDefault();
     const placeOf = ({ clientX, clientY }) => {
       const { left, top } = this.body.getBoundingClientRect();
-      return [Math.floor((clientY - top) / ROW), this.lefts.findLastIndex((x) => x <= clientX - left)];
+      return [
+        Math.floor((clientY - top) / ROW),
+        this.lefts.findLastIndex((x) => x <= clientX - left),
+      ];
     };
     this.go(...placeOf(event), event.shiftKey);
     this.focus();
@@ -239,12 +268,16 @@ export class Grid {
   }
 
   async #paste(event) {
-    const text = event.clipboardData.getData("text/plain").replace(/\r\n?/g, "\n").replace(/\n$/, "");
+    const text = event.clipboardData
+      .getData("text/plain")
+      .replace(/\r\n?/g, "\n")
+      .replace(/\n$/, "");
     if (!/[\t\n]/.test(text)) return;
     event.preventDefault();
     if (!this.rows.some((cells) => cells.some(Boolean))) return this.owner.pastedAll(text);
     const [top, left] = this.#area();
-    const hasCells = text.includes("\t") || /<table/i.test(event.clipboardData.getData("text/html"));
+    const hasCells =
+      text.includes("\t") || /<table/i.test(event.clipboardData.getData("text/html"));
     const rows = hasCells ? copiedCells(text) : await this.owner.split(text);
     this.#change(() => {
       rows.forEach((cells, i) => cells.forEach((cell, j) => this.#put(top + i, left + j, cell)));
@@ -267,11 +300,21 @@ export class Grid {
     this.lefts = [GUTTER];
     for (const width of this.widths) this.lefts.push(this.lefts.at(-1) + width);
     this.height = Math.max(LEAST_ROWS, rows.length + (owner.readOnly ? 0 : SPARE_ROWS));
-    this.element.style.setProperty("--columns", [GUTTER, ...this.widths].map((n) => `${n}px`).join(" "));
-    Object.assign(this.body.style, { height: `${this.height * ROW}px`, width: `${this.lefts.at(-1)}px` });
+    this.element.style.setProperty(
+      "--columns",
+      [GUTTER, ...this.widths].map((n) => `${n}px`).join(" "),
+    );
+    Object.assign(this.body.style, {
+      height: `${this.height * ROW}px`,
+      width: `${this.lefts.at(-1)}px`,
+    });
     this.lines.ariaRowCount = rows.length;
     const used = rows.reduce((most, cells) => Math.max(most, cells.length), 0);
-    fill(this.head, h("div"), this.widths.map((_, i) => h("div", i < used && this.#marks.chooser(i))));
+    fill(
+      this.head,
+      h("div"),
+      this.widths.map((_, i) => h("div", i < used && this.#marks.chooser(i))),
+    );
   }
 
   #draw() {
@@ -280,11 +323,16 @@ export class Grid {
     const last = Math.min(this.height, first + Math.ceil(this.element.clientHeight / ROW) + 10);
     const area = this.#area();
     this.lines.style.transform = `translateY(${first * ROW}px)`;
-    fill(this.lines, Array.from({ length: last - first }, (_, i) => this.#line(first + i, area)));
+    fill(
+      this.lines,
+      Array.from({ length: last - first }, (_, i) => this.#line(first + i, area)),
+    );
     const { row, column, input } = this;
     const box = { top: row * ROW, left: this.lefts[column], width: this.widths[column] };
     for (const [side, pixels] of Object.entries(box)) input.style[side] = `${pixels}px`;
-    input.ariaInvalid = Boolean(this.#marks.faults.get(row)?.some(([at]) => (at ?? column) === column));
+    input.ariaInvalid = Boolean(
+      this.#marks.faults.get(row)?.some(([at]) => (at ?? column) === column),
+    );
     input.placeholder = this.rows.length ? "" : (this.owner.sample[row]?.[column] ?? "");
   }
 
@@ -297,12 +345,27 @@ export class Grid {
       const fault = own.find(([at]) => at === column || (at === null && text));
       const cell = h("div", { role: "cell", title: fault?.[1] }, text || "");
       cell.classList.toggle("bad", Boolean(fault));
-      cell.classList.toggle("unused", isEmpty || unused.has(row + 1) || Boolean(skipped?.has(column)));
-      cell.classList.toggle("chosen", row >= top && row <= bottom && column >= left && column <= right);
+      cell.classList.toggle(
+        "unused",
+        isEmpty || unused.has(row + 1) || Boolean(skipped?.has(column)),
+      );
+      cell.classList.toggle(
+        "chosen",
+        row >= top && row <= bottom && column >= left && column <= right,
+      );
       return cell;
     });
-    const number = h(own.length ? "div.number.bad" : "div.number", { role: "rowheader" }, String(row + 1));
-    return h(header.has(row + 1) ? "div.line.header" : "div.line", { role: "row", "aria-rowindex": row + 1 }, number, cells);
+    const number = h(
+      own.length ? "div.number.bad" : "div.number",
+      { role: "rowheader" },
+      String(row + 1),
+    );
+    return h(
+      header.has(row + 1) ? "div.line.header" : "div.line",
+      { role: "row", "aria-rowindex": row + 1 },
+      number,
+      cells,
+    );
   }
 }
 

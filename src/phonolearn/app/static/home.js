@@ -28,7 +28,11 @@ export function home() {
         ),
       ),
     ),
-    h("div.lists", works(), h("section", h("h2", "Examples"), h("ul.examples", site.examples.map(example)))),
+    h(
+      "div.lists",
+      works(),
+      h("section", h("h2", "Examples"), h("ul.examples", site.examples.map(example))),
+    ),
     h("footer", `Version ${site.version}. Everything stays on this computer.`),
   );
   return acceptsFiles(page, ([file]) => {
@@ -40,7 +44,12 @@ export function home() {
 const brief = (job) => site.jobs[job].split(/[,.]/)[0].replace(/^./, (c) => c.toLowerCase());
 
 function card([start, { title, hint, sample, jobs }]) {
-  const rows = sample.split("\n").map((line) => h("tr", line.split("\t").map((c) => h("td", c))));
+  const rows = sample.split("\n").map((line) =>
+    h(
+      "tr",
+      line.split("\t").map((c) => h("td", c)),
+    ),
+  );
   const element = h(
     "button.start",
     { type: "button", onclick: () => begin({ start }) },
@@ -50,7 +59,10 @@ function card([start, { title, hint, sample, jobs }]) {
   );
   return acceptsFiles(element, async ([file]) => {
     if (file.name.endsWith(".phonolearn")) return openSaved([file]);
-    const [form, stored] = await Promise.all([api("GET", `jobs/${jobs[0]}`), upload(file.name, file)]);
+    const [form, stored] = await Promise.all([
+      api("GET", `jobs/${jobs[0]}`),
+      upload(file.name, file),
+    ]);
     const recipe = { job: jobs[0], files: { [form.main]: [stored] } };
     await begin({ work: { title: file.name.replace(/\.\w+$/, "").slice(0, 200), start, recipe } });
   });
@@ -63,7 +75,10 @@ async function openSaved([file]) {
 
 function example({ name, description, job }) {
   const inside = [h("span.name", name), h("span", description), h("span.quiet", job)];
-  return h("li", button(inside, () => begin({ example: name }), { key: `example ${name}` }));
+  return h(
+    "li",
+    button(inside, () => begin({ example: name }), { key: `example ${name}` }),
+  );
 }
 
 function works() {
@@ -73,7 +88,11 @@ function works() {
     fill(
       list,
       site.works.slice(0, most).map(entry),
-      rest > 0 && h("li", button(`${rest} more`, () => draw(Infinity), { className: "link" })),
+      rest > 0 &&
+        h(
+          "li",
+          button(`${rest} more`, () => draw(Infinity), { className: "link" }),
+        ),
       !site.works.length && h("li.quiet", "Whatever you start is kept here, as you go."),
     );
   };

@@ -5,25 +5,31 @@ import { button, fill, h } from "./dom.js";
 // Symbols stand under the key that they resemble, which Ctrl+I turns into each of them in turn.
 const ALIKE = `aɑæɐɒ bβɓʙ cçɕ dðɖɗ eəɛɜɘɚɞ fɸ gɡɣɢɠʛ hʰħɦɥʜɧ iɪɨ jʲʝɟʄ lɬɫɭɮʎʟˡ mɱ nŋɲɳɴⁿ
   oɔøœɵɤɶ rɾɹɽɻʁʀɺ sʃʂ tθʈ uʊʉɯ vʌʋⱱ wʷʍɰ xχ yʏ zʒʐʑ ?ʔʕʡʢˤˀ !ǃǀǁǂʘ 'ˈˌʼ :ːˑ 0∅₀ >→`.split(/\s+/);
-const OTHERS = [
-  "t͡ʃ d͡ʒ t͡s d͡z ͡",
-  "̃ ̥ ̬ ̩ ̯ ̪ ̺ ̻ ̤ ̰ ̘ ̙ ̝ ̞ ̟ ̠ ̈ ̆ ̚ ˠ ˞",
-  "́ ̀ ̄ ̂ ̌ ̋ ̏ ˥ ˦ ˧ ˨ ˩ ꜜ",
-  "σ α β μ",
-];
+const OTHERS = ["t͡ʃ d͡ʒ t͡s d͡z ͡", "̃ ̥ ̬ ̩ ̯ ̪ ̺ ̻ ̤ ̰ ̘ ̙ ̝ ̞ ̟ ̠ ̈ ̆ ̚ ˠ ˞", "́ ̀ ̄ ̂ ̌ ̋ ̏ ˥ ˦ ˧ ˨ ˩ ꜜ", "σ α β μ"];
 
 const panel = document.getElementById("ipa");
 let target;
 
 export function installKeyboard() {
-  const groups = [...ALIKE.map((own) => [own[0], [...own].slice(1)]), ...OTHERS.map((own) => ["", own.split(" ")])];
+  const groups = [
+    ...ALIKE.map((own) => [own[0], [...own].slice(1)]),
+    ...OTHERS.map((own) => ["", own.split(" ")]),
+  ];
   const key = (symbol) =>
-    button(/^\p{M}/u.test(symbol) ? `◌${symbol}` : symbol, () => type(symbol), { tabIndex: -1, value: symbol });
-  const keys = h("div.keys", { role: "toolbar" }, groups.map(([letter, own]) => h("span", letter && h("kbd", letter), own.map(key))));
+    button(/^\p{M}/u.test(symbol) ? `◌${symbol}` : symbol, () => type(symbol), {
+      tabIndex: -1,
+      value: symbol,
+    });
+  const keys = h(
+    "div.keys",
+    { role: "toolbar" },
+    groups.map(([letter, own]) => h("span", letter && h("kbd", letter), own.map(key))),
+  );
   keys.querySelector("button").tabIndex = 0;
   keys.addEventListener("mousedown", (event) => event.preventDefault()); // The box keeps the focus.
   keys.addEventListener("keydown", move);
-  const help = "Or type a letter and press Ctrl+I until it is right. Ctrl+K comes here, and Esc goes back.";
+  const help =
+    "Or type a letter and press Ctrl+I until it is right. Ctrl+K comes here, and Esc goes back.";
   fill(panel, keys, h("p.help", help));
 
   document.addEventListener("focusin", ({ target: box }) => {

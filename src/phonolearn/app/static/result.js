@@ -13,7 +13,14 @@ const FORMATS = {
   ".html": "Web page",
   ".OTGrammar": "Praat",
 };
-const PURPOSES = { report: "Report", tables: "Tables", plot: "Plots", save: "Model", save_grammar: "Grammar", export: "Tableaux" };
+const PURPOSES = {
+  report: "Report",
+  tables: "Tables",
+  plot: "Plots",
+  save: "Model",
+  save_grammar: "Grammar",
+  export: "Tableaux",
+};
 const ENDINGS = {
   cancelled: "This run was cancelled.",
   interrupted: "This run had not finished when phonolearn was closed.",
@@ -45,7 +52,12 @@ export function resultView({ work, screen, left }, id) {
       if (!page.sections) return show(received(work, screen, run, page.text));
       show(report(work, run, page));
       searchable(body);
-      fill(menus, contents(body), screen.hasBoard && toBoard(work, screen, page), exportMenu(work, run, page));
+      fill(
+        menus,
+        contents(body),
+        screen.hasBoard && toBoard(work, screen, page),
+        exportMenu(work, run, page),
+      );
       screen.offerRevisions(revisionPanel({ work, screen, left }, run, page, body.firstChild));
     });
   };
@@ -77,7 +89,11 @@ function runChooser(work, screen, shown) {
     await work.poll();
   };
   return [
-    h("select.runs", { "aria-label": "Run", key: "runs", value: shown.id, onchange }, work.runs.toReversed().map(option)),
+    h(
+      "select.runs",
+      { "aria-label": "Run", key: "runs", value: shown.id, onchange },
+      work.runs.toReversed().map(option),
+    ),
     h("span.quiet", when(shown.when)),
     button("Delete", remove, { className: "link", "aria-label": "Delete this run" }),
   ];
@@ -102,7 +118,11 @@ function unfinished(work, screen, run) {
 
 function received(work, screen, run, text) {
   const told = `This is the result as it was saved, by version ${run.version}. Run it here to revise or export it.`;
-  return [h("h1", titleOf(run)), h("p.actions", told, again(work, screen, run, "Run it here")), h("pre", text)];
+  return [
+    h("h1", titleOf(run)),
+    h("p.actions", told, again(work, screen, run, "Run it here")),
+    h("pre", text),
+  ];
 }
 
 function report(work, run, page) {
@@ -121,7 +141,9 @@ function report(work, run, page) {
 }
 
 function whatChanged(work, run) {
-  const others = work.runs.filter((one) => one.facts && one !== run && one.recipe.job === run.recipe.job);
+  const others = work.runs.filter(
+    (one) => one.facts && one !== run && one.recipe.job === run.recipe.job,
+  );
   let other = others.findLast((one) => one.number < run.number);
   if (!other) return null;
   const body = h("div");
@@ -138,7 +160,9 @@ function whatChanged(work, run) {
     fill(
       body,
       h("p", asked.length ? `${asked.join(". ")}.` : "The data and options are the same."),
-      tables.length ? tables.map(part) : h("p.unchanged", "The result is the same, to two decimal places."),
+      tables.length
+        ? tables.map(part)
+        : h("p.unchanged", "The result is the same, to two decimal places."),
     );
   };
   const onchange = ({ target }) => {
@@ -147,8 +171,16 @@ function whatChanged(work, run) {
   };
   const choices = others.map((one) => h("option", { value: one.id }, `run ${one.number}`));
   compare();
-  const select = h("select", { "aria-label": "Run to compare with", value: other.id, onchange }, choices);
-  return h("section.changes", h("div.row", h("h2", "What changed"), h("label", "since ", select)), body);
+  const select = h(
+    "select",
+    { "aria-label": "Run to compare with", value: other.id, onchange },
+    choices,
+  );
+  return h(
+    "section.changes",
+    h("div.row", h("h2", "What changed"), h("label", "since ", select)),
+    body,
+  );
 }
 
 function repeating(run, { command, python }) {
@@ -157,14 +189,18 @@ function repeating(run, { command, python }) {
       await navigator.clipboard.writeText(text);
       target.textContent = "Copied";
     };
-    return [h("div.row", h("h3", title), button("Copy", copy, { className: "link" })), h(`pre.${title.toLowerCase()}`, text)];
+    return [
+      h("div.row", h("h3", title), button("Copy", copy, { className: "link" })),
+      h(`pre.${title.toLowerCase()}`, text),
+    ];
   };
   const hasFiles = Object.keys(run.recipe.files).length > 0;
   const files = exporter(run, "inputs.zip", "download its files", { className: "link" });
   return h(
     "section",
     h("h2", "To repeat this"),
-    hasFiles && h("p", "First ", files, ", which have your edits, and unpack them where you will run it."),
+    hasFiles &&
+      h("p", "First ", files, ", which have your edits, and unpack them where you will run it."),
     block("Command", command),
     block("Python", python),
   );
@@ -177,7 +213,12 @@ function contents(body) {
     target.value = "";
   };
   const choices = headings.map((heading, value) => h("option", { value }, heading.textContent));
-  return h("select.contents", { "aria-label": "Contents", onchange }, h("option", { value: "" }, "Contents"), choices);
+  return h(
+    "select.contents",
+    { "aria-label": "Contents", onchange },
+    h("option", { value: "" }, "Contents"),
+    choices,
+  );
 }
 
 function toBoard(work, screen, { strata }) {
@@ -196,7 +237,12 @@ function exporter(run, name, text, more = {}) {
     waiting = new AbortController();
     own.textContent = "Making… (cancel)";
     try {
-      const { file, notes } = await api("POST", `runs/${run.id}/exports/${name}`, undefined, waiting.signal);
+      const { file, notes } = await api(
+        "POST",
+        `runs/${run.id}/exports/${name}`,
+        undefined,
+        waiting.signal,
+      );
       if (notes.length) banner(notes.join("\n"));
       if (file) download(file);
       say(`${file?.name ?? "Nothing"} is ready.`);
@@ -216,17 +262,30 @@ function exportMenu(work, run, page) {
     const buttons = endings.map((ending) => exporter(run, name + ending, label(ending)));
     return line(PURPOSES[name] ?? help, buttons, help);
   });
-  const whole = line("Result", [exporter(run, "json.json", "JSON"), exporter(run, "text.txt", "Text")]);
+  const whole = line("Result", [
+    exporter(run, "json.json", "JSON"),
+    exporter(run, "text.txt", "Text"),
+  ]);
   const carryOn = (job, text) => {
     const recipe = { job, files: { model: [run.exports["save.json"]] } };
     const title = `${work.doc.title.slice(0, 180)}: ${job}`;
     const begin = () => api("POST", "works", { work: { title, start: "model", recipe } });
     return button(text, async () => (location.hash = `#/${await begin()}`));
   };
-  const using = "save.json" in run.exports &&
-    line("Use the model", [carryOn("predict", "On new data"), run.recipe.job === "phonotactics" && carryOn("sample", "To draw words")]);
+  const using =
+    "save.json" in run.exports &&
+    line("Use the model", [
+      carryOn("predict", "On new data"),
+      run.recipe.job === "phonotactics" && carryOn("sample", "To draw words"),
+    ]);
   const menu = h("details.menu", h("summary", "Export"), h("dl", offers, whole, using));
-  menu.addEventListener("keydown", ({ key }) => key === "Escape" && ((menu.open = false), menu.firstChild.focus()));
-  menu.addEventListener("focusout", ({ relatedTarget: next }) => next && !menu.contains(next) && (menu.open = false));
+  menu.addEventListener(
+    "keydown",
+    ({ key }) => key === "Escape" && ((menu.open = false), menu.firstChild.focus()),
+  );
+  menu.addEventListener(
+    "focusout",
+    ({ relatedTarget: next }) => next && !menu.contains(next) && (menu.open = false),
+  );
   return menu;
 }

@@ -19,20 +19,39 @@ export function revisionPanel({ work, screen, left }, run, page, report) {
   ]
     .filter(Boolean)
     .map((make) => make(work, subjects, learned));
-  const parts = [...editors.map((editor) => editor.element), page.trying && trial(work, run, page.trying, left)].filter(Boolean);
+  const parts = [
+    ...editors.map((editor) => editor.element),
+    page.trying && trial(work, run, page.trying, left),
+  ].filter(Boolean);
   const pending = h("div.pending");
   const draw = () => {
     const changed = differences(run.recipe, work.recipe);
     const isLast = run.id === work.runs.at(-1)?.id;
     const steps = isLast && work.doc.steps.length ? work.doc.steps : changed;
-    const undo = button(isLast ? "Discard these" : "Go back to this run", () => work.restore(run.recipe), { className: "link" });
-    fill(pending, changed.length > 0 && [h("h3", "For the next run"), h("ul", steps.map((step) => h("li", step))), undo]);
+    const undo = button(
+      isLast ? "Discard these" : "Go back to this run",
+      () => work.restore(run.recipe),
+      { className: "link" },
+    );
+    fill(
+      pending,
+      changed.length > 0 && [
+        h("h3", "For the next run"),
+        h(
+          "ul",
+          steps.map((step) => h("li", step)),
+        ),
+        undo,
+      ],
+    );
   };
   work.on("change", draw, left);
   draw();
   if (!parts.length) return pending.firstChild ? pending : null;
   linkRows(report, editors, screen);
-  const help = editors.length > 0 && h("p.help", "Click a row of the result, or choose below. Then run again, to see what changes.");
+  const help =
+    editors.length > 0 &&
+    h("p.help", "Click a row of the result, or choose below. Then run again, to see what changes.");
   return [help, parts, pending];
 }
 
@@ -63,7 +82,9 @@ function editor(work, { kind, title, noun, items, headings, learned, box, action
   const id = `revise-${kind}`;
   const choices = items.slice(0, MOST_LISTED).map(([value]) => h("option", { value }, value));
   const isSearched = kind === "morpheme" || kind === "word";
-  const chooser = isSearched ? h("input", { ...verbatim, id, list: `${id}s` }) : h("select", { id }, choices);
+  const chooser = isSearched
+    ? h("input", { ...verbatim, id, list: `${id}s` })
+    : h("select", { id }, choices);
   const text = box && h("input", { ...verbatim, id: `${id}-text`, ...box });
   const problem = h("div");
   const chosen = () => {
@@ -78,7 +99,8 @@ function editor(work, { kind, title, noun, items, headings, learned, box, action
     const change = { kind, name, old: known.get(name), text: text?.value ?? "", learned, ...how };
     if (how.byName) change.old = name;
     try {
-      if (change.name !== "" && !known.has(name)) throw new Refusal(`There is no ${noun} “${name}”. Choose one from the list.`);
+      if (change.name !== "" && !known.has(name))
+        throw new Refusal(`There is no ${noun} “${name}”. Choose one from the list.`);
       if (!name && !("name" in how)) throw new Refusal(`Choose a ${noun} first.`);
       if (text && !("text" in how) && !change.text.trim()) throw new Refusal("The box is empty.");
       await revise(work, change);
@@ -96,10 +118,22 @@ function editor(work, { kind, title, noun, items, headings, learned, box, action
     h(
       "form",
       { onsubmit: (event) => (event.preventDefault(), act(usual)) },
-      h("div.field", h("label", { htmlFor: id }, noun.replace(/^./, (c) => c.toUpperCase())), chooser),
+      h(
+        "div.field",
+        h(
+          "label",
+          { htmlFor: id },
+          noun.replace(/^./, (c) => c.toUpperCase()),
+        ),
+        chooser,
+      ),
       isSearched && h("datalist", { id: `${id}s` }, choices),
       text && h("div.field", h("label", { htmlFor: text.id }, box.title), text),
-      h("p.actions", button(first, null, { type: "submit" }), others.map(([label, how]) => button(label, () => act(how)))),
+      h(
+        "p.actions",
+        button(first, null, { type: "submit" }),
+        others.map(([label, how]) => button(label, () => act(how))),
+      ),
       problem,
       below,
     ),
@@ -138,14 +172,26 @@ const process = (work, subjects, learned) =>
       Reject: { text: "" },
       "Add as new": { name: "", old: "" },
       // A search may answer a rejected rule with another of the same kind.
-      ...(!work.files("grammar").length && { "Reject all of this name": { text: "", byName: true } }),
+      ...(!work.files("grammar").length && {
+        "Reject all of this name": { text: "", byName: true },
+      }),
     },
   });
 
 function constraint(work, subjects, learned) {
-  const common = { kind: "constraint", noun: "constraint", items: subjects.constraint, headings: ["constraint"], learned };
+  const common = {
+    kind: "constraint",
+    noun: "constraint",
+    items: subjects.constraint,
+    headings: ["constraint"],
+    learned,
+  };
   if (subjects.constraint.some(([, notation]) => !notation)) {
-    return editor(work, { ...common, title: "Leave out a constraint", actions: { "Leave it out": {} } });
+    return editor(work, {
+      ...common,
+      title: "Leave out a constraint",
+      actions: { "Leave it out": {} },
+    });
   }
   const [below, shown] = matcher(work);
   return editor(work, {
@@ -171,20 +217,34 @@ const exception = (work, subjects) =>
 /** The words that are tried stay with the analysis, so each new result is asked about them too. */
 function trial(work, run, heading, left) {
   const inflects = heading === "morphemes";
-  const word = h("input", { ...verbatim, id: "try-word", placeholder: inflects ? "wug-plural" : "" });
+  const word = h("input", {
+    ...verbatim,
+    id: "try-word",
+    placeholder: inflects ? "wug-plural" : "",
+  });
   const form = inflects && h("input", { ...verbatim, id: "try-form" });
   const [list, answer] = [h("p.actions"), h("div.answer", { "aria-live": "polite" })];
   const evaluate = latest(answer, async (signal) => {
     const { tried } = work.doc;
     const drop = (i) => () => (work.change((doc) => doc.tried.splice(i, 1), list), evaluate());
-    fill(list, tried.map(([one], i) => button(`${one} ×`, drop(i), { className: "tag", "aria-label": `Forget ${one}` })));
+    fill(
+      list,
+      tried.map(([one], i) =>
+        button(`${one} ×`, drop(i), { className: "tag", "aria-label": `Forget ${one}` }),
+      ),
+    );
     if (!tried.length) return fill(answer);
     fill(answer, h("p.help", "Working…"));
     let [recipe, given] = [run.recipe, { inputs: tried.map(([one]) => one) }];
     if (recipe.job !== "tableau") {
       const rows = inflects ? [[heading, "form"], ...tried] : [[heading, ""], ...tried];
-      const items = [await upload("new-words.tsv", rows.map((row) => `${row.join("\t")}\n`).join(""))];
-      [recipe, given] = [{ job: "predict", files: { model: [run.exports["save.json"]], items } }, {}];
+      const items = [
+        await upload("new-words.tsv", rows.map((row) => `${row.join("\t")}\n`).join("")),
+      ];
+      [recipe, given] = [
+        { job: "predict", files: { model: [run.exports["save.json"]], items } },
+        {},
+      ];
     }
     try {
       fill(answer, rendered(await ask("glance", recipe, given, signal)));
@@ -210,7 +270,10 @@ function trial(work, run, heading, left) {
       "form",
       { onsubmit },
       field(word, { morphemes: "Its morphemes", form: "New word", input: "New input" }[heading]),
-      form && [field(form, "Its form, if you know it"), h("p.help", "For a new stem, give one word with its form, and ask for the others.")],
+      form && [
+        field(form, "Its form, if you know it"),
+        h("p.help", "For a new stem, give one word with its form, and ask for the others."),
+      ],
       h("p.actions", button("Try it", null, { type: "submit" })),
     ),
     list,

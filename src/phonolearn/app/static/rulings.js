@@ -12,7 +12,10 @@ export class Rulings {
 
   get items() {
     const given = [this.work.doc.recipe.options.roles || []].flat();
-    return given.flatMap((line) => line.split(",")).map((item) => item.trim()).filter(Boolean);
+    return given
+      .flatMap((line) => line.split(","))
+      .map((item) => item.trim())
+      .filter(Boolean);
   }
 
   set items(items) {
@@ -75,7 +78,11 @@ export class Rulings {
       this.items = [...kept, target.checked ? "transposed" : "upright"];
     };
     const checked = layout?.transposed ?? this.items.includes("transposed");
-    return h("label", h("input", { type: "checkbox", key: "turn", checked, onchange }), " Transposed");
+    return h(
+      "label",
+      h("input", { type: "checkbox", key: "turn", checked, onchange }),
+      " Transposed",
+    );
   }
 
   #role(subjects) {
@@ -89,4 +96,5 @@ export class Rulings {
   }
 }
 
-const subjectOf = (item) => (item.includes("=") ? item.replace(/\s*=[^=]*$/, "").toLowerCase() : null);
+const subjectOf = (item) =>
+  item.includes("=") ? item.replace(/\s*=[^=]*$/, "").toLowerCase() : null;

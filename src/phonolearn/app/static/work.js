@@ -111,7 +111,8 @@ export class Work extends EventTarget {
       // Roles are about one table's rows and columns, and would misread another.
       if (!source && option === this.form.main) delete doc.recipe.options.roles;
       // Whatever is typed or pasted is stored as UTF-8.
-      if (typeof content === "string" && option === this.form.main) delete doc.recipe.options.encoding;
+      if (typeof content === "string" && option === this.form.main)
+        delete doc.recipe.options.encoding;
       if (!doc.title && content instanceof File) doc.title = file.name.replace(/\.\w+$/, "");
     }, source);
   }
@@ -227,7 +228,12 @@ export class Work extends EventTarget {
       else this.poll();
     };
     const dropping = error.status === 404 ? "Leave it" : "Take the other tab’s version";
-    this.#tell("conflict", error.message, button("Keep mine as a copy", mine), button(dropping, theirs));
+    this.#tell(
+      "conflict",
+      error.message,
+      button("Keep mine as a copy", mine),
+      button(dropping, theirs),
+    );
   }
 
   #copy() {
