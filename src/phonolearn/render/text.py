@@ -22,6 +22,10 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}"
 
 
+def plural_or_no(number: int, noun: str) -> str:
+    return plural(number, noun) if number else "no" + plural(0, noun)[1:]
+
+
 @lru_cache(maxsize=4096)
 def run_together(form: str) -> str:
     """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""

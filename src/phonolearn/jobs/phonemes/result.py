@@ -23,7 +23,7 @@ from phonolearn.notation.tree import Constraint
 from phonolearn.plain import aside, key
 from phonolearn.render.blocks import Block, Records, Table
 from phonolearn.render.tableau import Tableau
-from phonolearn.render.text import left_out, plural, run_together
+from phonolearn.render.text import left_out, plural, plural_or_no, run_together
 
 _ROWS, _ENVIRONMENTS, _TABLES, _WIDTH = 20, 10, 3, 100
 _REASONS = {
@@ -186,8 +186,9 @@ class PhonemesResult(Result):
         exceptions = sum(not word.regular for word in self.words)
         lines = [
             f"{plural(len(self.words), 'word')}, {plural(len(self.allophones), 'sound')}: "
-            f"{plural(len(self.phonemes), 'phoneme')}, {plural(len(self.processes), 'process')} "
-            f"and {plural(exceptions, 'exception')}."
+            f"{plural(len(self.phonemes), 'phoneme')}, "
+            f"{plural_or_no(len(self.processes), 'process')} "
+            f"and {plural_or_no(exceptions, 'exception')}."
         ]
         if self.settings["pairs"]:
             lines += map(self._answer, self.pairs)

@@ -72,14 +72,19 @@ def usual_name(process: Process, sites: Sequence[ChangedSite], inventory: Invent
         return "prothesis" if left == "#" else "vowel epenthesis"
     if process.kind == "deletion":
         return _deletion(process, segments, inventory, on_vowels, (left, right))
-    if process.result and process.result.variables:
-        return _assimilation(process, process.result.variables, segments, inventory, on_vowels)
     name = _change(process, sites, inventory, on_vowels)
-    spread = _spread(process, sites, inventory)
-    if spread and name not in ("palatalisation", "vowel nasalisation") and left + right != "VV":
-        postnasal = left == "N" and name == "voicing"
-        if not postnasal and (on_vowels or name != "nasalisation"):
-            return _assimilation(process, spread, segments, inventory, on_vowels)
+    copied = process.result.variables if process.result else []
+    spread = copied or _spread(process, sites, inventory)
+    # These are assimilations too, but have names of their own.
+    own = name in ("spirantisation", "hardening")
+    if not copied:
+        own |= name in ("palatalisation", "nasalisation", "vowel nasalisation")
+        own |= (left, name) == ("N", "voicing") or left + right == "VV"
+        own |= on_vowels and {left, right} <= {"C", "N", ""} and not _skips(process)
+    if spread and not (own and [*map(_feature, copied)] in ([], ["continuant"])):
+        return _assimilation(process, spread, segments, inventory, on_vowels)
+    if name == "change of place" and right == "C" and inventory.plus("nasal")[segments].all():
+        return "nasal place assimilation"
     if name == "shortening" and (Mark.SYLLABLE in process.after or process.after[1:2]):
         return "closed-syllable shortening"
     if name == "glide formation":
@@ -95,6 +100,15 @@ def usual_name(process: Process, sites: Sequence[ChangedSite], inventory: Invent
     if not on_vowels and right == ".":
         return f"coda {name}"
     return f"postnasal {name}" if left == "N" and not on_vowels else name
+
+
+def _feature(term: Feature) -> str:
+    return standard_name(term.name)
+
+
+def _skips(process: Process) -> bool:
+    items = (*process.before, *process.after)
+    return bool(process.tier) or any(isinstance(item, SkippedRun) for item in items)
 
 
 def _neighbour(side: Sequence[ContextItem], inventory: Inventory) -> str:
@@ -159,15 +173,14 @@ def _deletion(
 def _assimilation(
     process: Process, terms: list[Feature], targets: list[int], inventory: Inventory, vowels: bool
 ) -> str:
-    names = (standard_name(term.name) for term in terms)
-    names = ("rounding" if vowels and n == "labial" else PROPERTIES.get(n, n) for n in names)
+    features = map(_feature, terms)
+    names = ("rounding" if vowels and n == "labial" else PROPERTIES.get(n, n) for n in features)
     quality = " and ".join(dict.fromkeys(_IN_NAMES.get(name, name) for name in names))
     if any(term.variable and term.value.startswith("-") for term in terms):
         return f"{quality} dissimilation"
     if "tone" in quality:
         return "tone spreading"
-    skips = any(isinstance(item, SkippedRun) for item in (*process.before, *process.after))
-    if vowels and (process.tier or skips):
+    if vowels and _skips(process):
         return "vowel harmony" if quality in ("place", "total") else f"{quality} harmony"
     far = (
         item.segment for item in (*process.before, *process.after) if isinstance(item, SkippedRun)

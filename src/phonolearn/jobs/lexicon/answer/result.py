@@ -16,7 +16,7 @@ from phonolearn.models.strata import Stratum
 from phonolearn.plain import aside, key
 from phonolearn.render.blocks import Block, Records, Table
 from phonolearn.render.tableau import Tableau
-from phonolearn.render.text import MAX_LINES, left_out, plural, run_together
+from phonolearn.render.text import MAX_LINES, left_out, plural, plural_or_no, run_together
 
 _COLUMNS, _WIDTH = 6, 100
 _INTERACTIONS = {
@@ -102,8 +102,8 @@ class AnalysisResult(LexiconResult):
         lines = [f"No good analysis was found: {'; '.join(self.doubts)}."] if self.doubts else []
         lines.append(
             f"{plural(len(data.words), 'word')}, {plural(len(data.labels), 'morpheme')}: "
-            f"{_count(len(self.processes), 'process')} and "
-            f"{_count(len(self.exceptions), 'exception')}."
+            f"{plural_or_no(len(self.processes), 'process')} and "
+            f"{plural_or_no(len(self.exceptions), 'exception')}."
         )
         if test.hidden:
             wrong = test.hidden - test.right - test.left_open
@@ -225,10 +225,6 @@ class AnalysisResult(LexiconResult):
         if self.agreement is not None and self.constraints:
             share = floor(100 * self.agreement)
             yield f"The constraints do as the processes do on {share}% of invented inputs."
-
-
-def _count(number: int, noun: str) -> str:
-    return plural(number, noun) if number else plural(0, noun).replace("0", "no")
 
 
 def _gen(stratum: Stratum) -> dict[str, list[str]]:
