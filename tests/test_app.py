@@ -274,6 +274,42 @@ def test_listed_tableaux_follow_a_ranking_too(tab):
     expect(tab.page.locator(".missed").first).to_have_text("pa.ti (loses)")
 
 
+def test_a_stratum_is_reranked_in_its_grammar(tab):
+    tab.example("strata")
+    tab.click("Ranking", "link")
+    winner = tab.page.locator(".winner").first
+    assert winner.inner_text().endswith(("p", "t", "k"))
+    tab.page.get_by_label("Stratum").select_option("Stratum 2")
+    expect(tab.page.locator(".stratum").first).to_contain_text("*VoicedCoda")
+    tab.page.locator(".chip", has_text="Ident(voice)").drag_to(tab.page.locator(".gap").first)
+    expect(tab.page.locator(".winners .best").first).to_be_visible()
+    assert winner.inner_text().endswith(("b", "d", "g", "ɡ"))
+
+
+def test_a_file_is_dropped_on_its_kind_and_edited_in_its_own_encoding(tab):
+    data = list("word;count\nčaka;2\nšuma;3\n".encode("cp1250"))
+    files = tab.page.evaluate_handle(
+        """(data) => {
+            const files = new DataTransfer();
+            files.items.add(new File([new Uint8Array(data)], "-slova #1.csv"));
+            return files;
+        }""",
+        data,
+    )
+    tab.page.locator(".start", has_text="word list").dispatch_event("drop", {"dataTransfer": files})
+    expect(tab.page.locator(".account")).to_contain_text("is not Unicode")
+    tab.page.locator(".account .note").get_by_text("--encoding").click()
+    tab.page.keyboard.insert_text("cp1250")
+    expect(tab.cell(2, 1)).to_have_text("čaka")
+    tab.go(4, 1)
+    tab.page.keyboard.insert_text("ʃama")
+    expect(tab.page.locator(".said")).to_contain_text("_slova _1-edited.tsv (UTF-8)")
+    tab.settled()
+    tab.page.reload()
+    expect(tab.cell(2, 1)).to_have_text("čaka")
+    expect(tab.cell(4, 1)).to_have_text("ʃama")
+
+
 def test_bad_cells_are_marked_and_mended_by_keyboard(tab):
     page = tab.page
     tab.start("A paradigm table")

@@ -56,7 +56,7 @@ export async function revise(work, { kind, name = "", old = "", text = "", learn
       doc.recipe.files[option] = own.map((file) => ({ part: "", ...file }));
     }
     doc.recipe.options = recipe.options;
-    doc.steps.push(step);
+    if (doc.steps.at(-1) !== step) doc.steps.push(step);
   });
   say(step);
 }

@@ -2,7 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { constraintBench, revise } from "./bench.js";
-import { button, fill, h, latest, message, plural, rendered, same, say } from "./dom.js";
+import { banner, button, fill, h, latest, message, plural, rendered, same, say } from "./dom.js";
 
 const MOST_WINNERS = 200;
 
@@ -14,7 +14,10 @@ export function boardView({ work, screen, left }) {
   const [winners, tableaux] = [h("div.winners"), h("div.tableaux")];
   const isListed = !work.needsGrammar;
   let [strata, before, dragged, asked] = [[], null, null, null];
-  const posed = () => JSON.stringify([work.recipe, work.doc.strata]);
+  // With several levels, one is dragged at a time, and its ranking is written in the grammar.
+  let [levels, level] = [[], 0];
+  let writing = Promise.resolve();
+  const posed = () => JSON.stringify([work.recipe, work.doc.strata, level]);
   const help =
     "Drag a constraint into a gap to rank it, or onto another to leave the two unranked. " +
     "By keyboard, ← and → move it, and Delete removes it.";
@@ -29,13 +32,14 @@ export function boardView({ work, screen, left }) {
   );
 
   const evaluate = latest(element, async (signal) => {
+    await writing;
     const question = posed();
     if (left.aborted || question === asked) return;
     try {
       if (!isListed && !work.files("grammar").length) {
         throw new Refusal("There are no constraints yet. Write one below.");
       }
-      const found = await work.ask("board", { strata: work.doc.strata }, signal);
+      const found = await work.ask("board", { strata: work.doc.strata, level }, signal);
       if (question !== posed()) return;
       asked = question;
       show(found);
@@ -48,6 +52,7 @@ export function boardView({ work, screen, left }) {
   });
 
   function show(found) {
+    ({ levels, level } = found);
     if (!same(strata, found.strata)) draw(found.strata);
     const changed = ([word, own]) => before?.has(word) && before.get(word) !== own;
     const hasObserved = found.winners.some(([, , observed]) => observed);
@@ -96,17 +101,25 @@ export function boardView({ work, screen, left }) {
       : ["tableau", "ranking", "Run with this ranking"];
     const run = async () => {
       // What is on the screen may be a move behind.
+      await writing;
       const { ranking } = await work.ask("board", { strata: work.doc.strata });
       const serial = work.recipe.options.framework === "serial";
       if (work.form.job !== job) await work.choose(job);
       if (serial) work.set("framework", "serial");
-      work.set(option, [ranking]);
+      work.set(option, levels.length ? [] : [ranking]);
       await screen.run();
+    };
+    const choices = levels.map((value) => h("option", { value }, `Stratum ${value + 1}`));
+    const onchange = ({ target }) => {
+      level = Number(target.value);
+      evaluate();
     };
     const reset = () => work.change((doc) => (doc.strata = []));
     fill(
       actions,
-      button("Start again", reset, { key: "reset" }),
+      levels.length
+        ? h("select", { "aria-label": "Stratum", key: "level", value: level, onchange }, choices)
+        : button("Start again", reset, { key: "reset" }),
       button(text, run, { key: "run" }),
     );
   }
@@ -119,7 +132,10 @@ export function boardView({ work, screen, left }) {
     if (!places[place] || same(moved, strata)) return;
     draw(moved);
     asked = null;
-    work.change((doc) => (doc.strata = moved));
+    if (!levels.length) return work.change((doc) => (doc.strata = moved));
+    const text = moved.map((own) => own.join(", ")).join(" >> ");
+    const change = { kind: "ranking", name: String(level), text };
+    writing = writing.then(() => revise(work, change)).catch((error) => banner(error.message));
   }
 
   function target(kind, place, ...children) {
@@ -143,14 +159,14 @@ export function boardView({ work, screen, left }) {
     return own;
   }
 
-  function chip(name, level) {
+  function chip(name, rank) {
     const ondragstart = ({ dataTransfer }) => {
       dataTransfer.setData("text/plain", name);
       dragged = name;
     };
     const onkeydown = (event) => {
       const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (way) move(name, 2 * level + 1 + way * (strata[level].length > 1 ? 1 : 2));
+      if (way) move(name, 2 * rank + 1 + way * (strata[rank].length > 1 ? 1 : 2));
       else if (event.key === "Delete" || event.key === "Backspace")
         revise(work, { kind: "constraint", name });
       else return;
@@ -158,7 +174,7 @@ export function boardView({ work, screen, left }) {
     };
     const described = {
       role: "button",
-      "aria-description": `Stratum ${level + 1} of ${strata.length}`,
+      "aria-description": `Rank ${rank + 1} of ${strata.length}`,
     };
     const handlers = { ondragstart, ondragend: () => (dragged = null), onkeydown };
     return h(
@@ -170,13 +186,13 @@ export function boardView({ work, screen, left }) {
 
   function draw(given) {
     strata = given;
-    const parts = strata.flatMap((own, level) => [
+    const parts = strata.flatMap((own, rank) => [
       target(
         "span.stratum",
-        2 * level + 1,
-        own.map((name) => chip(name, level)),
+        2 * rank + 1,
+        own.map((name) => chip(name, rank)),
       ),
-      target("span.gap", 2 * level + 2, level < strata.length - 1 && "≫"),
+      target("span.gap", 2 * rank + 2, rank < strata.length - 1 && "≫"),
     ]);
     fill(row, target("span.gap", 0), parts);
   }

@@ -98,19 +98,24 @@ def _forms(call: JobCall, generating: bool) -> list[str]:
     return list(dict.fromkeys(side for side in sides if side.strip("∅")))
 
 
-def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
-    """Return the tableaux and winners under these strata; or, given none, under the grammar's."""
+def board(call: JobCall, strata: list[list[str]], level: int = 0) -> dict[str, Any]:
+    """Return the tableaux and winners under these strata; or, given none, under the grammar's.
+
+    A grammar with several levels keeps its own rankings, and that of one `level` is returned.
+    """
     if not (files := call.files(call.main)):
         raise InputError("There is nothing to evaluate yet.\nGive the data first.")
     reader, features = call.reader(), call.values.get("features")
+    levels: list[int] = []
     if grammar := call.values.get("grammar"):
-        setting, *later = read_strata(reader, files[0], grammar, features, [])
-        if later or setting.processes:
-            raise InputError(
-                f"{grammar} has strata or processes, and only one ranking can be dragged.\n"
-                "Change each stratum's ranking in the grammar itself."
-            )
-        own = setting.grammar
+        settings = read_strata(reader, files[0], grammar, features, [])
+        setting = settings[0]
+        if settings[1:] or setting.processes:
+            levels, strata = [i for i, one in enumerate(settings) if one.grammar.constraints], []
+            if not levels:
+                raise InputError(f"{grammar} has only processes, and so nothing to rank.")
+        level = level if level in levels else min(levels, default=0)
+        own = settings[level].grammar
         names = list(own.constraints)
         strata = _fitted(strata or _levels(own.ranking, own.weights, names), names)
         shared = declaration(tableau).options.keys() - {"inputs", "ranking", "framework"}
@@ -118,7 +123,7 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
         given: dict[str, Any] = {"columns": ["all"]} | call.among(shared)
         found = tableau(
             files[0],
-            ranking=_text(strata),
+            ranking=() if levels else _text(strata),
             framework="serial" if serial else "parallel",
             progress=call.listener,
             **given,
@@ -140,6 +145,8 @@ def board(call: JobCall, strata: list[list[str]]) -> dict[str, Any]:
         winners = [[row.form for row in one.candidates if row.wins] for one in tableaux]
         observed = [[row.form for row in one.candidates if row.intended] for one in tableaux]
     return {
+        "levels": levels,
+        "level": level,
         "strata": strata,
         "ranking": _text(strata),
         "winners": [

@@ -47,6 +47,7 @@ def revise(
         "word": draft.word,
         "process": draft.process,
         "constraint": draft.constraint,
+        "ranking": draft.ranking,
     }
     return {"step": steps[kind](), "recipe": draft.recipe}
 
@@ -146,6 +147,14 @@ class _Revision:
         if self.name and not _alike(self.new, self.old) and self._may_forbid():
             self._list("forbid", add=self.old or self.name)
         return self._said("constraint")
+
+    def ranking(self) -> str:
+        """Its name is the number of a stratum, from 0."""
+        grammar = self._document(self.call.values["grammar"])
+        part = (grammar.get("strata") or [grammar])[int(self.name)]
+        part["ranking"] = self.new
+        self._attach("grammar", ".toml", tomlkit.dumps(grammar))
+        return f"Rerank stratum {int(self.name) + 1}"
 
     def _said(self, noun: str) -> str:
         if not self.name:
