@@ -379,8 +379,10 @@ def long_run(tab):
     option(tab, "trials", "1000000000")
     tab.begin_run()
     expect(tab.page.locator(".going")).to_contain_text("learning")
-    [busy] = [one for one in tab.app.workers() if one.cpu_percent(0.3) > 5]
-    return busy
+    for _ in range(100):  # Another worker may still be reading the file.
+        if len(busy := [one for one in tab.app.workers() if one.cpu_percent(0.3) > 3]) == 1:
+            break
+    return busy[0]
 
 
 def test_a_run_is_cancelled_and_a_crash_takes_nothing_down(tab):

@@ -259,6 +259,15 @@ def test_each_error_is_placed_at_its_cell(job, text, roles, cells):
     assert all(set(found["rows"][row][column]) & set("x%") for row, column in cells)
 
 
+def test_a_table_too_large_to_edit_says_so(monkeypatch):
+    call = call_of("phonotactics", words=("a.csv", "word,count\npa,1\nta,2\nka,3"))
+    assert reading.read(call, "words", 0, True)["whole"]
+    for limit in ("MAX_CELLS", "MAX_COLUMNS"):
+        with monkeypatch.context() as patch:
+            patch.setattr(reading, limit, 1)
+            assert not reading.read(call, "words", 0, True)["whole"]
+
+
 def test_data_is_shown_beside_a_bad_grammar():
     call = call_of("tableau", inputs=("a.txt", "pa\nta"), grammar=("g.toml", "constraints = ["))
     found = reading.read(call, "inputs", 0, True)
@@ -370,3 +379,6 @@ def test_changes_list_what_came_went_and_moved():
     [table] = changes(before, now)
     assert table.rows == [["D", "—", "w 4"], ["B", "w 2", "—"], ["A", "w 1", "w 5"]]
     assert list(changes(now, now)) == []
+    many = [{"form": str(n)} for n in range(50)]
+    [table] = changes({"outputs": {"A": many}}, {"outputs": {"A": [*many[1:], {"form": "x"}]}})
+    assert table.rows == [["A", "0; …", "x; …"]]

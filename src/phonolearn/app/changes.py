@@ -6,7 +6,7 @@ from phonolearn.app.documents import Facts
 from phonolearn.render.blocks import Table
 from phonolearn.render.text import plural
 
-MAX_ROWS = 200
+MAX_ROWS, _LISTED = 200, 6
 _PLAIN = ("form", "output", "notation", "kind")
 """These columns need no label."""
 Rows = list[dict[str, str]]
@@ -32,7 +32,7 @@ def changes(before: Facts, now: Facts) -> Iterator[Table]:
 
 
 def _sides(old: Rows, new: Rows) -> list[str]:
-    """Leave out the columns that are the same throughout."""
+    """Leave out the columns that are the same throughout, and most of a long list."""
     every = [*old, *new]
     columns = list(dict.fromkeys(column for row in every for column in row))
     if old and new:
@@ -44,4 +44,11 @@ def _sides(old: Rows, new: Rows) -> list[str]:
         filled = (column for column in columns if row.get(column))
         return ", ".join(row[c] if c in _PLAIN else f"{c} {row[c]}" for c in filled)
 
-    return ["; ".join(map(text, own)) or "present" if own else "—" for own in (old, new)]
+    sides = [list(map(text, own)) for own in (old, new)]
+    common = set(sides[0]) & set(sides[1]) if max(map(len, sides)) > _LISTED else set()
+
+    def cell(texts: list[str]) -> str:
+        own = [one for one in texts if one not in common]
+        return "; ".join(own[:_LISTED] + ["…"] * (len(own[:_LISTED]) < len(texts))) or "present"
+
+    return [cell(texts) if texts else "—" for texts in sides]

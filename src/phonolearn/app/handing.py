@@ -60,7 +60,7 @@ def unpacked(store: WorkStore, data: bytes) -> str:
         )
     try:
         handed = msgspec.json.decode(data, type=_Handed)
-        runs = [structs.replace(_received(run), id=new_id()) for run in handed.runs]
+        runs = [structs.replace(_received(run), id=new_id()) for run in handed.runs if run.text]
         files = {digest: _bytes(handed, digest) for digest in _digests(handed.work, runs)}
         for run in runs:
             msgspec.json.decode(files.get(run.facts or "", b"{}"), type=Facts)

@@ -215,7 +215,8 @@ class _Site:
     async def changes(self, request: Request) -> object:
         runs = (self._store.run(request.path_params[key]) for key in ("other", "id"))
         before, now = (msgspec.json.decode(self._store.data(r.facts), type=Facts) for r in runs)
-        return [[table.title, len(table.rows), html(table)] for table in changes(before, now)]
+        tables = [[table.title, len(table.rows), html(table)] for table in changes(before, now)]
+        return {"tables": tables, "same": [name for name in now if now[name] == before.get(name)]}
 
     async def export(self, request: Request) -> object:
         await _body(request, MAX_MESSAGE)

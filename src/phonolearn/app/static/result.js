@@ -25,7 +25,7 @@ const ENDINGS = {
   cancelled: "This run was cancelled.",
   interrupted: "This run had not finished when phonolearn was closed.",
 };
-const FEW_CHANGES = 8;
+const [FEW_CHANGES, SHORT_SUMMARY] = [8, 700];
 
 export function resultView({ work, screen, left }, id) {
   const [tools, menus] = [h("div.tools"), h("span.menus")];
@@ -128,13 +128,14 @@ function received(work, screen, run, text) {
 function report(work, run, page) {
   const section = ([title, html]) => h("section", title && h("h2", title), rendered(html));
   const [first, ...rest] = page.sections.map(section);
+  const changed = whatChanged(work, run);
   return h(
     "div",
     h("h1", page.title),
     h("p.help.lines", page.reading),
     page.notes.map((note) => message(note, "note")),
-    first,
-    whatChanged(work, run),
+    // A long summary would push the changes out of sight.
+    first.textContent.length > SHORT_SUMMARY ? [changed, first] : [first, changed],
     rest,
     repeating(run, page),
   );
@@ -148,7 +149,7 @@ function whatChanged(work, run) {
   if (!other) return null;
   const body = h("div");
   const compare = async () => {
-    const tables = await api("GET", `runs/${run.id}/changes/${other.id}`);
+    const { tables, same } = await api("GET", `runs/${run.id}/changes/${other.id}`);
     const follows = other === others.findLast((one) => one.number < run.number);
     const asked = follows && run.steps.length ? run.steps : differences(other.recipe, run.recipe);
     const part = ([title, count, html], i) => {
@@ -160,9 +161,12 @@ function whatChanged(work, run) {
     fill(
       body,
       h("p", asked.length ? `${asked.join(". ")}.` : "The data and options are the same."),
-      tables.length
-        ? tables.map(part)
-        : h("p.unchanged", "The result is the same, to two decimal places."),
+      tables.map(part),
+      same.length > 0 &&
+        h(
+          "p.unchanged",
+          `Unchanged, to two decimal places: ${same.join(", ").replaceAll("_", " ")}.`,
+        ),
     );
   };
   const onchange = ({ target }) => {

@@ -237,7 +237,9 @@ function trial(work, run, heading, left) {
     fill(answer, h("p.help", "Working…"));
     let [recipe, given] = [run.recipe, { inputs: tried.map(([one]) => one) }];
     if (recipe.job !== "tableau") {
-      const rows = inflects ? [[heading, "form"], ...tried] : [[heading, ""], ...tried];
+      const rows = inflects
+        ? [[heading, "form"], ...tried]
+        : [[heading.replace("form", "Form"), ""], ...tried];
       const items = [
         await upload("new-words.tsv", rows.map((row) => `${row.join("\t")}\n`).join("")),
       ];

@@ -18,7 +18,8 @@ from phonolearn.formats.sheets import Sheet, of_text
 from phonolearn.formats.sources import File, split_sheet, suffix_of
 from phonolearn.formats.tableaux.praat.reading import is_praat
 
-MAX_CELLS, MAX_LETTERS, MAX_FAULTS = 2_000_000, 2_000_000, 2_000
+MAX_FAULTS = 2_000
+MAX_CELLS, MAX_COLUMNS, MAX_LETTERS = 2_000_000, 400, 2_000_000
 """Past these, only the start of a file is shown, and it cannot be edited."""
 _CHOICE = re.compile(r'(?m)^  --roles "(.*?)"  (.*)$')
 # What follows a sheet's name in `Sheet.place`.
@@ -138,7 +139,8 @@ def _rows(sheet: Sheet) -> dict[str, Any]:
         rows += [[]] * (number - 1 - len(rows)) + [sheet.cells(line)]
         if (size := size + len(rows[-1])) > MAX_CELLS:
             break
-    return {"rows": rows, "whole": size <= MAX_CELLS}
+    is_whole = size <= MAX_CELLS and all(len(row) <= MAX_COLUMNS for row in rows)
+    return {"rows": [row[:MAX_COLUMNS] for row in rows], "whole": is_whole}
 
 
 def _grid(sheet: Sheet, layout: Layout | None, seen: Onlooker) -> dict[str, Any]:
