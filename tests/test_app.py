@@ -28,7 +28,9 @@ def context():
     program = shutil.which("chromium") or pytest.skip("chromium is not installed")
     expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=program).new_context(viewport=SCREEN)
+        # Drawing in software, and a bar that pulses, would take most of the time.
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        context = browser.new_context(viewport=SCREEN, reduced_motion="reduce")
         context.set_default_timeout(PATIENCE)
         yield context
 
