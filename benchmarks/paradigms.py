@@ -1,6 +1,6 @@
 """Scores and times `lexicon` with no grammar, through the command.
 
-    python benchmarks/paradigms.py [keys] [held-out] [textbook] [large] [cells] [--seed N] [--show]
+    python benchmarks/paradigms.py [keys held-out textbook large cells first-run] [--seed N] [--show]
 
 `keys` are the answer keys in ../shared, and `held-out` those in benchmarks/problems. Keys and gold
 files are read only here, for scoring. --show prints each cascade, and the stems that differ.
@@ -9,6 +9,7 @@ files are read only here, for scoring. --show prints each cascade, and the stems
 import argparse
 import csv
 import json
+import os
 import random
 import re
 import subprocess
@@ -146,6 +147,16 @@ def cells(folder):
         row(size, f"{size * len(stems):,}", len(result["processes"]), f"{run.seconds:.1f}")
 
 
+def first_run(folder):
+    """Time the README's example with nothing compiled, and then again."""
+    header("The README's example", "Seconds")
+    os.environ["NUMBA_CACHE_DIR"] = str(folder / "cache")
+    for name in ("First run", "Later runs"):
+        run = solved(ROOT / "examples/problem-set/nouns.csv", "--report", folder / "report.html")[1]
+        row(name, f"{run.seconds:.1f}")
+    del os.environ["NUMBA_CACHE_DIR"]
+
+
 def concatenated(shown, cells):
     """The baseline: a stem as it is in one of its words, and the cell's commonest ending."""
     paradigms = defaultdict(dict)
@@ -228,5 +239,12 @@ if __name__ == "__main__":
     begin()
     solved(ROOT / "examples/problem-set/nouns.csv")  # It compiles on its first run.
     with tempfile.TemporaryDirectory() as name:
-        for part in OPTIONS.parts or ["keys", "held-out", "textbook", "large", "cells"]:
+        for part in OPTIONS.parts or [
+            "keys",
+            "held-out",
+            "textbook",
+            "large",
+            "cells",
+            "first-run",
+        ]:
             globals()[part.replace("-", "_")](Path(name))
