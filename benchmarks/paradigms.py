@@ -1,7 +1,8 @@
 """Scores and times `lexicon` with no grammar, through the command.
 
-    python benchmarks/paradigms.py [keys held-out textbook large cells first-run] [--seed N] [--show]
+    python benchmarks/paradigms.py [PART …] [--seed N] [--show]
 
+The parts are keys, held-out, textbook, large, cells and first-run.
 `keys` are the answer keys in ../shared, and `held-out` those in benchmarks/problems. Keys and gold
 files are read only here, for scoring. --show prints each cascade, and the stems that differ.
 """
