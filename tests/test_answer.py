@@ -275,6 +275,11 @@ def test_a_forbidden_constraint_does_not_come_back_from_the_saved_grammar(forbid
         assert DEVOICING not in notations(own)
 
 
+def test_a_forbidden_constraint_does_not_come_back_as_a_list_of_segments():
+    result = phonolearn.lexicon(NOUNS, forbid=[DEVOICING])
+    assert not [notation for notation in notations(result) if notation.endswith("#")]
+
+
 def test_a_marked_exception_is_stored_and_does_not_count_against_the_analysis():
     rows, lexicon = devoicing(15)
     result = phonolearn.lexicon(paradigms(*rows), exception=["stem3-PL"])

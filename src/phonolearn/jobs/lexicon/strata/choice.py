@@ -13,7 +13,7 @@ import numpy as np
 
 from phonolearn.arrays import Bools, Ints
 from phonolearn.engine.gen import GenRules, build_gen
-from phonolearn.induction.candidates import Counting, is_countable
+from phonolearn.induction.candidates import CandidateTable, Counting, is_countable
 from phonolearn.jobs.lexicon.strata.contests import NearLosers, Span
 from phonolearn.jobs.lexicon.strata.examples import Example, ExampleSet
 from phonolearn.jobs.lexicon.strata.names import extension
@@ -55,6 +55,15 @@ class Chooser:
     def allows(self, constraint: Constraint) -> bool:
         return self._extension(constraint) not in self._barred
 
+    def _stands_in(self, constraint: Constraint, table: CandidateTable) -> bool:
+        """Whether it is a forbidden one narrowed, but not so far as to spare most violators."""
+        for other in filter(is_countable, self._given.forbidden):
+            if is_faithfulness(other) == is_faithfulness(constraint):
+                own, barred = table.column(constraint) > 0, table.column(other) > 0
+                if barred[own].all() and 2 * own.sum() > barred.sum():
+                    return True
+        return False
+
     def _alone(self, process: int) -> Choice | None:
         """Return the choice for one process, with no other repairs."""
         seed = self._seeds[process]
@@ -86,7 +95,7 @@ class Chooser:
         given = filter(is_countable, self._given.grammar.constraints.values())
         distinct = {self._extension(one): one for one in given}
         for one in sorted(pool, key=pool.__getitem__):
-            if self.allows(one):
+            if self.allows(one) and not self._stands_in(one, contests.table):
                 distinct.setdefault(self._extension(one), one)
         constraints = list(distinct.values())
         if not constraints:
