@@ -110,6 +110,26 @@ def test_the_joint_fit_is_near_that_of_a_fit_to_every_string(learned):
     assert model.weights == pytest.approx(best.x[:width], abs=0.4)
 
 
+@pytest.mark.filterwarnings("ignore:Nothing in the chart")
+def test_the_prior_is_the_likeness_and_the_feature_values_that_pairs_share():
+    chart = [["", "voice", "labial"], ["p", "-", "+"], ["b", "+", "+"], ["t", "-", "-"]]
+    inventory = phonolearn.phonotactics(["pbt", "tp"], features=chart).model.inventory
+    basis = Basis(inventory, 4, np.ones(4))
+    tables = np.array([basis.tendencies(unit).tables["across"][0] for unit in np.eye(len(basis))])
+    values = {symbol: {(0, voice), (1, labial)} for symbol, voice, labial in chart[1:]}
+    distances = {(a, b): len(values[a] ^ values[b]) for a in values for b in values}
+
+    def likeness(a, b):
+        mean = np.mean([*distances.values()])
+        return 1 if a == b else 0.7 * math.exp(-1.4 * distances[a, b] / mean)
+
+    for a, b, c, d in itertools.product(values, repeat=4):
+        i, j, k, m = map(inventory.symbols.index, (a, b, c, d))
+        shared = len(values[a] & values[b] & values[c] & values[d])
+        expected = 0.7**2 * (likeness(a, c) * likeness(b, d) + shared)
+        assert tables[:, i, j] @ tables[:, k, m] == pytest.approx(expected)
+
+
 def test_tendencies_predict_new_words_better_than_constraints_alone(learned):
     alone = phonolearn.phonotactics(lumpy(1, 600), counts="given", no_tendencies=True)
     assert alone.tendencies is None and alone.predict(["tan"]).items[0].tendencies is None

@@ -6,15 +6,17 @@ The covariance of two penalties in a table is then
     sd² · likeness(first segments) · likeness(second segments) · likeness(contexts)
 
 Likeness falls off exponentially with the features that differ. That is the same as giving a small
-weight to every pair of natural classes, the less the more features they take to define. Adjacent
-consonants also have coefficients for the change in sonority, which reach clusters never seen.
+weight to every pair of natural classes, the less the more features they take to define.
+
+Two kinds of coefficient reach pairs that are like none in the words: one for each feature value
+that two consonants or two vowels share, and one for the rise in sonority of adjacent consonants.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from phonolearn.arrays import Floats
+from phonolearn.arrays import Bools, Floats
 from phonolearn.models.tendencies import CONTEXTS, Tendencies
 from phonolearn.notation.classes import members
 from phonolearn.notation.natural import simple_terms
@@ -22,9 +24,9 @@ from phonolearn.notation.tree import Segment
 from phonolearn.phonology.inventory import Inventory
 from phonolearn.phonology.sonority import has_sonority, sonority
 
-_SD, _DECAY = 0.7, 2.0
+_SD, _DECAY = 0.7, 1.4
 # The part of a penalty's variance that is one segment's alone, and the part that contexts share.
-_OWN, _SHARED = 0.2, 0.5
+_OWN, _SHARED = 0.3, 0.5
 
 
 class _Factors(NamedTuple):
@@ -55,15 +57,18 @@ class Basis:
     def __init__(self, inventory: Inventory, tables: int, frequencies: Floats) -> None:
         """The `frequencies` of the segments and the edge change nothing in the prior. They turn
         the coefficients so that the data bear on each nearly alone, which speeds the fit."""
-        likeness, vowels = _likeness(inventory), inventory.plus("syllabic")
+        terms = simple_terms(inventory)
+        classes = np.array([members(Segment((term,)), inventory) for term in terms], bool)
+        classes = classes.reshape(-1, len(inventory))
+        likeness, vowels = _likeness(classes), inventory.plus("syllabic")
         self._size, self._factors = len(likeness), []
         for name, contexts in list(CONTEXTS.items())[:tables]:
             seen = np.append(vowels | (name != "vowels"), True)
             segments = np.zeros((self._size, seen.sum()))
             segments[seen] = _root(likeness[seen][:, seen], frequencies[seen])
-            shapes = np.zeros((0, self._size, self._size))
+            shapes = _agreements(classes & seen[:-1], vowels)
             if name in ("after", "before") and has_sonority(inventory):
-                shapes = _rises(inventory)
+                shapes = np.concatenate([shapes, _rises(inventory)])
             between = _root(_SHARED + (1 - _SHARED) * np.eye(contexts), np.ones(contexts))
             self._factors.append(_Factors(_SD * between, segments, shapes))
         self.cells = sum(len(one.contexts) for one in self._factors) * len(likeness) ** 2
@@ -91,13 +96,9 @@ class Basis:
         return np.concatenate(list(map(_Factors.gathered, factors, tables)))
 
 
-def _likeness(inventory: Inventory) -> Floats:
+def _likeness(classes: Bools) -> Floats:
     """Distances are in units of their mean, so that the number of features does not matter."""
-    size = len(inventory)
-    distances = np.zeros((size, size))
-    for term in simple_terms(inventory):
-        own = members(Segment((term,)), inventory)
-        distances += own[:, None] != own
+    size, distances = classes.shape[1], (classes[:, :, None] != classes[:, None]).sum(axis=0)
     distances = np.pad(distances / max(distances.mean(), 1), (0, 1), constant_values=1)
     distances[size, size] = 0
     return np.asarray((1 - _OWN) * np.exp(-_DECAY * distances) + _OWN * np.eye(size + 1))
@@ -107,6 +108,13 @@ def _root(covariance: Floats, frequencies: Floats) -> Floats:
     """Return R with R·Rᵀ = covariance, and with columns orthogonal under the frequencies."""
     root = np.linalg.cholesky(covariance)
     return np.asarray(root @ np.linalg.eigh((root.T * frequencies) @ root)[1])
+
+
+def _agreements(classes: Bools, vowels: Bools) -> Floats:
+    """Return, for each class, 1 for each pair of its consonants and each pair of its vowels."""
+    own = classes[classes.any(axis=1)]
+    both = own[:, :, None] & own[:, None] & (vowels[:, None] == vowels)
+    return np.pad(both, ((0, 0), (0, 1), (0, 1))).astype(np.float64)
 
 
 def _rises(inventory: Inventory) -> Floats:
