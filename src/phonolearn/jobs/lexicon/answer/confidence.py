@@ -17,6 +17,7 @@ from phonolearn.render.text import plural
 FEW_STEMS = 2
 _HIDDEN, _MOST_HIDDEN, _ENOUGH = 0.2, 400, 5
 _MOST_EXCEPTIONS, _LEAST_PREDICTED = 0.2, 0.6
+_MANY, _WORDS_EACH = 4, 7
 _MISSING_TRIED = 300
 
 
@@ -66,6 +67,9 @@ def doubts(
     thin = sum(process.stems <= FEW_STEMS for process in processes)
     if thin > 2 and 2 * thin > len(processes):
         found.append(f"{thin} of the {len(processes)} processes rest on one or two stems")
+    learned = len(processes) - len(analysis.steering.given)
+    if learned >= _MANY and len(words) < _WORDS_EACH * learned:
+        found.append(f"{learned} processes are too many to trust from {plural(len(words), 'word')}")
     if test.hidden >= _ENOUGH and test.right + test.left_open < _LEAST_PREDICTED * test.hidden:
         found.append(f"it predicts only {test.right:,} of {test.hidden:,} hidden words")
     return found
