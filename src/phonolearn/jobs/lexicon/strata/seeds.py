@@ -65,7 +65,7 @@ class Seed(NamedTuple):
 
 
 def seed_of(rule: Rule, inventory: Inventory, fillers: tuple[int, int]) -> Seed | None:
-    """`fillers` are the consonant and vowel that other repairs insert. GEN cannot swap: None."""
+    """`fillers` are the consonant and vowel that other repairs insert. Metathesis has none."""
     process, edits = rule.process, edits_of(rule, inventory)
     if process.kind == "metathesis" or not edits:
         return None
