@@ -97,8 +97,7 @@ class Cascade:
             with located(f'in "{process}"'):
                 self.rules.append(resolve(process, changes))
         self._targets = [_targets(rule) for rule in self.rules]
-        self._sieves = [_sieve(rule).search for rule in self.rules]
-        self._varies = any(process.optional for process in processes)
+        self._sieves = [one.search for one in map(_sieve, self.rules, self._targets)]
 
     def derive(self, morphs: Sequence[Form], stems: Sequence[bool]) -> Derivation:
         """Return the derivation in which even the optional processes apply wherever they can."""
@@ -115,7 +114,7 @@ class Cascade:
         """Return every derivation, that of `derive` first. An optional site may apply or not."""
         fullest = self.derive(morphs, stems)
         pairs = zip(fullest.steps, self.processes, strict=True)
-        if not (self._varies and any(step.sites and own.optional for step, own in pairs)):
+        if not any(step.sites and own.optional for step, own in pairs):
             return [fullest]
         found = [Derivation(tuple(morphs), ())]
         for number in range(len(self.rules)):
@@ -237,7 +236,7 @@ def _targets(rule: Rule) -> frozenset[int] | None:
     return frozenset(np.flatnonzero(affected).tolist())
 
 
-def _sieve(rule: Rule) -> re.Pattern[str]:
+def _sieve(rule: Rule, targets: frozenset[int] | None) -> re.Pattern[str]:
     """Return a pattern that any word with a site matches, so that most words are soon passed over.
 
     It has a character for each segment, and asks only of the target and the segments beside it.
@@ -251,7 +250,6 @@ def _sieve(rule: Rule) -> re.Pattern[str]:
         solid = [test for test in tests if test.reads in (Reads.SEGMENT, Reads.RUN)]
         near = takewhile(lambda test: test.reads is Reads.SEGMENT, solid)
         sides.append([one_of(np.flatnonzero(test.members).tolist()) for test in near])
-    targets = _targets(rule)
     target = "" if targets is None else one_of(sorted(targets))
     return re.compile("".join([*sides[0][::-1], target, *sides[1]]))
 

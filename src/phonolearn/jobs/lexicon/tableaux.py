@@ -48,7 +48,7 @@ def check_word(data: Paradigms, word: str) -> None:
 def tableaux_of(data: Paradigms, model: LexiconModel, word: str) -> list[Tableau]:
     word = spelt_out(word, model.templates)
     if not word.startswith("/"):
-        return by_stratum(model, named_words(data, model, glosses_of(data, word), None))
+        return by_stratum(model, _words(model, glosses_of(data, word), _heard(data), None))
     inventory, morphs = _typed_input(data, word)
     affixes = {f.form for m in model.lexicon.values() if not m.is_stem for f in m.forms}
     stems = tuple(len(morphs) == 1 or morph not in affixes for morph in morphs)
@@ -63,11 +63,15 @@ def every_tableau(data: Paradigms, model: LexiconModel) -> Iterator[Tableau]:
         yield from by_stratum(model, _words(model, glosses[start : start + _BATCH], heard, 1))
 
 
-def named_words(
-    data: Paradigms, model: LexiconModel, glosses: Sequence[str], most: int | None
-) -> list[NamedWord]:
-    """Return these cells, each with its `most` likeliest inputs in turn."""
-    return _words(model, glosses, _heard(data), most)
+def process_tableaux(
+    data: Paradigms, model: LexiconModel, examples: Sequence[Sequence[str]]
+) -> Iterator[tuple[int, Tableau]]:
+    """Yield each process's number, with its stratum's tableau for the first of its `examples`."""
+    heard = _heard(data)
+    strata = [number for number, one in enumerate(model.strata) for _ in one.processes]
+    for process, (stratum, glosses) in enumerate(zip(strata, examples, strict=False)):
+        if words := _words(model, glosses[:1], heard, 1):
+            yield from ((process, one) for one in by_stratum(model, words, stratum)[:1])
 
 
 def by_stratum(

@@ -14,7 +14,7 @@ from phonolearn.jobs.lexicon.answer.evidence import Casebook, CitedWord
 from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Steering
 from phonolearn.jobs.lexicon.processes.length import Length
 from phonolearn.jobs.lexicon.strata.learning import constraints_for
-from phonolearn.jobs.lexicon.tableaux import by_stratum, named_words
+from phonolearn.jobs.lexicon.tableaux import process_tableaux
 from phonolearn.jobs.phonemes.analysis import Phonemicisation
 from phonolearn.models.lexicon import LexiconModel, Underlying, lexicon_of
 from phonolearn.monitor import Monitor
@@ -73,12 +73,12 @@ def grammar_of(found: Phonemicisation, seed: int, monitor: Monitor) -> Phonology
     ]
     strata = constraints_for(data, forms, found.processes, seed=seed, monitor=monitor).strata
     lexicon = lexicon_of(data, [[Underlying(form)] for form in forms])
-    model, tableaux = LexiconModel.of(data.inventory, strata, lexicon), []
-    numbers = [number for number, stratum in enumerate(strata) for _ in stratum.processes]
-    for number, process in zip(numbers, named, strict=True):
-        words = named_words(data, model, [one.morphemes for one in process.examples[:1]], 1)
-        own = by_stratum(model, words, number)[:1]
-        tableaux += [replace(one, title=f"Tableau for {process.name}") for one in own]
+    model = LexiconModel.of(data.inventory, strata, lexicon)
+    examples = [[one.morphemes for one in process.examples] for process in named]
+    tableaux = [
+        replace(one, title=f"Tableau for {named[number].name}")
+        for number, one in process_tableaux(data, model, examples)
+    ]
     return Phonology(processes, orderings, model, tableaux)
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
 from phonolearn.jobs.phonemes.analysis import Phonemicisation, undone
@@ -49,17 +48,16 @@ def without_allophones(
         for own in (shares, list(shares)[:: 1 + len(shares) // _SAMPLE])
     )
     weights = np.concatenate([shares[form] for form in sample.forms])
-    with threadpool_limits(1):
-        merging = Merging(sample, np.minimum(weights * len(words) / len(sample), 1))
-        grouping = group(merging, (), Monitor(), TOLD)
-        found = undone(words, merging, grouping)
-        strong = grouping.stage
-        while strong.earlier and min(one.gain for one in strong.mergers) < UNDONE:
-            strong = strong.earlier
-        if strong.mergers:
-            own = undone(words, merging, Grouping(strong, [], []))
-            if _may_undo(analysis, own):
-                return _with(analysis, own), _told(found, len(strong.mergers))
+    merging = Merging(sample, np.minimum(weights * len(words) / len(sample), 1))
+    grouping = group(merging, (), Monitor(), TOLD)
+    found = undone(words, merging, grouping)
+    strong = grouping.stage
+    while strong.earlier and min(one.gain for one in strong.mergers) < UNDONE:
+        strong = strong.earlier
+    if strong.mergers:
+        own = undone(words, merging, Grouping(strong, [], []))
+        if _may_undo(analysis, own):
+            return _with(analysis, own), _told(found, len(strong.mergers))
     return analysis, _told(found, 0)
 
 

@@ -24,7 +24,7 @@ from phonolearn.phonology.stress import at_each_level
 from phonolearn.plain import aside
 from phonolearn.render.blocks import Block, Records, Table
 from phonolearn.render.prose import meaning
-from phonolearn.render.text import left_out, plural, run_together
+from phonolearn.render.text import left_out, plural, plural_or_no, run_together
 
 _SHOWN, _WIDTH, _NEARLY_ALL = 12, 100, 0.95
 _UNMARKED = "no secondary stress is marked"
@@ -242,7 +242,7 @@ def _verdict(found: StressAnalysis, words: list[ParsedWord]) -> str:
         )
     text = f"{opening}. {'Main stress' if dropped else 'Stress'} is "
     text += "mostly " * (accuracy < _NEARLY_ALL and wrong > 2) + "predictable, with "
-    text += f"{plural(wrong, 'exception')}." if wrong else "no exceptions."
+    text += f"{plural_or_no(wrong, 'exception')}."
     if dropped:
         text += " No rule was found for secondary stress, which the grammar leaves out."
     if faults[_UNMARKED]:

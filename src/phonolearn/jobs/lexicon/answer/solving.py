@@ -24,7 +24,7 @@ from phonolearn.jobs.lexicon.strata.learning import constraints_for, refitted
 from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints, Stratification
 from phonolearn.jobs.lexicon.stress.accounts import best_account
 from phonolearn.jobs.lexicon.stress.telling import STRESS, with_stress_told
-from phonolearn.jobs.lexicon.tableaux import by_stratum, glosses_of, named_words
+from phonolearn.jobs.lexicon.tableaux import glosses_of, process_tableaux
 from phonolearn.jobs.lexicon.undecided import Gaps
 from phonolearn.jobs.phonemes.stored import without_allophones
 from phonolearn.models.lexicon import Kind, LexiconModel, Underlying, lexicon_of
@@ -139,14 +139,11 @@ def _first_analysis(
 
 def _illustrations(solution: Solution, processes: Sequence[FoundProcess]) -> list[Tableau]:
     """Return, for each process, its stratum's tableau for its plainest example."""
-    data, model, found = solution.paradigms, solution.model, []
-    numbers = [n for n, stratum in enumerate(model.strata) for _ in stratum.processes]
-    shown = [(n, one) for n, one in zip(numbers, processes, strict=False) if one.examples]
-    words = named_words(data, model, [one.examples[0].morphemes for _, one in shown], 1)
-    for (number, process), word in zip(shown, words, strict=True):
-        own = by_stratum(model, [word], number)[:1]
-        found += [replace(one, title=f"Tableau for {process.name}: {one.word}") for one in own]
-    return found
+    examples = [[one.morphemes for one in process.examples] for process in processes]
+    return [
+        replace(one, title=f"Tableau for {processes[number].name}: {one.word}")
+        for number, one in process_tableaux(solution.paradigms, solution.model, examples)
+    ]
 
 
 def _numbers(data: Paradigms, word: str) -> list[int]:
