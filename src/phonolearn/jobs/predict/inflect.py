@@ -168,7 +168,7 @@ def _new_morphemes(
     """
     evidence = defaultdict(list)
     for row, form in forms.items():
-        if len(unknown := set(glosses[row]) - model.lexicon.keys()) == 1:
+        if len(unknown := set(glosses[row]).difference(model.lexicon)) == 1:
             evidence[unknown.pop()].append(Evidence(glosses[row], form))
     is_stem = {
         label: Posterior.is_stem(model, label, own[0].labels) for label, own in evidence.items()
