@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from phonolearn.errors import InputError, some
-from phonolearn.formats.gaps import DITTOS, GAP_WORDS, is_gap_mark, variants
+from phonolearn.formats.gaps import DITTOS, GAP_WORDS, has_feet, is_gap_mark, variants
 from phonolearn.formats.layout.draft import Column, Layout
 from phonolearn.formats.layout.evidence import likeness
 from phonolearn.formats.layout.headings import JOINS, Role
@@ -20,6 +20,7 @@ from phonolearn.formats.leipzig import plain_forms
 from phonolearn.formats.numbers import MISSING, decimal_mark, read_number
 from phonolearn.formats.reader import NOT_TEXT, Reader
 from phonolearn.formats.sources import UNDECODED
+from phonolearn.phonology.feet import unbracketed
 
 MAX_COUNT = 1e12
 _STEM = ("stem", "root")
@@ -126,11 +127,12 @@ def read_entries(
     *,
     to_predict: bool = False,
     retyped: Callable[[list[str]], list[str]] = list,
+    keeps_feet: bool = False,
 ) -> Entries:
     """Return a form for each variant, and no gaps; or, `to_predict`, an empty form for each gap.
 
     `symbols` are those of the user's chart, which are never gaps or separators. The forms are
-    first `retyped`, for a job that has marks of its own.
+    first `retyped`, for a job that has marks of its own. Feet are left out unless it `keeps_feet`.
     """
     entries = _cells_of(layout) if layout.kind == WIDE else _rows_of(layout)
     if Role.CELL in entries.cells:
@@ -152,11 +154,22 @@ def read_entries(
             old, new = next(p for p in zip(entries.forms, plain, strict=True) if p[0] != p[1])
             reader.note(f'Marks of infixes and copies are left out: "{old}" is read as {new}.')
             entries.forms[:] = plain
-    if to_predict and Role.MORPHEMES not in entries.cells:
-        return entries  # Each row is to have one answer.
     if not to_predict:
         entries = _attested(reader, entries, gaps)
-    return _with_variants(entries, symbols)
+    # Each row of a list to be scored has one answer.
+    if not to_predict or Role.MORPHEMES in entries.cells:
+        entries = _with_variants(entries, symbols, keeps_feet)
+    if not keeps_feet and "(" in "".join(entries.forms):
+        _drop_feet(reader, entries)
+    return entries
+
+
+def _drop_feet(reader: Reader, entries: Entries) -> None:
+    if footed := [index for index, form in enumerate(entries.forms) if has_feet(form)]:
+        rows = entries.rows(footed)
+        reader.note(f"{entries.name}: brackets are read as feet, and left out, in row {rows}.")
+    for index in footed:
+        entries.forms[index] = unbracketed(entries.forms[index])
 
 
 def _spelt_alike(labels: list[str]) -> list[str]:
@@ -340,9 +353,9 @@ def _attested(reader: Reader, entries: Entries, gaps: set[int]) -> Entries:
     return entries.without(set(unseen))
 
 
-def _with_variants(entries: Entries, symbols: Collection[str]) -> Entries:
+def _with_variants(entries: Entries, symbols: Collection[str], accents: bool) -> Entries:
     marks = [mark for mark in "~,;/" if any(mark in symbol for symbol in symbols)]
-    forms = [variants(form, marks) for form in entries.forms]
+    forms = [variants(form, marks, accents=accents) for form in entries.forms]
     for index, own in enumerate(forms):
         if len(own) > 1 and Role.COUNT in entries.cells:
             entries.blame(index, Role.FORM, "variants share one count.\nGive each its own row.")

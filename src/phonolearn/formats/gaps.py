@@ -1,7 +1,9 @@
-"""What a cell of forms may hold besides one form: a gap (`is_gap_mark`), or `variants`."""
+"""What a cell of forms may hold besides one form: a gap, `variants`, or feet."""
 
 import re
+import unicodedata
 from collections.abc import Container
+from functools import partial
 
 _GAP_MARK = re.compile(r"[-‐‑–—−?*.…_×✗:]*|#DEF#|(?i:n/a|n\.a\.)|NA|NULL|NaN|None")
 GAP_WORDS = frozenset(
@@ -20,25 +22,42 @@ _BETWEEN = {
 _SEVERAL = re.compile(r"[~∼≈,;/(\n\[]| or ")
 _ASIDE = re.compile(r"(\S.*?)\s+\(\s*(?:or\s+|also\s+|~\s*)?([^()]+)\)")
 _OPTIONAL = re.compile(r"([^()]*)\(([^()]+)\)([^()]*)")
+_HEAD_FOOT = re.compile(r"\([^()]*ˈ[^()]*\)|\((?:[^()]*\.)?['’][^()]+\)|ˈ\([^()]+\)")
+
+
+def has_feet(form: str, *, accents: bool = False) -> bool:
+    """Brackets around the main stress are a foot, since that cannot be an optional part.
+
+    An acute or a 1 may be a tone, and so counts only with `accents`.
+    """
+    form = re.split("[>→]", form)[-1]
+    if accents and "ˈ" not in form:
+        form = re.sub("[\u03011]", "ˈ", unicodedata.normalize("NFD", form))
+    rest, heads = _HEAD_FOOT.subn("", form)
+    return heads == 1 and "ˈ" not in rest
 
 
 def is_gap_mark(cell: str) -> bool:
     return _GAP_MARK.fullmatch(cell) is not None
 
 
-def variants(cell: str, symbols: Container[str] = ()) -> list[str]:
+def variants(cell: str, symbols: Container[str] = (), *, accents: bool = False) -> list[str]:
     """Split domar ~ domer, [domar, domer], domar or domer, and doma(r).
 
-    A mark among the `symbols` of the user's chart splits nothing.
+    A mark among the `symbols` of the user's chart splits nothing. For `accents`, see `has_feet`.
     """
     if not _SEVERAL.search(cell) or len(cell) > 2_000:
         return [cell]
-    inside = cell[1:-1]
-    if cell[0] + cell[-1] in ("[]", "//", "()") and not re.search(r"[\[\]/()]", inside):
+    footed = partial(has_feet, accents=accents)
+    inside, pairs = cell[1:-1], ("[]", "//") if footed(cell) else ("[]", "//", "()")
+    if cell[0] + cell[-1] in pairs and not re.search(r"[\[\]/()]", inside):
         cell = inside.strip()
     marks = [mark for mark in _BETWEEN if mark not in symbols and mark != cell[:1]]
     between = "|".join(_BETWEEN[mark] for mark in marks)
-    return [form for part in re.split(between, cell) if part for form in _bracketed(part)] or [cell]
+    parts = filter(None, re.split(between, cell))
+    return [form for part in parts for form in ([part] if footed(part) else _bracketed(part))] or [
+        cell
+    ]
 
 
 def _bracketed(form: str) -> list[str]:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from phonolearn.data.mappings import GivenInput
-from phonolearn.errors import InputError
+from phonolearn.errors import InputError, located
 from phonolearn.formats.entries import Entries, read_entries
-from phonolearn.formats.gaps import variants
+from phonolearn.formats.gaps import has_feet, variants
 from phonolearn.formats.layout import headings
 from phonolearn.formats.layout.draft import open_sheets, settle
 from phonolearn.formats.layout.headings import Role
@@ -16,6 +16,7 @@ from phonolearn.formats.layout.mappings import ARROW, CANDIDATES, mappings
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import Transcriptions
+from phonolearn.phonology.feet import unbracketed
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Chart
 
@@ -34,11 +35,11 @@ def read_mappings(
     sheets = open_sheets(reader, source, name or "the inputs", main=main, words=True)
     layout = settle(reader, sheets, partial(mappings, with_outputs=with_outputs), main=main)
     if layout.having(Role.FORM):
-        words = read_entries(reader, layout, chart)
+        words = read_entries(reader, layout, chart, keeps_feet=True)
         words.cells.pop(Role.COUNT, None)
         sides = [[*ARROW.split(form, 1), ""] for form in words.forms]
         words.cells[Role.FORM] = [own[0] for own in sides]
-        words.cells[Role.OUTPUT] = [own[1] for own in sides]
+        _put_outputs(words, [own[1].strip() for own in sides])
         return [words, words.as_forms(Role.OUTPUT)]
 
     entries = read_entries(reader, layout, chart, to_predict=True)
@@ -54,15 +55,23 @@ def read_mappings(
     if Role.COUNT in cells:
         cells[Role.COUNT] = [cell or "0" for cell in cells[Role.COUNT]]
     kept = [mark for mark in "~,;/" if any(mark in symbol for symbol in chart)]
-    forms = [variants(cell, kept) or [""] for cell in outputs]
+    forms = [variants(cell, kept, accents=True) or [""] for cell in outputs]
     for index, (own, count) in enumerate(zip(forms, entries.counts(), strict=True)):
         if len(own) > 1 and count and Role.COUNT in cells:
             entries.blame(index, Role.OUTPUT, "variants share one count.\nGive each its own row.")
     entries = entries.take([index for index, own in enumerate(forms) for _ in own])
-    entries.cells[Role.OUTPUT] = [form for own in forms for form in own]
+    _put_outputs(entries, [form for own in forms for form in own])
     if Role.COUNT not in cells and any(c.name in CANDIDATES for c in layout.having(Role.OUTPUT)):
         entries.cells[Role.COUNT] = ["0"] * len(entries)
     return [entries.as_forms(Role.INPUT), entries.as_forms(Role.OUTPUT)]
+
+
+def _put_outputs(entries: Entries, typed: list[str]) -> None:
+    """An output that has feet is also kept as it was typed, as its parse."""
+    parses = [form if "(" in form and has_feet(form, accents=True) else "" for form in typed]
+    entries.cells[Role.PARSE] = parses
+    pairs = zip(typed, parses, strict=True)
+    entries.cells[Role.OUTPUT] = [unbracketed(parse) or form for form, parse in pairs]
 
 
 def split_pair(text: str, option: str) -> list[str]:
@@ -86,11 +95,15 @@ def labels_in(table: Entries) -> set[str]:
 
 
 def given_inputs(
-    columns: Sequence[Transcriptions], inventory: Inventory, indexed: Collection[str] = ()
+    columns: Sequence[Transcriptions],
+    inventory: Inventory,
+    indexed: Collection[str] = (),
+    footing: Callable[[Form, str], Form] = lambda form, _: form,
 ) -> list[GivenInput]:
     """Gather the rows of each input. `columns` are inputs and outputs by turns.
 
     Inputs with one form are kept apart if their morphemes differ in those that are `indexed`.
+    `footing` is given each output, and its text if that has feet.
     """
     found: dict[object, GivenInput] = {}
     for inputs, outputs in zip(columns[::2], columns[1::2], strict=True):
@@ -109,9 +122,11 @@ def given_inputs(
                 GivenInput(name, morphs, stems, entries.place(index), labels=listed),
             )
             if outputs.entries.forms[index]:
-                form = sum(output, ())
+                place = outputs.entries.place(index)
+                with located(place):
+                    form = footing(sum(output, ()), outputs.entries.cells[Role.PARSE][index])
                 one.counts[form] = one.counts.get(form, 0.0) + count
-                one.places.setdefault(form, outputs.entries.place(index))
+                one.places.setdefault(form, place)
     homophones = Counter(one.name for one in found.values())
     for one in found.values():
         if homophones[one.name] > 1 and one.labels:

@@ -108,7 +108,8 @@ def board(call: JobCall, strata: list[list[str]], level: int = 0) -> dict[str, A
     reader, features = call.reader(), call.values.get("features")
     levels: list[int] = []
     if grammar := call.values.get("grammar"):
-        settings = read_strata(reader, files[0], grammar, features, [])
+        serial = call.values.get("framework") == "serial"
+        settings = read_strata(reader, files[0], grammar, features, [], serial=serial)
         setting = settings[0]
         if settings[1:] or setting.processes:
             levels, strata = [i for i, one in enumerate(settings) if one.grammar.constraints], []
@@ -119,7 +120,6 @@ def board(call: JobCall, strata: list[list[str]], level: int = 0) -> dict[str, A
         names = list(own.constraints)
         strata = _fitted(strata or _levels(own.ranking, own.weights, names), names)
         shared = declaration(tableau).options.keys() - {"inputs", "ranking", "framework"}
-        serial = call.values.get("framework") == "serial"
         given: dict[str, Any] = {"columns": ["all"]} | call.among(shared)
         found = tableau(
             files[0],

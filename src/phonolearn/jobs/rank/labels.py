@@ -20,6 +20,7 @@ from phonolearn.jobs.tableau.setting import Setting
 from phonolearn.monitor import Monitor
 from phonolearn.notation.markedness import SYLLABLE_EDGE, Matcher
 from phonolearn.notation.tree import Constraint, Markedness
+from phonolearn.phonology.feet import without_feet
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import ZERO, Chart
 from phonolearn.phonology.syllables import Syllabifier
@@ -82,9 +83,8 @@ class Labels:
 
 def generated_labels(data: Tableaux, setting: Setting) -> Labels:
     assert data.forms
-    return Labels(
-        data, setting.inventory, setting.transducer.syllabifier, setting.given, data.forms
-    )
+    forms = list(map(without_feet, data.forms))
+    return Labels(data, setting.inventory, setting.transducer.syllabifier, setting.given, forms)
 
 
 def listed_labels(data: Tableaux, chart: Chart, monitor: Monitor) -> Labels | None:

@@ -40,7 +40,7 @@ def metrical_marks(data: Tableaux, setting: Setting) -> dict[Constraint, Floats]
     gen = replace(grammar.gen, feet=grammar.has_feet)
     surface = Surface(replace(grammar, constraints=named, gen=gen), inventory)
     forms = [data.forms[output] for output in data.output_of.tolist()]
-    if grammar.has_feet and data.parses:
+    if grammar.has_feet and data.parses and not setting.footed:
         syllabifier = setting.transducer.syllabifier
         pairs = zip(forms, data.parses, strict=True)
         forms = [

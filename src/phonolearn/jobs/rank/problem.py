@@ -108,7 +108,9 @@ def read_serial_problem(
     from phonolearn.jobs.tableau.generated import as_tableaux
     from phonolearn.jobs.tableau.setting import read_setting
 
-    setting = read_setting(reader, source, grammar, features, with_outputs=with_outputs)
+    setting = read_setting(
+        reader, source, grammar, features, with_outputs=with_outputs, serial=True
+    )
     data, trees = (
         as_tableaux(reader, replace(setting, given=[]), [], []),
         setting.grammar.constraints,

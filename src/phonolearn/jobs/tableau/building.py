@@ -35,7 +35,7 @@ def by_ranking(
     names = list(setting.grammar.constraints)
     dominates = ranking.dominates(names)
     order, domination = ByRanking.of(dominates), domination_of(ranking, names)
-    setting = with_feet_shown(setting, order) if feet else setting
+    setting = with_feet_shown(setting, order) if feet or setting.footed else setting
     try:
         found = _rows(reader, setting, order, rows)
     except TooLargeError as error:
@@ -73,7 +73,7 @@ def by_weights(
 ) -> Iterator[Tableau]:
     vector = np.array(list(weights.values()))
     order = ByWeights.of(vector)
-    setting = with_feet_shown(setting, order) if feet else setting
+    setting = with_feet_shown(setting, order) if feet or setting.footed else setting
     found = _rows(reader, setting, order, rows)
     mappings = Mappings(setting.transducer)
     inputs = np.arange(len(found)).repeat(list(map(len, found)))

@@ -70,7 +70,7 @@ def tableau(
     """
     reader = Reader(options.monitor_of(progress), roles, encoding, skip_bad_rows, acute, digits)
     own = [split_pair(text, "--candidate") for text in candidate]
-    strata = read_strata(reader, inputs, grammar, features, own)
+    strata = read_strata(reader, inputs, grammar, features, own, serial=framework == "serial")
     constraints = {n: tree for one in strata for n, tree in one.grammar.constraints.items()}
     shown, setting = _columns(columns, list(constraints)), strata[0]
     is_stratal = bool(strata[1:] or setting.processes)

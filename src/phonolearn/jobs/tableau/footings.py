@@ -10,7 +10,7 @@ from phonolearn.engine.contenders import in_batches
 from phonolearn.engine.orders import ByRanking, Order
 from phonolearn.errors import InputError
 from phonolearn.jobs.tableau.setting import Setting
-from phonolearn.phonology.feet import without_feet, write_feet
+from phonolearn.phonology.feet import shows_feet, without_feet, write_feet
 from phonolearn.phonology.inventory import Form
 
 Marks = tuple[float, ...]
@@ -25,17 +25,18 @@ def check_has_feet(setting: Setting | None) -> None:
 
 
 def with_feet_shown(setting: Setting, order: Order) -> Setting:
-    """Return the setting with footed candidates, and each given output in its best footing."""
+    """Return the setting with footed candidates, and each output with no feet in its best ones."""
     check_has_feet(setting)
     setting.derived(order)
     footed = replace(setting, footed=True)
+    bare = [pair for pair in setting.pairs if not shows_feet(pair[1])]
     best: dict[tuple[int, Form], Form] = {}
-    for index, form, _ in _footings(footed, setting.pairs, order):
+    for index, form, _ in _footings(footed, bare, order) if bare else ():
         best.setdefault((index, without_feet(form)), form)
-    given = [
-        replace(one, counts={best[index, form]: count for form, count in one.counts.items()})
-        for index, one in enumerate(setting.given)
-    ]
+    given = [replace(one, counts={}) for one in setting.given]
+    for index, form in setting.pairs:
+        own, counts = form if shows_feet(form) else best[index, form], given[index].counts
+        counts[own] = counts.get(own, 0) + setting.given[index].counts[form]
     return replace(footed, given=given)
 
 

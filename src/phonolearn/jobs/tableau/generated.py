@@ -144,7 +144,7 @@ def as_tableaux(
         names,
         [one.name for one in setting.given],
         offsets(np.array([len(own) for own in found], np.int64)),
-        [spell(form) for form, _ in outputs],
+        [setting.spell(form) for form, _ in outputs],
         np.array(counts),
         offsets(np.array([len(parses) for _, parses in outputs], np.int64)),
         described if any(described) else None,

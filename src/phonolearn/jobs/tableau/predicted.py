@@ -19,7 +19,7 @@ def serial_outputs(reader: Reader, source: Source, model: NotatedModel) -> tuple
     An output's probability is its share of the total rankings that fit them. Tied outputs share
     their rankings equally.
     """
-    narrator = Narrator(setting_for(reader, source, model), reader.monitor)
+    narrator = Narrator(setting_for(reader, source, model, serial=True), reader.monitor)
     stepper, higher = narrator.stepper, model.weights[:, None] > model.weights
     search = SerialSearch(stepper, [(a, b) for a, b in np.argwhere(higher).tolist()])
     starts, total = (

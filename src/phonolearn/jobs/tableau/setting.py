@@ -20,6 +20,7 @@ from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
 from phonolearn.formats.grammar_sections import members_of
 from phonolearn.formats.grammars import GrammarFile, GrammarSource, read_grammar
+from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.mappings import (
     SKELETAL,
     given_inputs,
@@ -36,7 +37,7 @@ from phonolearn.models.tableaux import TableauModel
 from phonolearn.notation.faithfulness import Inputs
 from phonolearn.notation.processes import Process
 from phonolearn.notation.tree import MorphemeClass
-from phonolearn.phonology.feet import write_feet
+from phonolearn.phonology.feet import read_feet, shows_feet, write_feet
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.render.text import run_together
 
@@ -63,7 +64,8 @@ class Setting:
         return Transducer(self.grammar, self.inventory, self.native, footed=self.footed)
 
     def spell(self, form: Form) -> str:
-        return write_feet(form, self.inventory) if self.footed else self.inventory.spell(form)
+        footed = self.footed and shows_feet(form)
+        return write_feet(form, self.inventory) if footed else self.inventory.spell(form)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -134,8 +136,9 @@ def read_setting(
     features: Source | None = None,
     *,
     with_outputs: bool = False,
+    serial: bool = False,
 ) -> Setting:
-    return _read(reader, source, grammar, features, with_outputs, None)[0]
+    return _read(reader, source, grammar, features, with_outputs, None, serial)[0]
 
 
 def read_strata(
@@ -144,12 +147,14 @@ def read_strata(
     grammar: GrammarSource,
     features: Source | None,
     candidates: Sequence[Sequence[str]],
+    *,
+    serial: bool = False,
 ) -> list[Setting]:
     """Return a setting for each stratum, all with the same inputs.
 
     `candidates` are more pairs of an input and an output, which count as unobserved.
     """
-    return _read(reader, source, grammar, features, False, candidates)
+    return _read(reader, source, grammar, features, False, candidates, serial)
 
 
 def _read(
@@ -159,6 +164,7 @@ def _read(
     features: Source | None,
     with_outputs: bool,
     candidates: Sequence[Sequence[str]] | None,
+    serial: bool,
 ) -> list[Setting]:
     chart = read_chart(reader, features)
     tables: list[Entries] = read_mappings(reader, source, chart, with_outputs=with_outputs)
@@ -197,7 +203,39 @@ def _read(
         _note_doubts(reader, setting, f" in stratum {number}" if grammars[1:] else "")
         settings.append(setting)
     _check_syllables(settings[-1], columns)
+    stepwise = serial or bool(settings[1:] or settings[0].processes)
+    settings[-1] = _with_typed_feet(
+        reader, settings[-1], columns, stepwise=stepwise, mixed=candidates is not None
+    )
     return settings
+
+
+def _with_typed_feet(
+    reader: Reader,
+    setting: Setting,
+    columns: Sequence[Transcriptions],
+    *,
+    stepwise: bool,
+    mixed: bool = False,
+) -> Setting:
+    """Outputs that have feet are those very candidates. Unless `mixed`, all must have them."""
+    if not any(any(one.entries.cells[Role.PARSE]) for one in columns[1::2]):
+        return setting
+    if stepwise or not setting.grammar.has_feet:
+        reason = "each step builds its own" if setting.grammar.has_feet else "the grammar has none"
+        reader.note(f"The outputs' feet are left out, since {reason}.")
+        return setting
+    inventory, syllabifier = setting.inventory, setting.transducer.syllabifier
+
+    def footing(form: Form, typed: str) -> Form:
+        if not typed and mixed:
+            return form
+        if not typed and inventory.plus("syllabic")[list(form)].any():
+            raise InputError("this output has no feet.\nGive feet to all the outputs, or to none.")
+        return read_feet(typed or inventory.spell(form), inventory, syllabifier) if form else form
+
+    given = given_inputs(columns, inventory, _indexed(setting.grammar), footing)
+    return replace(setting, given=given, footed=True)
 
 
 def with_classes(settings: Sequence[Setting]) -> list[GivenInput]:
@@ -218,7 +256,9 @@ def with_classes(settings: Sequence[Setting]) -> list[GivenInput]:
     ]
 
 
-def setting_for(reader: Reader, source: Source, model: NotatedModel) -> Setting:
+def setting_for(
+    reader: Reader, source: Source, model: NotatedModel, *, serial: bool = False
+) -> Setting:
     """Read new inputs for a saved grammar."""
     tables = read_mappings(reader, source, model.inventory.spelling.chart, with_outputs=False)
     inventory, columns = transcribe(reader, model.inventory, tables, optional=True)
@@ -231,7 +271,7 @@ def setting_for(reader: Reader, source: Source, model: NotatedModel) -> Setting:
             f"The model has classes that list glosses, and {setting.name} has no column "
             '"morphemes", so its inputs are in none of those.'
         )
-    return setting
+    return _with_typed_feet(reader, setting, columns, stepwise=serial)
 
 
 def _with_glosses(written: GrammarFile, labels: set[str]) -> GrammarFile:

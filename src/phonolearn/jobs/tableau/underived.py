@@ -11,6 +11,7 @@ from phonolearn.engine.grammar import Grammar
 from phonolearn.engine.orders import ByRanking
 from phonolearn.engine.transducer import Transducer
 from phonolearn.errors import some
+from phonolearn.phonology.feet import without_feet
 from phonolearn.phonology.inventory import Form
 from phonolearn.phonology.stress import stress_levels
 
@@ -20,8 +21,9 @@ def why_not_derived(
 ) -> tuple[str, str]:
     """Return the problem, and its remedy."""
     inventory = transducer.inventory
+    place, output = given.places[output], without_feet(output)
     spelt = inventory.spell(output, "") or "∅"
-    start = f"{given.places[output]}: the grammar cannot derive [{spelt}] from {given.name}"
+    start = f"{place}: the grammar cannot derive [{spelt}] from {given.name}"
     if grammar.inviolable:
         every = grammar.constraints | grammar.inviolable
         free = Transducer(replace(grammar, constraints=every, inviolable={}), inventory)
