@@ -153,6 +153,47 @@ def test_a_word_list_goes_to_each_of_its_jobs_and_a_model_to_its_own(tab, repeat
     assert good["harmony"] > bad["harmony"]
 
 
+def test_allophones_are_revised_and_their_grammar_reranked(tab, repeats):
+    page = tab.page
+    tab.example("allophones")
+    tab.run()
+    revise(tab, "Try a new word").locator("input").fill("sitak")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer .best")).to_contain_text("ʃidaɡ")
+    page.locator(".report td", has_text="palatalisation").first.click()
+    page.fill("#revise-process-text", "s > ʃ / _ [+high,-back]")
+    tab.click("Use this")
+    expect(page.locator(".pending li")).to_have_count(1)
+    page.locator(".report tr", has_text="/paka/").last.click()
+    expect(page.locator("#revise-word")).to_have_value("paɡa")
+    tab.click("Mark it")
+    expect(page.locator(".pending li")).to_have_count(2)
+    tab.run()
+    assert "s -> ʃ / _ [+high,-back]" in [one["notation"] for one in repeats(tab)["processes"]]
+
+    revise(tab, "Edit the constraints").get_by_text("Open the grammar").click()
+    tab.click("Ranking", "link")
+    page.wait_for_selector(".winner")
+    expect(page.locator(".missed")).to_have_count(0)
+    page.locator(".chip", has_text="Ident[voice]").drag_to(page.locator(".gap").first)
+    expect(page.locator(".missed").first).to_contain_text("loses")
+
+
+def test_a_stress_constraint_is_rejected(tab, repeats):
+    page = tab.page
+    tab.example("stress")
+    tab.run()
+    page.locator(".report td", has_text="Iambic").first.click()
+    tab.click("Reject")
+    page.wait_for_selector(".pending li")
+    tab.run()
+    assert "Iambic" not in repeats(tab)["weights"]
+    revise(tab, "Edit the constraints").get_by_text("Open the grammar").click()
+    page.wait_for_selector(".source")
+    tab.run()
+    expect(page.locator(".report")).to_contain_text("Every observed output wins.")
+
+
 def test_two_word_lists_evolve(tab, repeats):
     tab.start("A word list")
     tab.choose(VV / "legal.txt")

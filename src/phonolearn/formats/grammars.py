@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -235,10 +235,7 @@ class GrammarFile:
         for label, text in self.spec.lexicon.affixes.items():
             with located(self.place(text)):
                 attachment, segments = parse_affix(text)
-            found[label] = attachment, None
-            with suppress(InputError, KeyError):
-                symbols = sum(inventory.spelling.read(segments).morphs, ()) if segments else ()
-                found[label] = attachment, inventory.number(symbols)
+            found[label] = attachment, inventory.form_of(segments) if segments else ()
         return found
 
     def place(self, text: str, *, last: bool = False) -> str:

@@ -169,6 +169,17 @@ Progress = Annotated[
     Monitor | Callable[[str], None] | None,
     Option("A Monitor; or a function, to be called often with a line on what is being done."),
 ]
+Processes = Annotated[
+    Sequence[str],
+    Option('A process to keep, as in "[-son] > [-voice] / _ #". Give them in order.', many=True),
+]
+Forbid = Annotated[
+    Sequence[str],
+    Option("A process or constraint not to learn, by its name or in the notation.", many=True),
+]
+Exceptions = Annotated[
+    Sequence[str], Option("A word to store whole: give its morphemes, or its form.", many=True)
+]
 Feet = Annotated[bool, Option("Show the feet, as in (ˈta.ta)ta.")]
 Features = Annotated[Source | None, Option("A feature chart, which overrides the built-in one.")]
 Pairs = Annotated[

@@ -75,6 +75,10 @@ class Result:
         """Return those that are in the notation, the most important first."""
         return {}
 
+    def mappings(self) -> list[tuple[str, str]]:
+        """Return a few inputs and outputs, if the saved grammar has weights for `tableau`."""
+        return []
+
     def figure(self) -> Figure | None:
         return None
 

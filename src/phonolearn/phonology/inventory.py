@@ -63,6 +63,13 @@ class Inventory:
         """Return the numbers of segments that are all here."""
         return tuple([self._numbers[self.spelling.identify(symbol)] for symbol in symbols])
 
+    def form_of(self, text: str) -> Form | None:
+        """Return a word as the user has typed it, or None if it has a segment that is not here."""
+        try:
+            return self.number(sum(self.spelling.read(text).morphs, ()))
+        except (InputError, KeyError):
+            return None
+
     def spell(self, form: Iterable[int], separator: str = " ") -> str:
         """Write a form, with its marks of stress and tone where the user types them."""
         symbols = [self.symbols[segment] for segment in form]

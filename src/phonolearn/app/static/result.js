@@ -272,9 +272,7 @@ function exportMenu(work, run, page) {
   ]);
   const carryOn = (job, text) => {
     const recipe = { job, files: { model: [run.exports["save.json"]] } };
-    const title = `${work.doc.title.slice(0, 180)}: ${job}`;
-    const begin = () => api("POST", "works", { work: { title, start: "model", recipe } });
-    return button(text, async () => (location.hash = `#/${await begin()}`));
+    return button(text, () => work.branch(job, "model", recipe));
   };
   const using =
     "save.json" in run.exports &&

@@ -14,7 +14,9 @@ export function revisionPanel({ work, screen, left }, run, page, report) {
   const editors = [
     has("underlying") && subjects.morpheme.length && underlying,
     (has("process") || has("grammar")) && subjects.process.length && process,
-    has("grammar") && (subjects.constraint.length || learned) && constraint,
+    has("grammar")
+      ? (subjects.constraint.length || learned) && constraint
+      : has("forbid") && subjects.constraint.length && rejection,
     has("exception") && subjects.word.length && exception,
   ]
     .filter(Boolean)
@@ -22,6 +24,7 @@ export function revisionPanel({ work, screen, left }, run, page, report) {
   const parts = [
     ...editors.map((editor) => editor.element),
     page.trying && trial(work, run, page.trying, left),
+    "mappings" in run.exports && handwork(work, run),
   ].filter(Boolean);
   const pending = h("div.pending");
   const draw = () => {
@@ -59,12 +62,14 @@ export function revisionPanel({ work, screen, left }, run, page, report) {
 function linkRows(report, editors, screen) {
   const subjectOf = ({ target }) => {
     const row = target.closest("table.plain tbody tr");
-    const [first, second] = row?.closest("table").tHead.rows[0].cells ?? [];
-    const at = first?.textContent ? 0 : 1;
-    const [heading, text] = [[first, second][at]?.textContent, row?.cells[at]?.textContent];
-    for (const editor of editors.filter((one) => one.headings.includes(heading))) {
-      const name = [text, text.split(" = ")[0]].find((one) => editor.known.has(one));
-      if (name) return { row, editor, name };
+    const headings = [...(row?.closest("table").tHead.rows[0].cells ?? [])].slice(0, 2);
+    for (const [at, { textContent: heading }] of headings.entries()) {
+      const text = row.cells[at]?.textContent ?? "";
+      const names = [text, text.split(" = ")[0], text.replace(/^\[(.*)\]$/, "$1")];
+      for (const editor of editors.filter((one) => one.headings.includes(heading))) {
+        const name = names.find((one) => editor.known.has(one));
+        if (name) return { row, editor, name };
+      }
     }
   };
   report.addEventListener("mouseover", (event) => subjectOf(event)?.row.classList.add("revisable"));
@@ -204,14 +209,42 @@ function constraint(work, subjects, learned) {
   });
 }
 
+const rejection = (work, subjects) =>
+  editor(work, {
+    kind: "constraint",
+    title: "Reject a constraint",
+    noun: "constraint",
+    items: subjects.constraint,
+    headings: ["constraint"],
+    actions: { Reject: {} },
+  });
+
+const underItsGrammar = ({ exports }) => ({
+  job: "tableau",
+  files: { inputs: [exports.mappings], grammar: [exports["save_grammar.toml"]] },
+});
+
+/** For a learner that takes no grammar, so that its constraints cannot be edited in place. */
+function handwork(work, run) {
+  const open = () => work.branch("grammar", "inputs", underItsGrammar(run), "/file/grammar/0");
+  const told = "Its grammar and a few of the words become a new analysis, to edit and rerank.";
+  return h(
+    "details",
+    { name: "revision" },
+    h("summary", "Edit the constraints"),
+    h("p.help", told),
+    h("p.actions", button("Open the grammar", open)),
+  );
+}
+
 const exception = (work, subjects) =>
   editor(work, {
     kind: "word",
     title: "Mark an exception",
     noun: "word",
     items: subjects.word,
-    headings: ["word"],
-    actions: { "Store it whole": {} },
+    headings: ["word", "form"],
+    actions: { "Mark it": {} },
   });
 
 /** The words that are tried stay with the analysis, so each new result is asked about them too. */
@@ -236,7 +269,9 @@ function trial(work, run, heading, left) {
     if (!tried.length) return fill(answer);
     fill(answer, h("p.help", "Working…"));
     let [recipe, given] = [run.recipe, { inputs: tried.map(([one]) => one) }];
-    if (recipe.job !== "tableau") {
+    if (!("save.json" in run.exports) && recipe.job !== "tableau") {
+      recipe = underItsGrammar(run);
+    } else if (recipe.job !== "tableau") {
       const rows = inflects
         ? [[heading, "form"], ...tried]
         : [[heading.replace("form", "Form"), ""], ...tried];

@@ -157,6 +157,12 @@ export class Work extends EventTarget {
     return id;
   }
 
+  /** Go to a new analysis, which starts from this one's result. */
+  async branch(label, start, recipe, view = "") {
+    const title = `${this.doc.title.slice(0, 180) || "Untitled"}: ${label}`;
+    location.hash = `#/${await api("POST", "works", { work: { title, start, recipe } })}${view}`;
+  }
+
   async save() {
     await this.settle();
     await this.#inTurn(async () => {

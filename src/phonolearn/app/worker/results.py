@@ -59,6 +59,9 @@ def run(call: JobCall, run: str) -> dict[str, Any]:
         ):
             offers.append([output.help, name, endings])
 
+    if "save_grammar.toml" in exports and (mappings := result.mappings()):
+        exports["mappings"] = _upload("mappings.tsv", _table(mappings))
+
     tableaux = list(islice(page.tableaux, MAX_TABLEAUX + 1))
     sections = [own for own in replace(page, tableaux=tableaux[:MAX_TABLEAUX]).sections() if own[1]]
     if len(tableaux) > MAX_TABLEAUX:
@@ -74,7 +77,7 @@ def run(call: JobCall, run: str) -> dict[str, Any]:
         "python": call.python,
         "offers": offers,
         "subjects": _subjects(records, {n: str(tree) for n, tree in page.constraints.items()}),
-        "trying": _trying(call, result, records, has_model="save.json" in exports),
+        "trying": _trying(call, result, records, exports),
         "strata": getattr(result, "strata", []) if call.recipe.job == "rank" else [],
     }
     return {
@@ -133,6 +136,10 @@ def _made(call: JobCall, run: str) -> Result:
     return _held[run]
 
 
+def _table(mappings: list[tuple[str, str]]) -> bytes:
+    return "".join(f"{a}\t{b}\n" for a, b in [("input", "output"), *mappings]).encode()
+
+
 def _json(result: Result) -> bytes:
     return json.dumps(result.to_dict(), ensure_ascii=False, allow_nan=False).encode()
 
@@ -181,6 +188,9 @@ def _subjects(records: dict[str, Records], notated: dict[str, str]) -> dict[str,
                 yield row[name], _cell(own, row[own]) if own else ""
 
     listed = [*pairs("weights", "constraint"), *pairs("constraints", "constraint")]
+    words = list(pairs("words", "morphemes", "form")) or [
+        (run_together(form), gloss) for form, gloss in pairs("words", "form", "gloss")
+    ]
     return {
         # A morpheme's likeliest form comes first.
         "morpheme": sorted(
@@ -188,16 +198,18 @@ def _subjects(records: dict[str, Records], notated: dict[str, str]) -> dict[str,
         ),
         "process": list(pairs("processes", "name", "notation")),
         "constraint": list(notated.items()) or listed,
-        "word": list(dict(pairs("words", "morphemes", "form")).items()),
+        "word": list(dict(words).items()),
     }
 
 
-def _trying(call: JobCall, result: Result, records: dict[str, Records], *, has_model: bool) -> str:
+def _trying(
+    call: JobCall, result: Result, records: dict[str, Records], exports: Mapping[str, Any]
+) -> str:
     """Return the heading under which new words can be given to this result, if they can."""
     if call.recipe.job == "tableau":
         return "input"
-    if not has_model:
-        return ""
+    if "save.json" not in exports:
+        return "input" if "mappings" in exports else ""
     if isinstance(model := getattr(result, "model", None), TableauModel):
         return "input" if model.notated else ""
     return "morphemes" if "lexicon" in records else "form"

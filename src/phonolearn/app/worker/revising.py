@@ -19,7 +19,7 @@ from phonolearn.errors import InputError
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.grammar_sections import lines_of, named_lines
 from phonolearn.formats.grammars import read_grammar
-from phonolearn.formats.items import read_forms
+from phonolearn.formats.items import read_forms, read_glossed
 from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.paradigms import read_listed
 from phonolearn.formats.sources import File
@@ -93,7 +93,7 @@ class _Revision:
 
     def word(self) -> str:
         self._list("exception", add=self.name)
-        return f"Store {self.name} whole, as an exception"
+        return f"Mark {self.name} as an exception"
 
     def process(self) -> str:
         given = self.call.values.get("process", [])
@@ -130,10 +130,14 @@ class _Revision:
     def _spelling(self) -> Spelling:
         reader, file = self.call.reader(), self.call.values.get(self.call.main or "", [])
         chart = read_chart(reader, self.call.values.get("features"))
-        return spelling_of(reader, [read_forms(reader, file, chart)], chart, [])[0]
+        read = read_glossed if self.call.main == "words" else read_forms
+        return spelling_of(reader, [read(reader, file, chart)], chart, [])[0]
 
     def constraint(self) -> str:
         grammar = self._grammar()
+        if "grammar" not in self.call.offered:
+            self._list("forbid", add=self.old or self.name)
+            return self._said("constraint")
         if self._skip_column():
             return f"Leave out the constraint {self.name}"
         if grammar is not None and self.name and self._replace_line(grammar, "constraints"):

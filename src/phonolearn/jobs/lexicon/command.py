@@ -27,9 +27,9 @@ from phonolearn.jobs.lexicon.checks import check_recurrence
 from phonolearn.jobs.lexicon.findings import findings
 from phonolearn.jobs.lexicon.fitting import fit_lexicon
 from phonolearn.jobs.lexicon.result import LexiconResult
-from phonolearn.jobs.lexicon.steering import steered
 from phonolearn.jobs.lexicon.tableaux import check_word, spelt_out
 from phonolearn.jobs.options import Option, command
+from phonolearn.jobs.steering import steered
 from phonolearn.phonology.attachment import Attachment
 from phonolearn.phonology.inventory import Inventory, UnchartedError
 
@@ -65,20 +65,9 @@ def lexicon(
     complete: Annotated[
         bool, Option("Keep the grammar, and add whatever else the words need.")
     ] = False,
-    process: Annotated[
-        Sequence[str],
-        Option(
-            'A process to keep, as in "[-son] > [-voice] / _ #". Give them in order.', many=True
-        ),
-    ] = (),
-    forbid: Annotated[
-        Sequence[str],
-        Option("A process or constraint not to learn, by its name or in the notation.", many=True),
-    ] = (),
-    exception: Annotated[
-        Sequence[str],
-        Option("A word to store whole: give its morphemes, or its form.", many=True),
-    ] = (),
+    process: options.Processes = (),
+    forbid: options.Forbid = (),
+    exception: options.Exceptions = (),
     concrete: Annotated[bool, Option("Try only allomorphs and composites of them.")] = False,
     underlying: Annotated[
         Source | None,

@@ -215,11 +215,10 @@ def _typed_input(data: Paradigms, word: str) -> tuple[Inventory, tuple[Form, ...
 
 def glosses_of(data: Paradigms, word: str, wanted: str = "tableau for") -> list[str]:
     """Return the cells that a user means by some morphemes, or by a form."""
-    form: Form | None = None
-    with suppress(InputError, KeyError):
+    with suppress(InputError):
         if all(label in data.labels for label in read_labels(word)):
             return ["-".join(read_labels(word))]
-        form = data.inventory.number(sum(data.inventory.spelling.read(word).morphs, ()))
+    form = data.inventory.form_of(word)
     glosses = list(dict.fromkeys(data.gloss(w) for w in data.words if w.form == form))
     if not glosses:
         raise InputError(

@@ -1,6 +1,5 @@
 """A word list with its allophony undone: `phonemicise` gives a `Phonemicisation`."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -10,9 +9,9 @@ import numpy as np
 from phonolearn.arrays import Ints, Ragged
 from phonolearn.engine.cascade import Cascade
 from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging
-from phonolearn.jobs.phonemes.search import Grouping, group
+from phonolearn.jobs.phonemes.search import Grouping, GroupingWishes, group
 from phonolearn.jobs.phonemes.wording import stated
-from phonolearn.jobs.phonemes.words import ListedWord, SoundPair, WordList
+from phonolearn.jobs.phonemes.words import WordList
 from phonolearn.monitor import Monitor
 from phonolearn.notation.processes import Process
 from phonolearn.phonology.inventory import Form
@@ -24,7 +23,7 @@ SAMPLE, _OF_EACH_SOUND = 6_000, 20
 class Phonemicisation:
     words: WordList
     merging: Merging
-    """Its words are a sample, if the list is very long."""
+    """Its words leave out the user's exceptions, and are a sample if the list is very long."""
     grouping: Grouping
     steps: list[tuple[Merger, Process]]
     """In the order that they apply. A merger has a process for each of its contexts."""
@@ -58,9 +57,9 @@ class Phonemicisation:
         return wrong, changed
 
 
-def phonemicise(words: WordList, asked: Collection[SoundPair], monitor: Monitor) -> Phonemicisation:
-    merging = Merging(_sample(words))
-    grouping = group(merging, asked, monitor)
+def phonemicise(words: WordList, wishes: GroupingWishes, monitor: Monitor) -> Phonemicisation:
+    merging = Merging(_sample(words.keeping(lambda word: word.form not in wishes.exceptions)))
+    grouping = group(merging, wishes, monitor)
     monitor.progress("wording the processes")
     return undone(words, merging, grouping)
 
@@ -88,6 +87,4 @@ def _sample(words: WordList) -> WordList:
             chosen.add(word)
             uses[own] += 1
     meanings = {meaning for word in chosen for meaning in words.meanings[word]}
-    pairs = zip(words.forms, words.meanings, strict=True)
-    listed = (ListedWord(form, one) for form, own in pairs for one in own if one in meanings)
-    return WordList(words.sounds, listed)
+    return words.keeping(lambda word: word.meaning in meanings)

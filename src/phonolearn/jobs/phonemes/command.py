@@ -8,25 +8,31 @@ from typing import Annotated
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from phonolearn.errors import InputError, TooLargeError, some
+from phonolearn.errors import InputError, TooLargeError, some, suggest
 from phonolearn.formats.charts import read_chart
+from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.items import read_glossed
 from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import spelling_of, transcribe
 from phonolearn.jobs import options, outputs
+from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints
 from phonolearn.jobs.options import Option, command
 from phonolearn.jobs.phonemes import verdicts
-from phonolearn.jobs.phonemes.analysis import SAMPLE, phonemicise
+from phonolearn.jobs.phonemes.analysis import SAMPLE
 from phonolearn.jobs.phonemes.charts import charted
 from phonolearn.jobs.phonemes.distributions import Distributions
+from phonolearn.jobs.phonemes.forbidding import phonemicise_without
 from phonolearn.jobs.phonemes.neutralisation import neutralisations
 from phonolearn.jobs.phonemes.processes import grammar_of
 from phonolearn.jobs.phonemes.result import PhonemesResult, PhonemicWord
+from phonolearn.jobs.phonemes.search import GroupingWishes
 from phonolearn.jobs.phonemes.sounds import Sounds
 from phonolearn.jobs.phonemes.words import ListedWord, SoundPair, WordList, ordered
 from phonolearn.jobs.phonotactics.word_lists import check_lengths, surface_forms
+from phonolearn.jobs.steering import steered
+from phonolearn.phonology.inventory import Form
 
 MAX_WORDS, MAX_SOUNDS = 200_000, 200
 
@@ -43,6 +49,13 @@ def phonemes(
     pairs: Annotated[
         Sequence[str | Sequence[str]],
         Option('Ask only about these sounds, as in "l r, p b".', many=True),
+    ] = (),
+    process: Annotated[
+        options.Processes, Option('A process to keep, as in "s > ʃ / _ i". Give them in order.')
+    ] = (),
+    forbid: options.Forbid = (),
+    exception: Annotated[
+        options.Exceptions, Option("A word not to learn from, such as a loan: its form or gloss.")
     ] = (),
     features: options.Features = None,
     roles: options.Roles = (),
@@ -63,10 +76,14 @@ def phonemes(
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
     listed, glossed = _read(reader, words, features)
     sounds, asked = listed.sounds, _asked(pairs, listed)
+    written, names = steered(read_grammar(reader, []), process, forbid)
+    inventory, aside = listed.inventory, _exceptions(exception, listed)
+    wishes = GroupingWishes(set(map(ordered, asked)), (), written.processes(inventory), aside)
+    rules, kept = written.forbidden_processes(inventory), GivenConstraints.of(written, inventory)
     # Threads would round differently, and are slower on such small matrices.
     with threadpool_limits(1):
-        found = phonemicise(listed, set(map(ordered, asked)), monitor)
-        phonology = grammar_of(found, seed, monitor)
+        found = phonemicise_without(listed, wishes, rules, names, monitor)
+        phonology = grammar_of(found, kept, seed, monitor)
         monitor.progress("looking for minimal pairs")
         seen, heard = Distributions(listed), np.flatnonzero(listed.uses).tolist()
         compared = verdicts.comparisons(found, seen, asked)
@@ -95,7 +112,7 @@ def phonemes(
         inventory=charted(sounds, heard),
         environments_={sounds.names[sound]: seen.environments(sound) for sound in heard},
         words=[
-            PhonemicWord(*seen.word(n), listed.inventory.spell(found.forms[n]), n not in wrong)
+            PhonemicWord(*seen.word(n), inventory.spell(found.forms[n]), n not in wrong)
             for n in map(place.__getitem__, listed.listed)
         ],
     )
@@ -123,6 +140,24 @@ def _read(reader: Reader, words: Source, features: Source | None) -> tuple[WordL
     rows = zip(surface_forms(reader, column, inventory), glosses, entries.lines, strict=True)
     listed = (ListedWord(form, gloss.casefold() or line, gloss) for form, gloss, line in rows)
     return WordList(sounds, listed), any(glosses)
+
+
+def _exceptions(texts: Sequence[str], words: WordList) -> set[Form]:
+    found = set()
+    for text in (one.strip("[]‘’ ") for one in texts):
+        typed, pairs = words.inventory.form_of(text), zip(words.forms, words.meanings, strict=True)
+        own = {form for form in words.forms if form == typed}
+        own = own or {form for form, meanings in pairs if text.casefold() in meanings}
+        if not own:
+            known = [*(words.inventory.spell(one, "") for one in words.forms), *words.glosses]
+            raise InputError(
+                f'--exception has "{text}", which is not one of the words.{suggest(text, known)}\n'
+                "Give its form or its gloss."
+            )
+        found |= own
+    if len(found) == len(words):
+        raise InputError("--exception names every word.\nLeave some to learn from.")
+    return found
 
 
 def _asked(groups: Sequence[str | Sequence[str]], words: WordList) -> list[SoundPair]:

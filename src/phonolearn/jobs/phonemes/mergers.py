@@ -1,4 +1,4 @@
-"""MergedWords one process, so that some sounds leave the inventory: `Merger`, priced by `Merging`.
+"""Undoing one process, so that some sounds leave the inventory: `Merger`, priced by `Merging`.
 
 The description length is that of `lexicon`'s search. A merger's gain, in nats, is
 
@@ -40,7 +40,7 @@ from phonolearn.jobs.phonemes.contexts import (
 )
 from phonolearn.jobs.phonemes.sites import JUST_AFTER, OWN, SLOTS, Sites
 from phonolearn.jobs.phonemes.words import SoundPair, WordList
-from phonolearn.notation.processes import Direction
+from phonolearn.notation.processes import Direction, Process
 
 UNLIKE, MARKED, NARROWER, ODD = 2.0, 2.0, 6.0, 1.5
 # Once chance is ruled out, more words cannot tell allophones from phonemes with gaps in their
@@ -73,6 +73,8 @@ class Merger:
     saving: float
     cost: float
     exceptions: int
+    given: tuple[Process, ...] = ()
+    """The user's own processes, in place of drafts."""
 
     @property
     def pairs(self) -> Pairs:

@@ -14,6 +14,7 @@ from phonolearn.jobs.lexicon.answer.evidence import Casebook, CitedWord
 from phonolearn.jobs.lexicon.processes.analysis import ProcessAnalysis, Steering
 from phonolearn.jobs.lexicon.processes.length import Length
 from phonolearn.jobs.lexicon.strata.learning import constraints_for
+from phonolearn.jobs.lexicon.strata.outcome import GivenConstraints
 from phonolearn.jobs.lexicon.tableaux import process_tableaux
 from phonolearn.jobs.phonemes.analysis import Phonemicisation
 from phonolearn.models.lexicon import LexiconModel, Underlying, lexicon_of
@@ -57,7 +58,13 @@ class Phonology(NamedTuple):
     tableaux: list[Tableau]
 
 
-def grammar_of(found: Phonemicisation, seed: int, monitor: Monitor) -> Phonology:
+def names_of(found: Phonemicisation) -> list[str]:
+    return Casebook(_as_paradigms(found), found.merging.surface.sites.syllabifier).names
+
+
+def grammar_of(
+    found: Phonemicisation, given: GivenConstraints, seed: int, monitor: Monitor
+) -> Phonology:
     monitor.progress("deriving every word")
     analysis = _as_paradigms(found)
     data, forms = analysis.paradigms, analysis.forms
@@ -71,7 +78,9 @@ def grammar_of(found: Phonemicisation, seed: int, monitor: Monitor) -> Phonology
         CrucialOrder(one.first, one.second, one.kind, _realisation(one.example), one.otherwise)
         for one in derivations.orderings()
     ]
-    strata = constraints_for(data, forms, found.processes, seed=seed, monitor=monitor).strata
+    strata = constraints_for(
+        data, forms, found.processes, given=given, seed=seed, monitor=monitor
+    ).strata
     lexicon = lexicon_of(data, [[Underlying(form)] for form in forms])
     model = LexiconModel.of(data.inventory, strata, lexicon)
     examples = [[one.morphemes for one in process.examples] for process in named]

@@ -31,7 +31,9 @@ _LONG_LIST, _MERGED = 300, 60
 class Suspects:
     """`asked` has the only pairs to consider, if the user has named any."""
 
-    def __init__(self, merging: Merging, asked: Collection[SoundPair] = ()) -> None:
+    def __init__(
+        self, merging: Merging, asked: Collection[SoundPair], barred: Collection[SoundPair]
+    ) -> None:
         self._merging, self._words, self._sounds = merging, merging.words, merging.sounds
         inventory, surface = self._words.inventory, merging.surface
         self._repairs = Repairs(merging.drafter, Aligner(edit_costs(inventory)))
@@ -41,6 +43,7 @@ class Suspects:
             pair
             for pair in permutations(heard, 2)
             if (not asked or ordered(pair) in asked)
+            and pair not in barred
             and self.may_join(surface, pair)
             and (self.varies(pair) or overlap[pair] <= merging.allowance(surface, pair))
         ]

@@ -36,7 +36,7 @@ _RELATIONS = {
     "contrast": "separate phonemes, with a minimal pair",
     "near contrast": "separate phonemes, with a near-minimal pair",
     "unlike": "too unlike to be one phoneme, though they share no environment",
-    "undecided": "probably separate phonemes: no pair shows it, but no simple rule predicts them",
+    "undecided": "probably separate phonemes: no pair shows it, and no rule was found for them",
 }
 
 
@@ -133,6 +133,11 @@ class PhonemesResult(Result):
     def named_constraints(self) -> dict[str, Constraint]:
         return self.model.heaviest_first
 
+    def mappings(self) -> list[tuple[str, str]]:
+        regular = [(one.phonemic, one.form) for one in self.words if one.regular]
+        cited = [(a, b) for process in self.processes for a, b in process.examples]
+        return list(dict.fromkeys(cited + regular[:: 1 + len(regular) // _ROWS])) if cited else []
+
     def all_tableaux(self) -> list[Tableau]:
         return self.illustrations
 
@@ -215,12 +220,14 @@ class PhonemesResult(Result):
             own = [one for one in self.allophones if one.phoneme == phoneme and sounds[1:]]
             for number, one in enumerate(own[1:] + own[:1]):
                 places = (rules[name].partition(" / ")[2] or name for name in one.processes)
-                sureness = f"{one.sureness} ({one.evidence:,.1f})" if one.sureness else ""
+                figure = "" if one.evidence is None else f" ({one.evidence:,.1f})"
                 rows.append(
                     [
                         *("" if number else f"/{phoneme}/", f"[{one.sound}]", f"{one.tokens:,}"),
                         "  or  ".join(places) or "elsewhere",
-                        sureness + (f"; or of /{one.rival}/" if one.rival else ""),
+                        (one.sureness or "")
+                        + figure
+                        + (f"; or of /{one.rival}/" if one.rival else ""),
                     ]
                 )
         plain = " ".join(phoneme for phoneme, sounds in self.phonemes.items() if not sounds[1:])

@@ -5,16 +5,19 @@ are then made one by one, the best first, and each is priced again on what the l
 is tried afresh from each rival first step, which settles the basic allophones and the order.
 """
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from phonolearn.jobs.lexicon.processes.drafts import TARGET
+from phonolearn.jobs.phonemes.given import GivenMergers
 from phonolearn.jobs.phonemes.mergers import MergedWords, Merger, Merging, Pairs
 from phonolearn.jobs.phonemes.proposals import Suspects
 from phonolearn.jobs.phonemes.sites import AFTER, BEFORE
 from phonolearn.jobs.phonemes.words import SoundPair
 from phonolearn.monitor import Monitor
+from phonolearn.notation.processes import Process
+from phonolearn.phonology.inventory import Form
 
 ENOUGH, NEARLY = 2.0, 3.0
 """The gain that a merger needs, and how far short of it one may fall and still be told of."""
@@ -23,6 +26,16 @@ ENOUGH, NEARLY = 2.0, 3.0
 ASKED, _SIMPLE = 6.0, 5.0
 _TRIFLE = 0.1
 _SEEDS, _RESTARTS, _WORK = 2, 16, 6_000_000
+
+
+@dataclass(frozen=True)
+class GroupingWishes:
+    asked: Collection[SoundPair] = ()
+    """If there are any, no others are compared. Each has its lower number first."""
+    barred: Collection[SoundPair] = ()
+    """The second of each is not to be derived from the first."""
+    given: Sequence[Process] = ()
+    exceptions: Collection[Form] = ()
 
 
 class Grouping(NamedTuple):
@@ -34,17 +47,18 @@ class Grouping(NamedTuple):
 
 
 def group(
-    merging: Merging, asked: Collection[SoundPair], monitor: Monitor, enough: float = ENOUGH
+    merging: Merging, wishes: GroupingWishes, monitor: Monitor, enough: float = ENOUGH
 ) -> Grouping:
-    return _Search(merging, asked, monitor, enough).run()
+    return _Search(merging, wishes, monitor, enough).run()
 
 
 class _Search:
     def __init__(
-        self, merging: Merging, asked: Collection[SoundPair], monitor: Monitor, enough: float
+        self, merging: Merging, wishes: GroupingWishes, monitor: Monitor, enough: float
     ) -> None:
         self._merging, self._monitor, self._enough = merging, monitor, enough
-        self._suspects, self._asked = Suspects(merging, asked), bool(asked)
+        self._suspects = Suspects(merging, wishes.asked, wishes.barred)
+        self._asked, self._given = bool(wishes.asked), GivenMergers(merging, wishes.given)
         self._known: dict[tuple[bytes, Pairs], Merger | None] = {}
         self._surface: list[Merger] = []
 
@@ -81,8 +95,8 @@ class _Search:
         doubted = merger.gain + ASKED * len(merger.pairs)
         return doubted + _SIMPLE * len(merger.pairs) if simple or doubted > 0 else doubted
 
-    def _may_merge(self, pairs: Pairs) -> bool:
-        return self._suspects.positional.isdisjoint(pairs)
+    def _may_merge(self, stage: MergedWords, pairs: Pairs) -> bool:
+        return self._suspects.positional.isdisjoint(pairs) and self._given.spares(stage, pairs)
 
     def _total(self, stage: MergedWords) -> float:
         return sum(map(self._worth, stage.mergers))
@@ -136,20 +150,27 @@ class _Search:
         return sorted(hopeful, key=lambda one: (-one[0], one[1]))
 
     def _grown(self, stage: MergedWords) -> MergedWords:
+        """A given process waits while it has exceptions, which a later process may have made."""
         while True:
-            best, most = None, 0.0
-            for hope, pairs in self._open(stage):
-                if best and hope < most:
-                    break
-                found = self._best(stage, pairs) if self._may_merge(pairs) else None
-                if found and self._worth(found) > most:
-                    best, most = found, self._worth(found)
+            given = self._given.next(stage)
+            best = given if given and not given.exceptions else self._learned(stage) or given
             if best is None:
                 return stage
             stage = self._merging.after(stage, best)
 
+    def _learned(self, stage: MergedWords) -> Merger | None:
+        best, most = None, 0.0
+        for hope, pairs in self._open(stage):
+            if best and hope < most:
+                break
+            found = self._best(stage, pairs) if self._may_merge(stage, pairs) else None
+            if found and self._worth(found) > most:
+                best, most = found, self._worth(found)
+        return best
+
     def _rivals(self, stage: MergedWords) -> Iterator[Merger]:
         """Yield the mergers that would have done better if they had come first."""
+        surface = self._merging.surface
         made = {pair: merger for merger in stage.mergers for pair in merger.pairs}
         for merger in self._surface:
             if self._worth(merger) <= 0:
@@ -157,5 +178,5 @@ class _Search:
             own = {made.get(pair) for pair in merger.pairs}
             one = own.pop()
             dearer = one and one.pairs == merger.pairs and one.cost > merger.cost + _TRIFLE
-            if (own or one is None or dearer) and self._may_merge(merger.pairs):
+            if (own or one is None or dearer) and self._may_merge(surface, merger.pairs):
                 yield merger

@@ -13,7 +13,7 @@ import numpy as np
 from phonolearn.jobs.lexicon.processes.analysis import OpenForm, ProcessAnalysis
 from phonolearn.jobs.phonemes.analysis import Phonemicisation, undone
 from phonolearn.jobs.phonemes.mergers import Merging
-from phonolearn.jobs.phonemes.search import Grouping, group
+from phonolearn.jobs.phonemes.search import Grouping, GroupingWishes, group
 from phonolearn.jobs.phonemes.sounds import Sounds
 from phonolearn.jobs.phonemes.words import ListedWord, WordList
 from phonolearn.monitor import Monitor
@@ -49,7 +49,7 @@ def without_allophones(
     )
     weights = np.concatenate([shares[form] for form in sample.forms])
     merging = Merging(sample, np.minimum(weights * len(words) / len(sample), 1))
-    grouping = group(merging, (), Monitor(), TOLD)
+    grouping = group(merging, GroupingWishes(), Monitor(), TOLD)
     found = undone(words, merging, grouping)
     strong = grouping.stage
     while strong.earlier and min(one.gain for one in strong.mergers) < UNDONE:

@@ -17,7 +17,7 @@ from phonolearn.jobs.phonemes.words import SoundPair, ordered
 SURE, FEW_TOKENS, SUSPICIOUS = 8.0, 2, 1.0
 _RIVALRY, _DOUBTFUL = 2.0, 6
 
-Sureness = Literal["sure", "likely", "unsure"]
+Sureness = Literal["sure", "likely", "unsure", "given"]
 Relation = Literal[
     "allophones", "free variation", "contrast", "near contrast", "unlike", "undecided"
 ]
@@ -68,6 +68,9 @@ def allophones(found: Phonemicisation, names: Sequence[str]) -> list[Allophone]:
         processes = [
             name for (one, _), name in zip(found.steps, names, strict=True) if one is merger
         ]
+        if merger.given:
+            listed.append(Allophone(*own, processes, "given", None, None))
+            continue
         rival = next(_rivals(found, merger, sound), None)
         sureness: Sureness = "likely" if merger.gain >= ENOUGH else "unsure"
         if merger.gain >= SURE and uses[sound] > FEW_TOKENS and rival is None:

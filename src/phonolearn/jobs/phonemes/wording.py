@@ -20,6 +20,8 @@ _TRIES = 4
 
 def stated(merging: Merging, stage: MergedWords, merger: Merger) -> list[Process]:
     """`stage` is the one that the merger was priced on."""
+    if merger.given:
+        return list(merger.given)
     for change in _plainest(merging, merger):
         proposal = merger.proposal._replace(changes=(change,))
         other = merging.merger(stage, proposal, merger.gain - 2 * length.RARE_FEATURE)

@@ -1,7 +1,7 @@
 """A word list with its meanings, `WordList`, and the pairs of words that differ in one sound."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
@@ -52,6 +52,13 @@ class WordList:
 
     def __len__(self) -> int:
         return len(self.forms)
+
+    def keeping(self, wanted: Callable[[ListedWord], bool]) -> "WordList":
+        """Return a part of the list, without its glosses; or the list itself, if that is all."""
+        pairs = zip(self.forms, self.meanings, strict=True)
+        every = [ListedWord(form, meaning) for form, own in pairs for meaning in own]
+        kept = list(filter(wanted, every))
+        return self if len(kept) == len(every) else WordList(self.sounds, kept)
 
     def spell(self, word: int) -> str:
         return self.inventory.spell(self.forms[word])

@@ -24,8 +24,8 @@ from phonolearn.weights.objective import Likelihood
 _VARIANCE, _PROPOSALS, _MOST_PROFILES, _SHARE_OF_COST = 100.0, 4, 300, 0.5
 
 
-def likeliest(seen: Sightings, grades: int, monitor: Monitor) -> Weighted:
-    growth = _Fitting(seen, Repertoire(grades, feet=False), monitor)
+def likeliest(seen: Sightings, pool: Repertoire, monitor: Monitor) -> Weighted:
+    growth = _Fitting(seen, pool, monitor)
     return growth.run(growth.fit((), np.zeros(0)))
 
 

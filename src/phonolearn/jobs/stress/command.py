@@ -8,6 +8,7 @@ from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.jobs import options, outputs
 from phonolearn.jobs.options import Option, command
+from phonolearn.jobs.stress.forbidding import ForbiddenConstraints
 from phonolearn.jobs.stress.learning import learn
 from phonolearn.jobs.stress.result import StressResult, findings
 from phonolearn.jobs.stress.words import read_stressed
@@ -25,6 +26,12 @@ def stress(
         Source, Option("A list of words with stress marks, each perhaps with a count.")
     ],
     *,
+    forbid: Annotated[
+        options.Forbid, Option("A constraint not to use, by its name or in the notation.")
+    ] = (),
+    exception: Annotated[
+        options.Exceptions, Option("A word not to learn from, with or without its stress.")
+    ] = (),
     features: options.Features = None,
     roles: options.Roles = (),
     encoding: options.Encoding = None,
@@ -45,9 +52,10 @@ def stress(
     monitor = options.monitor_of(progress)
     reader = Reader(monitor, roles, encoding, skip_bad_rows, acute, digits)
     notes = dict(read_stressed(reader, words, features))
+    forbidden = ForbiddenConstraints.of(forbid, next(iter(notes)).inventory)
     # Threads would round differently, and so lead the search elsewhere on another machine.
     with threadpool_limits(1):
-        found = learn(list(notes), monitor)
+        found = learn(list(notes), forbidden, exception, monitor)
         for note in notes[found.view.words]:
             reader.note(note)
         settings = {"learner": "stress", "seed": seed}

@@ -6,7 +6,7 @@ gets wrong have a pattern of their own, constraints are weighted on the words al
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -15,6 +15,7 @@ import numpy as np
 
 from phonolearn.arrays import Floats, Ints, Ragged
 from phonolearn.jobs.stress.chances import likeliest
+from phonolearn.jobs.stress.forbidding import ForbiddenConstraints
 from phonolearn.jobs.stress.grid import StressRule
 from phonolearn.jobs.stress.pool import Repertoire, sees
 from phonolearn.jobs.stress.rules import Footing, Parse, Profile, contour_of
@@ -43,6 +44,7 @@ class View:
     profiles: list[Profile]
     alike: list[Scale]
     """Other scales that give every syllable the same weight."""
+    forbidden: ForbiddenConstraints
 
     @property
     def cost(self) -> float:
@@ -57,6 +59,10 @@ class View:
             if profile[1:] and not (0 < besides <= len(contour) and 2 not in contour)
         )
         return Sightings(votes, marking)
+
+    def repertoire(self, *, feet: bool, later: Collection[str] = ()) -> Repertoire:
+        allows = self.forbidden.test(self.scale, feet=feet)
+        return Repertoire(self.scale.grades, feet=feet, later=later, allows=allows)
 
     def of(self, words: DividedWords) -> "View":
         """Return the same scale's view of other words."""
@@ -135,10 +141,15 @@ def probes(grades: int) -> list[Profile]:
     return list(dict.fromkeys(found))
 
 
-def learn(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis:
+def learn(
+    divisions: Sequence[DividedWords],
+    forbidden: ForbiddenConstraints,
+    exceptions: Sequence[str],
+    monitor: Monitor,
+) -> StressAnalysis:
     """Of a long list it studies a sample. The analysis has all the words of one division."""
-    whole = {words.sample(MOST_STUDIED): words for words in divisions}
-    found = _studied(list(whole), monitor)
+    whole = {words.without(exceptions).sample(MOST_STUDIED): words for words in divisions}
+    found = _studied(list(whole), forbidden, monitor)
     view = found.view.of(whole[found.view.words])
     rivals = [(rule, view if own is found.view else own) for rule, own in found.rivals]
     return replace(found, view=view, rivals=rivals)
@@ -146,16 +157,19 @@ def learn(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis
 
 def predictable(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis | None:
     """Return a grammar for all the stresses that are marked, if it has few exceptions."""
-    views = _all_views([words.sample(MOST_STUDIED) for words in divisions])
+    views = _all_views([words.sample(MOST_STUDIED) for words in divisions], ForbiddenConstraints())
     return _learned(views, marking_of(divisions[0].contours), 0, monitor)
 
 
-def _all_views(divisions: Sequence[DividedWords]) -> list[View]:
-    return sorted((one for words in divisions for one in _views(words)), key=lambda v: v.cost)
+def _all_views(divisions: Sequence[DividedWords], forbidden: ForbiddenConstraints) -> list[View]:
+    views = (one for words in divisions for one in _views(words, forbidden))
+    return sorted(views, key=lambda view: view.cost)
 
 
-def _studied(divisions: Sequence[DividedWords], monitor: Monitor) -> StressAnalysis:
-    views = _all_views(divisions)
+def _studied(
+    divisions: Sequence[DividedWords], forbidden: ForbiddenConstraints, monitor: Monitor
+) -> StressAnalysis:
+    views = _all_views(divisions, forbidden)
     contours = divisions[0].contours
     marking = marking_of(contours)
     found = _learned(views, marking, 0, monitor)
@@ -180,14 +194,14 @@ def marking_of(contours: Sequence[tuple[int, ...]]) -> Marking:
     return Marking.LEVEL if several > max(1, MOST_EXCEPTIONS * longer) else Marking.MAIN
 
 
-def _views(words: DividedWords) -> Iterator[View]:
+def _views(words: DividedWords, forbidden: ForbiddenConstraints) -> Iterator[View]:
     (rhymes, rows), found = words.rhymes, dict[bytes, View]()
     for scale, grades in scales_for(rhymes, stress_blind(words.inventory)):
         if grades.tobytes() in found:
             found[grades.tobytes()].alike.append(scale)
         else:
             profiles = Ragged(grades[rows.values], rows.starts).tuples()
-            found[grades.tobytes()] = View(words, scale, profiles, [])
+            found[grades.tobytes()] = View(words, scale, profiles, [], forbidden)
     yield from found.values()
 
 
@@ -236,7 +250,7 @@ def _learned(
         for feet in (False, True):
             start = nearest if feet and nearest and nearest.feet else None
             if start or not feet:
-                grammar, wrong = _fitting(own, view.scale.grades, start, monitor)
+                grammar, wrong = _fitting(own, view, start, monitor)
                 total = view.cost + grammar.length + own.misfit(wrong)
                 if total < length and wrong <= MOST_EXCEPTIONS * own.total:
                     best = StressAnalysis(view, marking, *grammar[:2], feet, wrong / own.total)
@@ -255,11 +269,11 @@ def _doing(rule: StressRule, view: View, monitor: Monitor) -> Weighted | None:
     # Either would do the work of alignment in some patterns, and mislead the reader.
     later = ["NonFinal"] * (not isinstance(rule, Footing) or rule.edge not in ("last", "lighter"))
     later += ["*FootFoot"] * (isinstance(rule, Footing) and not rule.is_ternary)
-    return Weighting(trellis, winners, Repertoire(grades, feet=feet, later=later), monitor).solve()
+    return Weighting(trellis, winners, view.repertoire(feet=feet, later=later), monitor).solve()
 
 
 def _fitting(
-    seen: Sightings, grades: int, nearest: StressAnalysis | None, monitor: Monitor
+    seen: Sightings, view: View, nearest: StressAnalysis | None, monitor: Monitor
 ) -> tuple[Weighted, float]:
     """Return a grammar for each profile's usual contour, and how many words it gets wrong.
 
@@ -268,7 +282,7 @@ def _fitting(
     failure: tuple[Weighted, float] = Weighted(), seen.total
     feet = nearest is not None
     profiles = [own for own in seen.reliable if seen.marking.can_show(seen.usual[own])]
-    if not profiles or (nearest and nearest.view.scale.grades > grades):
+    if not profiles or (nearest and nearest.view.scale.grades > view.scale.grades):
         return failure
     profiles.sort(key=len)
     trellis, contours = Trellis(profiles, feet=feet), [seen.usual[own] for own in profiles]
@@ -282,9 +296,7 @@ def _fitting(
         if seen.marking is Marking.LEVEL:
             contours = [_first_as_main(contour) for contour in contours]
         winners = trellis.paths([tuple([LEVELS[level] for level in own]) for own in contours])
-    grammar = Weighting(
-        trellis, winners, Repertoire(grades, feet=feet), monitor, reach=_REACH
-    ).solve()
+    grammar = Weighting(trellis, winners, view.repertoire(feet=feet), monitor, reach=_REACH).solve()
     if grammar is None:
         return failure
     trellis = Trellis(list(seen.votes), feet=feet)
@@ -305,7 +317,9 @@ def _by_likelihood(views: Sequence[View], marking: Marking, monitor: Monitor) ->
     seen = [view.sightings(main) for view in views]
     best = _described(RuleSearch(feet=False), views, seen, monitor)[0]
     view, fits = views[best.scale], best.wrong <= _FEW * seen[best.scale].total
-    constraints, weights, _ = likeliest(view.sightings(marking), view.scale.grades, monitor)
+    constraints, weights, _ = likeliest(
+        view.sightings(marking), view.repertoire(feet=False), monitor
+    )
     if not any(sees(one, HEAVY) for one in constraints):
         view = next(one for one in views if not one.scale.criteria)
     found = StressAnalysis(view, marking, constraints, weights, False, 1, is_categorical=False)

@@ -1,7 +1,7 @@
 """The constraints that a stress grammar may have, and what each costs: `Repertoire`."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from itertools import product
 
@@ -46,7 +46,14 @@ def is_gradient(constraint: Metrical) -> bool:
 
 
 class Repertoire:
-    def __init__(self, grades: int, *, feet: bool, later: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        grades: int,
+        *,
+        feet: bool,
+        later: Collection[str] = (),
+        allows: Callable[[Metrical], bool] = lambda _: True,
+    ) -> None:
         """Those named as `later` are not among the first to be tried."""
         named = [
             one
@@ -59,7 +66,8 @@ class Repertoire:
         for one in (one for one in named if library()[one] in _TO_WEIGHT):
             for grade in WEIGHT_NAMES[2:grades]:
                 self._costs[_regraded(one, grade)] = _NAMED
-        self.tiers = [classic] * feet + [list(self._costs)]
+        self._allows = allows
+        self.tiers = [list(filter(allows, tier)) for tier in [classic] * feet + [[*self._costs]]]
         """A search takes in the next only if it must, and after the last it induces constraints."""
         self._shapes = np.array(syllable_shapes(weight=False, stress=True, feet=feet))
         weights = ("", *WEIGHT_NAMES[:grades]) if grades > 1 else ("",)
@@ -105,7 +113,7 @@ class Repertoire:
                 run = [self._syllables[i] for i in np.unravel_index(cell, gains.shape)]
                 items: list[Item] = [*[Mark.WORD] * first, *run, *[Mark.WORD] * last]
                 found += [Markedness(tuple(items))] * bool(merits[cell] > 0)
-        return found
+        return list(filter(self._allows, found))
 
     def _alignments(self) -> Iterator[Metrical]:
         for stress, own, other in product(("main", "secondary"), self._weights, self._weights):
@@ -117,13 +125,18 @@ class Repertoire:
 
 def name_of(constraint: Metrical) -> str:
     """Return its name in the library, or one like it for a grade above heavy; or else ""."""
+    return constraint_names().get(constraint, "")
+
+
+@cache
+def constraint_names() -> dict[Metrical, str]:
     names = dict(library())
     for grade, (tree, name) in product(WEIGHT_NAMES[2:], library().items()):
         if name in _TO_WEIGHT:
             word = grade.title().replace("-", "")
             renamed = re.sub("Heavy|Weight", word, name.replace("WSP", "WeightToStress"))
             names[_regraded(tree, grade)] = renamed
-    return names.get(constraint, "")
+    return names
 
 
 def _regraded(constraint: Metrical, grade: str) -> Markedness:

@@ -57,6 +57,8 @@ class StressResult(ModelResult):
     model: StressModel = aside()
     segments: list[str] = aside()
     """Those that a grammar file must declare."""
+    stressings: list[tuple[str, str]] = aside()
+    """Regular words of different weights: each without its stresses, and its parse."""
     verdict: str
     predictable: bool
     accuracy: float
@@ -87,6 +89,9 @@ class StressResult(ModelResult):
 
     def named_constraints(self) -> dict[str, Constraint]:
         return self.model.heaviest_first
+
+    def mappings(self) -> list[tuple[str, str]]:
+        return self.stressings
 
     def blocks(self, *, full: bool) -> list[Block]:
         rows = [[one.name, f"{one.weight:.1f}", one.meaning] for one in self.constraints]
@@ -174,6 +179,7 @@ def findings(found: StressAnalysis) -> dict[str, Any]:
     return {
         "model": model,
         "segments": sorted({*found.view.words.joined, *(s for one in named for s in one.symbols)}),
+        "stressings": _stressings(found, words),
         "verdict": _verdict(found, words),
         "predictable": found.is_categorical,
         "accuracy": _accuracy(found, words),
@@ -216,6 +222,13 @@ def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
             )
         )
     return parsed
+
+
+def _stressings(found: StressAnalysis, words: list[ParsedWord]) -> list[tuple[str, str]]:
+    given = found.view.words
+    rows = sorted({word.weights: row for row, word in enumerate(words) if not word.fault}.values())
+    chosen = rows[:: 1 + len(rows) // (2 * _SHOWN)]
+    return [(given.inventory.spell(given.plain[row]), words[row].parse) for row in chosen]
 
 
 def _accuracy(found: StressAnalysis, words: list[ParsedWord]) -> float:

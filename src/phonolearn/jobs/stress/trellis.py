@@ -91,6 +91,21 @@ class Trellis:
             found[row, : len(arcs)] = arcs
         return found
 
+    @classmethod
+    def of_every_parse(cls, grades: int, longest: int, *, feet: bool) -> tuple["Trellis", Ints]:
+        """Return the parses of two syllables or more as paths, each with a random profile."""
+        arcs, rng = _arcs(feet), np.random.default_rng(0)
+        begun, paths = np.flatnonzero(arcs.source[:-1] == 0)[:, None], []
+        for size in range(2, longest + 1):
+            row, arc = (arcs.target[begun[:, -1:]] == arcs.source[:-1]).nonzero()
+            begun = np.column_stack((begun[row], arc))
+            whole = begun[arcs.final[arcs.target[arc]]]
+            idle = len(arcs.source) - 1
+            paths.append(np.pad(whole, ((0, 0), (0, longest - size)), constant_values=idle))
+        sizes = [size for size, own in enumerate(paths, 2) for _ in own]
+        profiles = [tuple(rng.integers(0, grades, size).tolist()) for size in sizes]
+        return cls(profiles, feet=feet), np.vstack(paths)
+
     def shapes(self, paths: Ints) -> Ints:
         return np.asarray(self.arcs.windows[paths, 2] & (_PAST_MAIN - 1))
 

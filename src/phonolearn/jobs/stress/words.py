@@ -18,7 +18,7 @@ from phonolearn.arrays import Ragged
 from phonolearn.data.reading import Reading
 from phonolearn.engine.gen import GenRules
 from phonolearn.engine.grammar import Grammar
-from phonolearn.errors import InputError, TooLargeError
+from phonolearn.errors import InputError, TooLargeError, suggest
 from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
 from phonolearn.formats.items import read_word_list
@@ -71,9 +71,31 @@ class DividedWords:
         """Return about so many of the words, with all their variants."""
         step = -(-len(distinct := list(dict.fromkeys(self.plain))) // most)
         kept = set(distinct[::step])
-        rows = [row for row, plain in enumerate(self.plain) if plain in kept]
+        return self._only([row for row, plain in enumerate(self.plain) if plain in kept])
+
+    def without(self, exceptions: Sequence[str]) -> "DividedWords":
+        """A word that is typed with no stress stands for all its variants."""
+        spell, aside = self.inventory.spell, set()
+        for text in exceptions:
+            form = self.inventory.form_of(text.strip("[] "))
+            own = {
+                i for i, pair in enumerate(zip(self.forms, self.plain, strict=True)) if form in pair
+            }
+            if not own:
+                raise InputError(
+                    f'--exception has "{text}", which is not one of the words.'
+                    f"{suggest(text, (spell(one, '') for one in self.forms))}\n"
+                    f"Give its form, as in {spell(self.forms[-1], '')}."
+                )
+            aside |= own
+        rest = self._only([row for row in range(len(self.forms)) if row not in aside])
+        if aside and not any(contour[1:] and 1 in contour for contour in rest.contours):
+            raise InputError("--exception leaves no word of two syllables to learn from.")
+        return rest
+
+    def _only(self, rows: Sequence[int]) -> "DividedWords":
         forms, counts = [self.forms[row] for row in rows], [self.counts[row] for row in rows]
-        return replace(self, forms=forms, counts=counts) if step > 1 else self
+        return replace(self, forms=forms, counts=counts) if len(rows) < len(self.forms) else self
 
     @cached_property
     def contours(self) -> list[Contour]:
