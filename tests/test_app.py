@@ -380,6 +380,16 @@ def test_bad_cells_are_marked_and_mended_by_keyboard(tab):
     expect(page.locator(".account")).to_contain_text("bad, and skipped: row 6, 9")
 
 
+def test_a_click_is_not_lost_while_an_edit_is_saved(tab):
+    tab.start("Inputs and constraints")
+    tab.page.keyboard.type("bad")
+    tab.page.get_by_role("link", name="Grammar").hover()
+    tab.page.mouse.down()
+    tab.page.wait_for_timeout(500)
+    tab.page.mouse.up()
+    expect(tab.page.locator("#new-constraint")).to_be_visible()
+
+
 def test_a_role_is_changed_and_stays_with_its_column(tab, write):
     page = tab.page
     book = openpyxl.Workbook()

@@ -16,6 +16,18 @@ const GONE =
 /** What the server offers: its starts, jobs, examples and limits. */
 export const site = {};
 
+// An answer may redraw what is being clicked, which would lose the click. So answers wait for it.
+const LONGEST_CLICK_MS = 1000;
+let clicking;
+addEventListener("pointerdown", () => {
+  clicking = new Promise((done) => {
+    setTimeout(done, LONGEST_CLICK_MS);
+    for (const kind of ["pointerup", "pointercancel"]) {
+      addEventListener(kind, () => setTimeout(done), { once: true });
+    }
+  });
+});
+
 export async function api(method, path, body, signal) {
   const data = body instanceof Blob ? body : JSON.stringify(body);
   let response, answer;
@@ -25,6 +37,7 @@ export async function api(method, path, body, signal) {
   } catch (error) {
     throw error.name === "AbortError" ? error : new Refusal(GONE, 0);
   }
+  await clicking;
   if (!response.ok) throw new Refusal(answer.error, response.status);
   return answer;
 }

@@ -41,7 +41,12 @@ export const button = (text, onclick, more = {}) =>
   h("button", { type: "button", onclick, ...more }, text);
 
 /** A box for transcriptions, which the browser must not correct. */
-export const verbatim = { spellcheck: false, autocomplete: "off", autocapitalize: "off" };
+export const verbatim = {
+  spellcheck: false,
+  autocorrect: false,
+  autocomplete: "off",
+  autocapitalize: "off",
+};
 
 export const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);

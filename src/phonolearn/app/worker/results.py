@@ -137,7 +137,8 @@ def _made(call: JobCall, run: str) -> Result:
 
 
 def _table(mappings: list[tuple[str, str]]) -> bytes:
-    return "".join(f"{a}\t{b}\n" for a, b in [("input", "output"), *mappings]).encode()
+    rows = [("input", "output"), *(map(run_together, pair) for pair in mappings)]
+    return "".join("\t".join(row) + "\n" for row in rows).encode()
 
 
 def _json(result: Result) -> bytes:
