@@ -143,12 +143,13 @@ def batch_size(rows: Floats) -> int:
     return max(1, BATCH_CELLS // max(len(rows), int(rows.shape[1] + 1) ** 2))
 
 
-def can_win_weighted(violations: NDArray[Any]) -> Bools:
-    """Say of each candidate whether weights of 0 or more make it beat all but its equals."""
+def can_win_weighted(violations: NDArray[Any], asked: Ints | slice = slice(None)) -> Bools:
+    """Say of each `asked` candidate if weights of 0 or more make it beat all but its equals."""
     distinct, same = np.unique(np.asarray(violations, float), axis=0, return_inverse=True)
     if len(distinct) < 2:
-        return np.ones(len(violations), bool)
-    return Contests([distinct]).possible(np.arange(len(distinct))[:, None])[same.ravel()]
+        return np.ones(len(violations), bool)[asked]
+    tried, which = np.unique(same.ravel()[asked], return_inverse=True)
+    return Contests([distinct]).possible(tried[:, None])[which]
 
 
 def facets(differences: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """What the data cannot settle: `dependencies`, `diverging` weights and `bounded` winners."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,8 @@ import numpy as np
 from phonolearn.arrays import Bools, Floats, Ints, first_best, spans
 from phonolearn.data.excerpts import Excerpts
 from phonolearn.data.tableaux import Tableaux
+from phonolearn.errors import TooLargeError
+from phonolearn.ranking.programs import can_win_weighted
 
 MAX_COLLECTIVE = 200
 _ZERO = 1e-7
@@ -188,8 +192,19 @@ def bounded(data: Tableaux, weights: Floats) -> tuple[list[Bounded], bool]:
     doubtful &= np.minimum.reduceat(costs, data.candidate_starts[:-1]) > best + 1e-9
     if data.is_hidden or doubtful.sum() > MAX_COLLECTIVE:
         return found, not doubtful.any()
-    together = (Bounded(o, _bounding_together(data, o)) for o in np.flatnonzero(doubtful).tolist())
+    hopeless = _never_best(data, np.flatnonzero(doubtful))
+    together = (Bounded(o, _bounding_together(data, o)) for o in hopeless)
     return sorted([*found, *(one for one in together if one.by)]), True
+
+
+def _never_best(data: Tableaux, outputs: Ints) -> Iterator[int]:
+    """Leave out those that some weights make win, since nothing can bound them."""
+    for tableau in np.unique(data.input_of[outputs]).tolist():
+        own, (start, end) = outputs[data.input_of[outputs] == tableau], data.starts[tableau:][:2]
+        with suppress(TooLargeError):
+            rows = data.candidate_starts[own] - start
+            own = own[~can_win_weighted(data.violations[start:end], rows)]
+        yield from own.tolist()
 
 
 def _bounding_together(data: Tableaux, output: int) -> list[int]:
