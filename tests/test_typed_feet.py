@@ -75,3 +75,18 @@ def test_where_feet_have_no_place_they_are_left_out_with_a_note():
         result = phonolearn.phonemes(["form", "(ˈpa.ta)ka", "(ˈki.mi)(ˌna.pu)", "ˈtaki(n)"])
     forms = [word.form.replace(" ", "") for word in result.words]
     assert forms == ["ˈpataka", "ˈkimiˌnapu", "ˈtaki", "ˈtakin"]
+
+
+@pytest.mark.parametrize("syllable", ["σ", "L", "CV"])
+def test_schematic_words_are_ranked_as_real_ones_and_their_grammar_is_saved(syllable, tmp_path):
+    word, output = 3 * syllable, f"[{syllable}(ˈ{syllable}{syllable})]"
+    result = phonolearn.rank([["input", "output"], [word, output]], grammar=FREE)
+    assert set(map(str, result.basis)) == basis(table("pa(ˈta.ka)"))
+    result.save_grammar(tmp_path / "grammar.toml")
+    [[winner]] = phonolearn.tableau([word], grammar=tmp_path / "grammar.toml", feet=True).winners
+    assert winner.replace(".", "") == output[1:-1]
+
+
+def test_a_schematic_heavy_syllable_draws_the_stress():
+    result = phonolearn.tableau(["LHL"], grammar={"ranking": "WSP, *Secondary >> MainInitial"})
+    assert result.winners == [["L ˈH L"]]

@@ -30,7 +30,7 @@ def has_feet(form: str, *, accents: bool = False) -> bool:
 
     An acute or a 1 may be a tone, and so counts only with `accents`.
     """
-    form = re.split("[>→]", form)[-1]
+    form = re.split("->|→", form)[-1]
     if accents and "ˈ" not in form:
         form = re.sub("[\u03011]", "ˈ", unicodedata.normalize("NFD", form))
     rest, heads = _HEAD_FOOT.subn("", form)
@@ -49,8 +49,8 @@ def variants(cell: str, symbols: Container[str] = (), *, accents: bool = False) 
     if not _SEVERAL.search(cell) or len(cell) > 2_000:
         return [cell]
     footed = partial(has_feet, accents=accents)
-    inside, pairs = cell[1:-1], ("[]", "//") if footed(cell) else ("[]", "//", "()")
-    if cell[0] + cell[-1] in pairs and not re.search(r"[\[\]/()]", inside):
+    inside, brackets = cell[1:-1], {"[]", "//"} if footed(cell) else {"[]", "//", "()"}
+    if cell[0] + cell[-1] in brackets and set("".join(brackets)).isdisjoint(inside):
         cell = inside.strip()
     marks = [mark for mark in _BETWEEN if mark not in symbols and mark != cell[:1]]
     between = "|".join(_BETWEEN[mark] for mark in marks)

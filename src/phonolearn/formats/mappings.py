@@ -1,8 +1,9 @@
 """Lists of inputs, and tables of mappings: `read_mappings`, then `given_inputs`."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
 from phonolearn.data.mappings import GivenInput
@@ -20,8 +21,8 @@ from phonolearn.phonology.feet import unbracketed
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Chart
 
-SKELETAL: Chart = {"C": {"syllabic": -1}, "V": {"syllabic": 1}}
-"""The chart for forms that are written with C and V alone."""
+_SKELETAL: Chart = {"C": {"syllabic": -1}, "V": {"syllabic": 1}}
+_LIGHT, _HEAVY = {"syllabic": 1, "long": -1}, {"syllabic": 1, "long": 1}
 
 
 def read_mappings(
@@ -84,9 +85,21 @@ def split_pair(text: str, option: str) -> list[str]:
     return sides
 
 
-def is_skeletal(tables: Sequence[Entries]) -> bool:
-    letters = set(re.findall(r"[^\W\d_ˈˌ]", "".join(f for one in tables for f in one.forms)))
-    return bool(letters) and letters <= SKELETAL.keys()
+def schematic_chart(forms: Iterable[str], *, length: bool = False) -> Chart:
+    """Return features for σ, for L and H, or for C and V, if the forms have no other letters.
+
+    Vː is among them if the forms have it, or with `length`.
+    """
+    text = unicodedata.normalize("NFD", "".join(forms))
+    letters = set(re.findall(r"[^\W\d_ˈˌː]", text))
+    if letters == {"σ"}:
+        return {"σ": _LIGHT}
+    if letters and letters <= set("LH"):
+        return {"L": _LIGHT, "H": _HEAVY}
+    if letters and letters <= set("CV"):
+        has_length = length or re.search("[ː:]", text)
+        return _SKELETAL | ({"V": _LIGHT, "Vː": _HEAVY} if has_length else {})
+    return {}
 
 
 def labels_in(table: Entries) -> set[str]:

@@ -31,7 +31,7 @@ def run_together(form: str) -> str:
     """Remove the spaces between segments, unless the symbols need them, as ARPAbet's do."""
     symbols = [symbol for symbol in form.split() if symbol != "."]
     capitals = [symbol for symbol in symbols if symbol.isascii() and symbol.isupper()]
-    is_skeleton = set(symbols) <= {"C", "V"}
+    is_skeleton = set(symbols) <= {"C", "V"} or set(symbols) <= {"L", "H"}
     spelt_out = (capitals == symbols and not is_skeleton) or any(
         len(symbol) > 1 for symbol in capitals
     )

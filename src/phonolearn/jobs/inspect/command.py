@@ -13,10 +13,9 @@ from phonolearn.formats.charts import read_chart
 from phonolearn.formats.grammars import read_grammar
 from phonolearn.formats.items import read_forms, read_word_list
 from phonolearn.formats.mappings import (
-    SKELETAL,
     given_inputs,
-    is_skeletal,
     read_mappings,
+    schematic_chart,
     split_pair,
 )
 from phonolearn.formats.reader import Reader
@@ -88,8 +87,7 @@ def inspect(
         sides = read_mappings(reader, rows, chart, with_outputs=True, name="--pair")
         reader.reading.layouts.pop()
     tables += sides
-    if not chart and is_skeletal(tables):
-        chart = SKELETAL
+    chart = chart or schematic_chart(form for table in tables for form in table.forms)
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     if data is None:
         # Whoever types "?" here has not been through Excel.

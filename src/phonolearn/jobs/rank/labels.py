@@ -11,7 +11,7 @@ from phonolearn.data.tableaux import Tableaux
 from phonolearn.engine.grammar import Grammar
 from phonolearn.errors import InputError
 from phonolearn.formats.items import read_word_list
-from phonolearn.formats.mappings import SKELETAL, is_skeletal
+from phonolearn.formats.mappings import schematic_chart
 from phonolearn.formats.rankings import unbracketed
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.transcriptions import spelling_of, transcribe
@@ -93,8 +93,7 @@ def listed_labels(data: Tableaux, chart: Chart, monitor: Monitor) -> Labels | No
     spelt = [label for label in dict.fromkeys(labels) if label not in (ZERO, "0", "")]
     try:
         table = read_word_list(reader, [["Form"], *([one] for one in spelt)], "labels", chart)
-        if not chart and is_skeletal([table]):
-            chart = SKELETAL
+        chart = chart or schematic_chart(table.forms)
         spelling, others = spelling_of(reader, [table], chart)
         inventory, [column] = transcribe(reader, spelling, [table], others)
         syllabifier = Grammar({}).syllabifier(inventory)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from phonolearn import jobs
@@ -124,7 +125,9 @@ class RankResult(Result):
             raise InputError(NO_GRAMMAR)
         ranking = Ranking() if weights else self._strict()
         grammar = replace(setting.grammar, ranking=ranking, weights=weights)
-        text = grammar_text(grammar, None, setting.inventory.symbols)
+        # A grammar that assigns stress makes the stressed vowels for itself.
+        made = setting.inventory.plus("stress") & grammar.assigns_stress
+        text = grammar_text(grammar, None, list(compress(setting.inventory.symbols, ~made)))
         write_file(path, self.preamble + text, self.reading.paths)
 
     def predict(self, items: Any, **options: Any) -> Any:

@@ -1,15 +1,11 @@
-"""Ways of typing stress that only a list of stressed words has: `retyped` and `schematic_chart`."""
+"""Ways of typing stress that only a list of stressed words has: `retyped`."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
-from phonolearn.formats.mappings import SKELETAL
 from phonolearn.formats.reader import Reader
 from phonolearn.phonology.feet import unbracketed
-from phonolearn.phonology.spelling import Chart
 
-_LIGHT, _HEAVY = {"syllabic": 1, "long": -1}, {"syllabic": 1, "long": 1}
 _MARKS = {"0": "", "1": "ˈ", "2": "ˌ", "3": "ˌ", '"': "ˈ", "%": "ˌ"}
 _FOOT = re.compile(r"\([^()]*[ˈˌ'’1\u0301][^()]*\)|[ˈˌ'’]\(")
 _FOOT_EDGE = re.compile(r"(?<=[^.ˈˌ'’(])\.?[()]+\.?(?=[^.)])")
@@ -57,13 +53,3 @@ def retyped(reader: Reader, forms: list[str]) -> list[str]:
         dot = "." * ("." in text)
         forms = [unbracketed(_FOOT_EDGE.sub(dot, form)) for form in forms]
     return forms
-
-
-def schematic_chart(forms: Sequence[str]) -> Chart:
-    """Return features for σ, for L and H, or for C and V, if the words have no other letters."""
-    letters = set(re.findall(r"[^\W\dˈˌː]", unicodedata.normalize("NFD", "".join(forms))))
-    if letters == {"σ"}:
-        return {"σ": _LIGHT}
-    if letters <= set("LH"):
-        return {"L": _LIGHT, "H": _HEAVY}
-    return SKELETAL | {"V": _LIGHT, "Vː": _HEAVY} if letters <= set("CV") else {}

@@ -23,10 +23,11 @@ from phonolearn.formats.charts import read_chart
 from phonolearn.formats.entries import Entries
 from phonolearn.formats.items import read_word_list
 from phonolearn.formats.layout.headings import Role
+from phonolearn.formats.mappings import schematic_chart
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
 from phonolearn.formats.transcriptions import spelling_of, transcribe
-from phonolearn.jobs.stress.marks import retyped, schematic_chart
+from phonolearn.jobs.stress.marks import retyped
 from phonolearn.jobs.stress.rules import Contour
 from phonolearn.monitor import Monitor
 from phonolearn.notation.tree import Feature, Segment, Symbols
@@ -168,7 +169,7 @@ def read_stressed(
     """Return each division, with the notes that are due if it is kept."""
     chart = read_chart(reader, features)
     entries = read_word_list(reader, source, "the words", chart, retyped=partial(retyped, reader))
-    chart = chart or schematic_chart(entries.forms)
+    chart = chart or schematic_chart(entries.forms, length=True)
     text = unicodedata.normalize("NFD", "".join(entries.forms))
     # Here accents and digits can only be meant as stress, unless something else marks it.
     if not re.search("[ˈˌ'’]", text):

@@ -22,11 +22,10 @@ from phonolearn.formats.grammar_sections import members_of
 from phonolearn.formats.grammars import GrammarFile, GrammarSource, read_grammar
 from phonolearn.formats.layout.headings import Role
 from phonolearn.formats.mappings import (
-    SKELETAL,
     given_inputs,
-    is_skeletal,
     labels_in,
     read_mappings,
+    schematic_chart,
 )
 from phonolearn.formats.reader import Reader
 from phonolearn.formats.sources import Source
@@ -178,8 +177,7 @@ def _read(
         rows = [["input", "candidate"], *candidates]
         tables += read_mappings(reader, rows, chart, with_outputs=True, name="--candidate")
         reader.reading.layouts.pop()  # That table is ours, and not the user's.
-    if not chart and is_skeletal(tables):
-        chart = SKELETAL
+    chart = chart or schematic_chart(form for table in tables for form in table.forms)
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     more = [*others, *written.symbols(spelling)]
     inventory, columns = transcribe(

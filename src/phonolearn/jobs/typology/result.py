@@ -140,7 +140,8 @@ class Typology(Result):
                 f"and without feet too, {self.overtly_distinct:,}."
             )
         elif self.overtly_distinct < self.count:
-            hidden = "their derivations" if self.generated else "feet and other hidden structure"
+            serial = self.framework == "serial"
+            hidden = "their derivations" if serial else "feet and other hidden structure"
             yield f"Without {hidden}, {self.overtly_distinct:,} differ."
         if any(len(forms) > 1 for own in self.languages for forms in own.outputs):
             why = (
