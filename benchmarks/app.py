@@ -89,6 +89,7 @@ def long_list(tab, folder, size):
     edits = [("ta%", bad), ("ta", f"!{bad}")] * 2
     yield "An edit, to its check", [timed(tab, typing(".cursor", a), b) for a, b in edits]
     tab.click("Grammar", "link")
+    tab.page.wait_for_selector("#new-constraint")
     texts = ["*[+voice]a", "*[+nasal]i", "NoCoda", "*[+high][+high] on V", "*#[-son]"]
     yield (
         "A constraint, to its matches",

@@ -1,11 +1,10 @@
 """The user's own processes, as mergers that a search must make: `GivenMergers`."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
 
 import numpy as np
 
-from phonolearn.arrays import Ints, Ragged
+from phonolearn.arrays import Ints
 from phonolearn.engine.cascade import Cascade
 from phonolearn.engine.rules import Rule
 from phonolearn.errors import InputError
@@ -15,7 +14,7 @@ from phonolearn.jobs.phonemes.words import SoundPair
 from phonolearn.notation.changes import NO_SEGMENT
 from phonolearn.notation.processes import Process
 
-_WORDS = 200
+_WORDS = 120
 
 
 class GivenMergers:
@@ -31,7 +30,6 @@ class GivenMergers:
                 earlier = self._runs.pop()
                 own, pairs = earlier[0] + own, earlier[1] | pairs
             self._runs.append((own, pairs))
-        self.next = cache(self._next)
 
     def spares(self, stage: MergedWords, pairs: Pairs) -> bool:
         """Whether a merger leaves all the sounds of the processes that are still to be undone."""
@@ -41,7 +39,7 @@ class GivenMergers:
     def _pending(self, stage: MergedWords) -> list[tuple[tuple[Process, ...], set[SoundPair]]]:
         return self._runs[: len(self._runs) - sum(bool(one.given) for one in stage.mergers)]
 
-    def _next(self, stage: MergedWords) -> Merger | None:
+    def next(self, stage: MergedWords) -> Merger | None:
         """Return the last of them to apply, as it would be if it were undone now."""
         if not (pending := self._pending(stage)):
             return None
@@ -54,7 +52,7 @@ class GivenMergers:
                 "Check its context, and the order of the processes."
             )
         watched = {sound for pair in possible for sound in pair}
-        heard, made = self._replayed(stage, cascade, pairs, watched, None)
+        heard, made = self._replayed(stage, cascade, pairs, watched)
         exceptions = int((heard != made).sum())
         manner: Manner = "optional" if any(one.optional for one in processes) else ""
         proposal = Proposal(pairs, (), manner)
@@ -69,7 +67,7 @@ class GivenMergers:
         """
         merging, shares = self._merging, {}
         for pair in sorted(pair for pair in possible if stage.uses[list(pair)].all()):
-            heard, made = self._replayed(stage, cascade, (pair,), pair[1:], _WORDS)
+            heard, made = self._replayed(stage, cascade, (pair,), pair[1:])
             shares[pair] = (heard == made)[merging.sounds.of[heard] == pair[1]].mean()
         least = 0.5 if max(shares.values(), default=0) > 0.5 else 0
         ranked = sorted(
@@ -83,24 +81,18 @@ class GivenMergers:
         return tuple(sorted(chosen))
 
     def _replayed(
-        self,
-        stage: MergedWords,
-        cascade: Cascade,
-        pairs: Pairs,
-        watched: Collection[int],
-        most: int | None,
+        self, stage: MergedWords, cascade: Cascade, pairs: Pairs, watched: Collection[int]
     ) -> tuple[Ints, Ints]:
-        """Return the words that have a `watched` sound, and the same undone and derived again."""
+        """Return some words that have a `watched` sound, and the same undone and derived again."""
         words, table = stage.sites.words, self._merging.undoing(pairs)
-        having = np.isin(self._merging.sounds.of[words.values], list(watched))
-        chosen = np.unique(words.owner[having])
-        chosen = chosen[:: 1 + len(chosen) // most if most else 1].tolist()
-        forms, inputs = words.tuples(), Ragged(table[words.values], words.starts).tuples()
-        heard, made = list[int](), list[int]()
-        for word in chosen:
-            outputs = [one.form for one in cascade.variants([inputs[word]], [True])]
-            heard += forms[word]
-            made += forms[word] if forms[word] in outputs else outputs[0]
+        having = np.isin(self._merging.sounds.of, list(watched))[words.values]
+        chosen, heard, made = np.unique(self._merging.words.owner[having]), list[int](), list[int]()
+        for word in chosen[:: 1 + len(chosen) // _WORDS].tolist():
+            own = words.values[words.starts[word] : words.starts[word + 1]]
+            form, given = tuple(own.tolist()), tuple(table[own].tolist())
+            outputs = [one.form for one in cascade.variants([given], [True])]
+            heard += form
+            made += form if form in outputs else outputs[0]
         return np.array(heard), np.array(made)
 
     def _cascade(self, processes: Sequence[Process]) -> Cascade:
