@@ -382,3 +382,23 @@ def test_changes_list_what_came_went_and_moved():
     many = [{"form": str(n)} for n in range(50)]
     [table] = changes({"outputs": {"A": many}}, {"outputs": {"A": [*many[1:], {"form": "x"}]}})
     assert table.rows == [["A", "0; …", "x; …"]]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "páta\npátaka\npátakàma\nkímisùkana",
+        "pa1ta\npa1taka\npa1taka2ma\nki1misu2kana",
+        "P AA1 T AH0\nP AA1 T AH0 K AH0\nK IY1 T AH0 M AA2 T AH0",
+        "ˈCV.CV\nCV.ˈCVC.CV\nˈCV.CV.CV\nCV.ˈCV.CV.CV",
+    ],
+)
+def test_a_stress_grammar_opens_with_its_words_however_they_were_marked(
+    words, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    made = results.run(call_of("stress", words=("words.txt", words)), "stress")
+    files = (made["exports"][name] for name in ("mappings", "save_grammar.toml"))
+    inputs, grammar = ((one["name"], one["digest"].decode()) for one in files)
+    call = call_of("tableau", json.loads(made["page"])["onward"], inputs=inputs, grammar=grammar)
+    assert "Every observed output wins." in call.result().to_text()

@@ -90,3 +90,10 @@ def test_schematic_words_are_ranked_as_real_ones_and_their_grammar_is_saved(syll
 def test_a_schematic_heavy_syllable_draws_the_stress():
     result = phonolearn.tableau(["LHL"], grammar={"ranking": "WSP, *Secondary >> MainInitial"})
     assert result.winners == [["L ˈH L"]]
+
+
+def test_a_fit_to_feet_is_not_compared_with_one_to_stresses_alone():
+    with pytest.raises(phonolearn.InputError, match="only one of the grammars"):
+        phonolearn.fit(
+            table("(ˈpa.ta)ka"), grammar=FREE, compare=[{"constraints": ["MainInitial"]}]
+        )

@@ -23,8 +23,8 @@ export function revisionPanel({ work, screen, left }, run, page, report) {
     .map((make) => make(work, subjects, learned));
   const parts = [
     ...editors.map((editor) => editor.element),
-    page.trying && trial(work, run, page.trying, left),
-    "mappings" in run.exports && handwork(work, run),
+    page.trying && trial(work, run, page, left),
+    "mappings" in run.exports && handwork(work, run, page),
   ].filter(Boolean);
   const pending = h("div.pending");
   const draw = () => {
@@ -219,14 +219,16 @@ const rejection = (work, subjects) =>
     actions: { Reject: {} },
   });
 
-const underItsGrammar = ({ exports }) => ({
-  job: "tableau",
-  files: { inputs: [exports.mappings], grammar: [exports["save_grammar.toml"]] },
-});
+function underItsGrammar({ exports, recipe }, { onward }) {
+  const { features } = recipe.files;
+  const files = { inputs: [exports.mappings], grammar: [exports["save_grammar.toml"]], features };
+  return { job: "tableau", files, options: onward };
+}
 
 /** For a learner that takes no grammar, so that its constraints cannot be edited in place. */
-function handwork(work, run) {
-  const open = () => work.branch("grammar", "inputs", underItsGrammar(run), "/file/grammar/0");
+function handwork(work, run, page) {
+  const recipe = underItsGrammar(run, page);
+  const open = () => work.branch("grammar", "inputs", recipe, "/file/grammar/0");
   const told = "Its grammar and a few of the words become a new analysis, to edit and rerank.";
   return h(
     "details",
@@ -248,7 +250,8 @@ const exception = (work, subjects) =>
   });
 
 /** The words that are tried stay with the analysis, so each new result is asked about them too. */
-function trial(work, run, heading, left) {
+function trial(work, run, page, left) {
+  const heading = page.trying;
   const inflects = heading === "morphemes";
   const word = h("input", {
     ...verbatim,
@@ -270,7 +273,7 @@ function trial(work, run, heading, left) {
     fill(answer, h("p.help", "Working…"));
     let [recipe, given] = [run.recipe, { inputs: tried.map(([one]) => one) }];
     if (!("save.json" in run.exports) && recipe.job !== "tableau") {
-      recipe = underItsGrammar(run);
+      recipe = underItsGrammar(run, page);
     } else if (recipe.job !== "tableau") {
       const rows = inflects
         ? [[heading, "form"], ...tried]

@@ -78,6 +78,7 @@ def run(call: JobCall, run: str) -> dict[str, Any]:
         "offers": offers,
         "subjects": _subjects(records, {n: str(tree) for n, tree in page.constraints.items()}),
         "trying": _trying(call, result, records, exports),
+        "onward": _onward(result) if "mappings" in exports else {},
         "strata": getattr(result, "strata", []) if call.recipe.job == "rank" else [],
     }
     return {
@@ -134,6 +135,14 @@ def _made(call: JobCall, run: str) -> Result:
     for old in list(_held)[:-HELD]:
         del _held[old]
     return _held[run]
+
+
+def _onward(result: Any) -> dict[str, str | bool]:
+    """Return options for `tableau`, to read the words as the result did, and show any feet."""
+    spelling = result.model.inventory.spelling
+    acute = "stress" if spelling.accents_are_stress else "" if spelling.acute_is_stress else "tone"
+    digits = {"stress": "stress", "pitch": "tone", "name": "tone"}.get(spelling.digits, "")
+    return {"acute": acute, "digits": digits, "feet": getattr(result, "feet", False)}
 
 
 def _table(mappings: list[tuple[str, str]]) -> bytes:

@@ -187,6 +187,11 @@ def _by_grammar(
     layouts = len(reader.reading.layouts)
     other = weighted.read_pairs_to_learn(reader, pairs, grammar, features)
     del reader.reading.layouts[layouts:]  # These were told when they were first read.
+    if other.footed != ours.footed:
+        raise InputError(
+            "the outputs have feet, and only one of the grammars does, so their fits cannot be "
+            "compared.\nRemove the brackets."
+        )
     own, theirs = ({*one.grammar.constraints.values()} for one in (ours, other))
     nested = own <= theirs or theirs <= own
     if nested and not ours.has_gen_of(other):

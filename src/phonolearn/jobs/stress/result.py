@@ -1,6 +1,7 @@
 """What `stress` returns: `StressResult`, made by `findings`."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from textwrap import fill
@@ -14,12 +15,13 @@ from phonolearn.formats.writing import write_file
 from phonolearn.jobs.result import ModelResult, result
 from phonolearn.jobs.stress.learning import StressAnalysis
 from phonolearn.jobs.stress.pool import name_of
-from phonolearn.jobs.stress.rules import contour_of, spans_of
+from phonolearn.jobs.stress.rules import Contour, contour_of, spans_of
 from phonolearn.jobs.stress.statements import left_open, pattern_of
 from phonolearn.models.stress import Marking, StressModel
 from phonolearn.notation.library import entries
 from phonolearn.notation.tree import Constraint, Symbols
 from phonolearn.phonology.feet import with_feet, write_feet
+from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.stress import at_each_level
 from phonolearn.plain import aside
 from phonolearn.render.blocks import Block, Records, Table
@@ -58,7 +60,7 @@ class StressResult(ModelResult):
     segments: list[str] = aside()
     """Those that a grammar file must declare."""
     stressings: list[tuple[str, str]] = aside()
-    """Regular words of different weights: each without its stresses, and its parse."""
+    """Regular words of different weights: each with no stress, and with all of the grammar's."""
     verdict: str
     predictable: bool
     accuracy: float
@@ -195,14 +197,19 @@ def findings(found: StressAnalysis) -> dict[str, Any]:
     }
 
 
-def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
-    words, inventory, shown = found.view.words, model.inventory, found.marking.shown
+def _stresser(inventory: Inventory) -> Callable[[Form, Contour], Form]:
     twins, vowel = at_each_level(inventory).tolist(), inventory.plus("syllabic").tolist()
 
-    def stressed(form: tuple[int, ...], contour: tuple[int, ...]) -> tuple[int, ...]:
+    def stressed(form: Form, contour: Contour) -> Form:
         levels = iter(contour)
         return tuple([twins[s][next(levels)] if vowel[s] else s for s in form])
 
+    return stressed
+
+
+def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
+    words, inventory, shown = found.view.words, model.inventory, found.marking.shown
+    stressed = _stresser(inventory)
     parsed, parses = [], found.parses(found.view.profiles)
     for row, (form, parse) in enumerate(zip(words.forms, parses, strict=True)):
         heard, contour = shown(words.contours[row]), contour_of(parse)
@@ -226,9 +233,14 @@ def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
 
 def _stressings(found: StressAnalysis, words: list[ParsedWord]) -> list[tuple[str, str]]:
     given = found.view.words
+    spell, stressed = given.inventory.spell, _stresser(given.inventory)
     rows = sorted({word.weights: row for row, word in enumerate(words) if not word.fault}.values())
-    chosen = rows[:: 1 + len(rows) // (2 * _SHOWN)]
-    return [(given.inventory.spell(given.plain[row]), words[row].parse) for row in chosen]
+    rows = rows[:: 1 + len(rows) // (2 * _SHOWN)]
+    contours = map(contour_of, found.parses([found.view.profiles[row] for row in rows]))
+    return [
+        (spell(given.plain[row]), spell(stressed(given.plain[row], contour)))
+        for row, contour in zip(rows, contours, strict=True)
+    ]
 
 
 def _accuracy(found: StressAnalysis, words: list[ParsedWord]) -> float:

@@ -177,7 +177,8 @@ def _read(
         rows = [["input", "candidate"], *candidates]
         tables += read_mappings(reader, rows, chart, with_outputs=True, name="--candidate")
         reader.reading.layouts.pop()  # That table is ours, and not the user's.
-    chart = chart or schematic_chart(form for table in tables for form in table.forms)
+    forms = (form for table in tables for form in table.forms)
+    chart = chart or schematic_chart(forms, length=bool(written.spec.heavy))
     spelling, others = spelling_of(reader, tables, chart, written.segments)
     more = [*others, *written.symbols(spelling)]
     inventory, columns = transcribe(
