@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Container
-from functools import partial
 
 _GAP_MARK = re.compile(r"[-‐‑–—−?*.…_×✗:]*|#DEF#|(?i:n/a|n\.a\.)|NA|NULL|NaN|None")
 GAP_WORDS = frozenset(
@@ -48,19 +47,19 @@ def variants(cell: str, symbols: Container[str] = (), *, accents: bool = False) 
     """
     if not _SEVERAL.search(cell) or len(cell) > 2_000:
         return [cell]
-    footed = partial(has_feet, accents=accents)
-    inside, brackets = cell[1:-1], {"[]", "//"} if footed(cell) else {"[]", "//", "()"}
+    inside = cell[1:-1]
+    brackets = {"[]", "//"} if has_feet(cell, accents=accents) else {"[]", "//", "()"}
     if cell[0] + cell[-1] in brackets and set("".join(brackets)).isdisjoint(inside):
         cell = inside.strip()
     marks = [mark for mark in _BETWEEN if mark not in symbols and mark != cell[:1]]
     between = "|".join(_BETWEEN[mark] for mark in marks)
     parts = filter(None, re.split(between, cell))
-    return [form for part in parts for form in ([part] if footed(part) else _bracketed(part))] or [
-        cell
-    ]
+    return [form for part in parts for form in _bracketed(part, accents)] or [cell]
 
 
-def _bracketed(form: str) -> list[str]:
+def _bracketed(form: str, accents: bool) -> list[str]:
+    if has_feet(form, accents=accents):
+        return [form]
     # In a form with spaces between its segments, (r) is a segment that may be absent.
     if (aside := _ASIDE.fullmatch(form)) and aside[1][:1] == aside[2][:1] and " " not in aside[1]:
         return [aside[1], aside[2].strip()]

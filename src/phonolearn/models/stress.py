@@ -9,7 +9,7 @@ from functools import cached_property
 from phonolearn.models.notated import NotatedModel
 from phonolearn.models.strata import Input, Mapper, Stratum
 from phonolearn.phonology.inventory import Form
-from phonolearn.phonology.stress import restressed
+from phonolearn.phonology.stress import restressed, unstressed
 
 
 class Marking(StrEnum):
@@ -46,7 +46,7 @@ class StressModel(NotatedModel):
         """Return the probability that each word is stressed as it stands."""
         if not forms:
             return []
-        plain = restressed(forms, self.inventory, (0, 0, 0))
+        plain = unstressed(forms, self.inventory)
         exact = self._mapper.probabilities(_as_inputs(plain), forms).tolist()
         if self.marking is Marking.FULL:
             return list(exact)

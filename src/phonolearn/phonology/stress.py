@@ -75,6 +75,10 @@ def restressed(forms: Sequence[Form], inventory: Inventory, levels: Sequence[int
     return [tuple([table[segment] for segment in form]) for form in forms]
 
 
+def unstressed(forms: Sequence[Form], inventory: Inventory) -> list[Form]:
+    return restressed(forms, inventory, (0, 0, 0))
+
+
 def with_onsets(inventory: Inventory, onsets: Sequence[Sequence[Bools]]) -> Inventory:
     """Write stress before these onsets, in clusters that the file's own marks never divide."""
     spelling, consonant = inventory.spelling, ~inventory.plus("syllabic")

@@ -58,7 +58,9 @@ class Phonemicisation:
 
 
 def phonemicise(words: WordList, wishes: GroupingWishes, monitor: Monitor) -> Phonemicisation:
-    merging = Merging(_sample(words.keeping(lambda word: word.form not in wishes.exceptions)))
+    aside = wishes.exceptions
+    studied = words.keeping(lambda word: word.form not in aside) if aside else words
+    merging = Merging(_sample(studied))
     grouping = group(merging, wishes, monitor)
     monitor.progress("wording the processes")
     return undone(words, merging, grouping)

@@ -22,13 +22,14 @@ def phonemicise_without(
     monitor: Monitor,
 ) -> Phonemicisation:
     """Whatever a rejected process would derive from a sound is then not derived from that sound."""
-    found = phonemicise(words, wishes, monitor)
-    if names and not any(_named(found, names)):
-        monitor.note(f"No learned process is called {some(names)}, so that forbids nothing.")
-    while barred := {*_named(found, names), *_doing_as(found, rules)}:
-        wishes = replace(wishes, barred={*wishes.barred, *barred})
+    while True:
         found = phonemicise(words, wishes, monitor)
-    return found
+        named = set(_named(found, names))
+        if names and not (named or wishes.barred):
+            monitor.note(f"No learned process is called {some(names)}, so that forbids nothing.")
+        if not (barred := named.union(_doing_as(found, rules))):
+            return found
+        wishes = replace(wishes, barred=barred.union(wishes.barred))
 
 
 def _named(found: Phonemicisation, names: Sequence[str]) -> Iterator[SoundPair]:

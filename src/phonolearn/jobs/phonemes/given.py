@@ -23,7 +23,7 @@ class GivenMergers:
     def __init__(self, merging: Merging, processes: Sequence[Process]) -> None:
         self._merging = merging
         self._runs: list[tuple[tuple[Process, ...], set[SoundPair]]] = []
-        for rule in self._cascade(processes).rules:
+        for rule in self._cascade(processes).rules if processes else ():
             own: tuple[Process, ...] = (rule.process,)
             pairs = self._possible(rule)
             if self._runs and pairs & self._runs[-1][1]:

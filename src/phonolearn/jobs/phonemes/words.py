@@ -54,11 +54,10 @@ class WordList:
         return len(self.forms)
 
     def keeping(self, wanted: Callable[[ListedWord], bool]) -> "WordList":
-        """Return a part of the list, without its glosses; or the list itself, if that is all."""
+        """Return a part of the list, without its glosses."""
         pairs = zip(self.forms, self.meanings, strict=True)
-        every = [ListedWord(form, meaning) for form, own in pairs for meaning in own]
-        kept = list(filter(wanted, every))
-        return self if len(kept) == len(every) else WordList(self.sounds, kept)
+        every = (ListedWord(form, meaning) for form, own in pairs for meaning in own)
+        return WordList(self.sounds, filter(wanted, every))
 
     def spell(self, word: int) -> str:
         return self.inventory.spell(self.forms[word])

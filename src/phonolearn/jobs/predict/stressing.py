@@ -11,7 +11,7 @@ from phonolearn.jobs.stress.learning import LONGEST
 from phonolearn.jobs.stress.words import check_syllable_counts
 from phonolearn.models.stress import StressModel
 from phonolearn.phonology.inventory import Form
-from phonolearn.phonology.stress import restressed, stress_blind
+from phonolearn.phonology.stress import restressed, stress_blind, unstressed
 
 _BATCH = 500
 
@@ -34,7 +34,7 @@ def stress_words(
             f"{entries.name}: the weights may not hold past {LONGEST} syllables: row {long}."
         )
 
-    plain = restressed(forms, model.inventory, (0, 0, 0))
+    plain = unstressed(forms, model.inventory)
     distinct = list(dict.fromkeys(plain))
     outputs: dict[Form, list[tuple[Form, float]]] = {}
     for start in range(0, len(distinct), _BATCH):

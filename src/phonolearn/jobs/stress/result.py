@@ -15,7 +15,7 @@ from phonolearn.formats.writing import write_file
 from phonolearn.jobs.result import ModelResult, result
 from phonolearn.jobs.stress.learning import StressAnalysis
 from phonolearn.jobs.stress.pool import name_of
-from phonolearn.jobs.stress.rules import Contour, contour_of, spans_of
+from phonolearn.jobs.stress.rules import Contour, Parse, contour_of, spans_of
 from phonolearn.jobs.stress.statements import left_open, pattern_of
 from phonolearn.models.stress import Marking, StressModel
 from phonolearn.notation.library import entries
@@ -163,7 +163,9 @@ def model_of(found: StressAnalysis) -> StressModel:
 def findings(found: StressAnalysis) -> dict[str, Any]:
     """Return the fields of a `StressResult`."""
     model, scale = model_of(found), found.view.scale
-    words, meanings = _parsed(found, model), {entry.name: entry.meaning for entry in entries()}
+    parses = found.parses(found.view.profiles)
+    words = _parsed(found, model, parses)
+    meanings = {entry.name: entry.meaning for entry in entries()}
     constraints = []
     for (name, tree), k in zip(
         model.grammar.constraints.items(), _heaviest_first(found), strict=True
@@ -181,7 +183,7 @@ def findings(found: StressAnalysis) -> dict[str, Any]:
     return {
         "model": model,
         "segments": sorted({*found.view.words.joined, *(s for one in named for s in one.symbols)}),
-        "stressings": _stressings(found, words),
+        "stressings": _stressings(found, words, parses),
         "verdict": _verdict(found, words),
         "predictable": found.is_categorical,
         "accuracy": _accuracy(found, words),
@@ -207,10 +209,10 @@ def _stresser(inventory: Inventory) -> Callable[[Form, Contour], Form]:
     return stressed
 
 
-def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
+def _parsed(found: StressAnalysis, model: StressModel, parses: list[Parse]) -> list[ParsedWord]:
     words, inventory, shown = found.view.words, model.inventory, found.marking.shown
     stressed = _stresser(inventory)
-    parsed, parses = [], found.parses(found.view.profiles)
+    parsed = []
     for row, (form, parse) in enumerate(zip(words.forms, parses, strict=True)):
         heard, contour = shown(words.contours[row]), contour_of(parse)
         fault = ""
@@ -231,15 +233,15 @@ def _parsed(found: StressAnalysis, model: StressModel) -> list[ParsedWord]:
     return parsed
 
 
-def _stressings(found: StressAnalysis, words: list[ParsedWord]) -> list[tuple[str, str]]:
+def _stressings(
+    found: StressAnalysis, words: list[ParsedWord], parses: list[Parse]
+) -> list[tuple[str, str]]:
     given = found.view.words
     spell, stressed = given.inventory.spell, _stresser(given.inventory)
     rows = sorted({word.weights: row for row, word in enumerate(words) if not word.fault}.values())
-    rows = rows[:: 1 + len(rows) // (2 * _SHOWN)]
-    contours = map(contour_of, found.parses([found.view.profiles[row] for row in rows]))
     return [
-        (spell(given.plain[row]), spell(stressed(given.plain[row], contour)))
-        for row, contour in zip(rows, contours, strict=True)
+        (spell(given.plain[row]), spell(stressed(given.plain[row], contour_of(parses[row]))))
+        for row in rows[:: 1 + len(rows) // (2 * _SHOWN)]
     ]
 
 

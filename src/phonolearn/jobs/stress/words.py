@@ -34,7 +34,7 @@ from phonolearn.notation.tree import Feature, Segment, Symbols
 from phonolearn.phonology import ipa
 from phonolearn.phonology.inventory import Form, Inventory
 from phonolearn.phonology.spelling import Chart
-from phonolearn.phonology.stress import at_each_level, stress_blind, stress_levels
+from phonolearn.phonology.stress import at_each_level, stress_blind, stress_levels, unstressed
 
 MAX_SYLLABLES = 40
 STRESSING = Grammar({}, GenRules(stress=True))
@@ -57,8 +57,7 @@ class DividedWords:
 
     @cached_property
     def plain(self) -> list[Form]:
-        twins = at_each_level(self.inventory)[:, 0].tolist()
-        return [tuple([twins[segment] for segment in form]) for form in self.forms]
+        return unstressed(self.forms, self.inventory)
 
     @cached_property
     def shares(self) -> list[float]:
@@ -76,6 +75,8 @@ class DividedWords:
 
     def without(self, exceptions: Sequence[str]) -> "DividedWords":
         """A word that is typed with no stress stands for all its variants."""
+        if not exceptions:
+            return self
         spell, aside = self.inventory.spell, set()
         for text in exceptions:
             form = self.inventory.form_of(text.strip("[] "))
@@ -90,7 +91,7 @@ class DividedWords:
                 )
             aside |= own
         rest = self._only([row for row in range(len(self.forms)) if row not in aside])
-        if aside and not any(contour[1:] and 1 in contour for contour in rest.contours):
+        if not any(contour[1:] and 1 in contour for contour in rest.contours):
             raise InputError("--exception leaves no word of two syllables to learn from.")
         return rest
 

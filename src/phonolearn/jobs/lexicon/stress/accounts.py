@@ -26,13 +26,13 @@ from phonolearn.jobs.lexicon.processes.length import (
     Pricing,
 )
 from phonolearn.jobs.lexicon.strata.outcome import Stratification
-from phonolearn.jobs.lexicon.stress.assigning import Assigner, given, learned, unstressed
+from phonolearn.jobs.lexicon.stress.assigning import Assigner, given, learned
 from phonolearn.jobs.lexicon.stress.composites import Composer
 from phonolearn.jobs.lexicon.stress.hiding import is_for_stress
 from phonolearn.jobs.stress.words import STRESSING
 from phonolearn.monitor import Monitor
 from phonolearn.phonology.inventory import Form, Inventory, UnchartedError
-from phonolearn.phonology.stress import stress_levels
+from phonolearn.phonology.stress import stress_levels, unstressed
 
 Search = Callable[[Paradigms, GrammarFile | None, dict[int, list[Form]]], ProcessAnalysis]
 """Analyses some words, given any grammar file and any listed underlying forms."""

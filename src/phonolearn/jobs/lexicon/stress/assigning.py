@@ -17,7 +17,7 @@ from phonolearn.models.stress import Marking
 from phonolearn.monitor import Monitor
 from phonolearn.notation.processes import Process, parse_process
 from phonolearn.phonology.inventory import Form, Inventory
-from phonolearn.phonology.stress import restressed, stress_levels
+from phonolearn.phonology.stress import stress_levels
 
 MOST_WRONG = 0.1
 _DEARER = 2.0
@@ -103,7 +103,3 @@ def _hiding(assigner: Assigner, words: DividedWords) -> dict[str, Process]:
         for (name, text), need in zip(HIDING.items(), needed, strict=True)
         if need
     }
-
-
-def unstressed(forms: Sequence[Form], inventory: Inventory) -> list[Form]:
-    return restressed(forms, inventory, (0, 0, 0))
